@@ -1,0 +1,93 @@
+package pgwire
+
+import (
+	"context"
+	"io"
+
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+// Backend opens sessions for clients that have logged in.
+type Backend interface {
+	Open(ctx context.Context, login Login, client Client) (Session, error)
+}
+
+// Login is what a client said at start-up.
+type Login struct {
+	// PID identifies the connection in cancel requests and in the ops commands.
+	PID            int32
+	User, Database string
+	// Settings are the other start-up parameters, including those given in "options".
+	Settings map[string]string
+}
+
+// Client is what a session may ask of its connection during one of its own calls.
+type Client interface {
+	// Notice sends a message with the severity NOTICE or WARNING.
+	Notice(severity string, notice *sqlerr.Error)
+	// CopyIn starts COPY FROM STDIN. The reader may be used from another goroutine until it is
+	// closed, and fails once ctx ends.
+	CopyIn(ctx context.Context, columns int) (io.ReadCloser, error)
+	// CopyOut starts COPY TO STDOUT. Each Write is one row, and Close ends the copy.
+	CopyOut(columns int) (io.WriteCloser, error)
+}
+
+// Session runs one client's statements. Its methods are called from one goroutine.
+// Their contexts end, with an *sqlerr.Error as the cause, on a cancel request,
+// a lost connection or a shutdown.
+type Session interface {
+	// Parse splits text into statements, or fails if any of them is malformed.
+	Parse(text string) ([]Statement, error)
+	// Fail notes that an error was sent to the client, which aborts the transaction.
+	// Every portal has been closed before.
+	Fail()
+	// Sync ends a Query message or an extended-protocol exchange, and commits an implicit
+	// transaction. If the Status was Idle, every portal has been closed before.
+	Sync(ctx context.Context) error
+	// Status returns Idle, InTransaction or Failed. An implicit transaction counts as Idle.
+	Status() byte
+	// Reported returns the settings that ParameterStatus messages keep the client told of.
+	// The map is replaced, never changed.
+	Reported() map[string]string
+	// Close rolls back whatever is open.
+	Close()
+}
+
+// The transaction states of ReadyForQuery.
+const (
+	Idle          = 'I'
+	InTransaction = 'T'
+	Failed        = 'E'
+)
+
+// Statement is a parsed statement, which may run many times.
+type Statement interface {
+	// Describe checks the statement, and infers the types of parameters that the client declared
+	// as 0 or left out. The columns are nil if it returns no rows.
+	Describe(ctx context.Context, declared []types.OID) (params []types.Type, columns []Column, err error)
+	// Start runs the statement until its columns are known, or to its end if it returns no rows.
+	// It is alone unless it is one of several in a Query message.
+	Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (Result, error)
+	// EndsTransaction reports whether this is COMMIT or ROLLBACK, before which portals are closed.
+	EndsTransaction() bool
+}
+
+// Column describes a result column.
+type Column struct {
+	Name string
+	Type types.Type
+}
+
+// Result is a running statement. It outlives the context that started it.
+type Result interface {
+	// Columns is nil if the statement returns no rows.
+	Columns() []Column
+	// Next returns the next rows, valid until the next call, or nil at the end.
+	Next(ctx context.Context) (*vector.Batch, error)
+	// Tag returns the command tag after the last row, given how many rows were sent.
+	Tag(rowsSent int64) string
+	// Close stops the statement if it is still running.
+	Close()
+}

@@ -1,0 +1,150 @@
+// Package function declares the built-in functions, operators, casts and aggregates, and resolves
+// calls by PostgreSQL's rules. A builtin is declared once: the declaration feeds overload
+// resolution, constant folding and execution.
+package function
+
+import (
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+// Volatility says when a function's result may be reused.
+type Volatility uint8
+
+const (
+	// Immutable results depend on the arguments alone.
+	Immutable Volatility = iota
+	// Stable results may also depend on the Env, which is fixed for a statement.
+	Stable
+	// Volatile results may differ with every call.
+	Volatile
+)
+
+// Comparison is the meaning of a comparison operator. Its arguments have one class and are
+// compared in that class's order, so the optimizer can reason about it and it needs no kernel.
+type Comparison uint8
+
+// The comparisons, as the set of outcomes that each accepts.
+const (
+	Less Comparison = 1 << iota
+	Equal
+	Greater
+	LessOrEqual    = Less | Equal
+	GreaterOrEqual = Greater | Equal
+	NotEqual       = Less | Greater
+)
+
+// Accepts reports whether the comparison holds, given -1, 0 or 1 for the order of its arguments.
+func (c Comparison) Accepts(order int) bool { return c>>(order+1)&1 != 0 }
+
+// Negated returns the comparison that holds exactly when c does not.
+func (c Comparison) Negated() Comparison { return c ^ (Less | Equal | Greater) }
+
+// Flipped returns the comparison with its arguments swapped.
+func (c Comparison) Flipped() Comparison { return c&Equal | c&Less<<2 | c&Greater>>2 }
+
+func (c Comparison) String() string { return [...]string{"", "<", "=", "<=", ">", "<>", ">="}[c] }
+
+// Env is what a statement's functions may know of their surroundings. It travels with the plan.
+type Env struct {
+	Database, User string
+	// Schema is the first schema of the search path that exists, or empty.
+	Schema     string
+	BackendPID int32
+	// TransactionStart and StatementStart are timestamps, in UTC.
+	TransactionStart, StatementStart int64
+	// Segment is where the function runs: -1 on the coordinator.
+	Segment int `cbor:"-"`
+	// Setting reads a configuration parameter. It is nil on segments.
+	Setting func(name string) (value string, ok bool) `cbor:"-"`
+	// Sleep waits without holding a worker, and fails if the statement is cancelled.
+	// With a zero duration it only checks for cancellation, which a long kernel should do.
+	Sleep func(seconds float64) error `cbor:"-"`
+}
+
+// Call is one use of a kernel, on one batch.
+type Call struct {
+	Env  *Env
+	Args []*vector.Vector
+	// ArgTypes are the types of the arguments, for functions that take any type.
+	ArgTypes []types.Type
+	// Result is the type asked for; a cast applies its modifier.
+	Result types.Type
+	Rows   int
+	// Out has been Reset to Rows rows. The kernel may Reset it again and append instead,
+	// and may share an argument's heap.
+	Out *vector.Vector
+	// Memo belongs to the kernel and lasts from batch to batch: a compiled pattern, say.
+	Memo any
+}
+
+// Kernel computes a function for every row of a call. The kernel of a strict function
+// never sees a NULL, and no kernel sees a row that a filter or CASE has excluded.
+type Kernel func(c *Call) error
+
+// Syntax is how a call is written.
+type Syntax uint8
+
+// The ways to write a call.
+const (
+	Named Syntax = iota
+	Operator
+	Cast
+)
+
+// ID names one overload, the same in every process: "+(integer,integer)".
+type ID string
+
+// Func is one overload of a builtin.
+type Func struct {
+	ID     ID
+	Name   string
+	Syntax Syntax
+	Args   []types.Type
+	Result types.Type
+	// Strict functions give NULL if any argument is NULL.
+	Strict     bool
+	Volatility Volatility
+	// NeverFails promises that no argument raises an error, so the call may be evaluated early.
+	NeverFails bool
+	// Relabels marks a cast that keeps the class and every word, such as integer to bigint.
+	Relabels bool
+
+	// Exactly one of these is set.
+	Kernel     Kernel
+	Comparison Comparison
+	Aggregate  *Aggregate
+	Rows       Generator
+}
+
+// Generator runs a set-returning function for one row of arguments, none of them NULL.
+// It passes emit borrowed vectors of 1 to batchRows rows, and stops at emit's first error.
+type Generator func(args []types.Value, batchRows int, emit func(*vector.Vector) error) error
+
+// Aggregate describes an aggregate function. All can run in two stages.
+type Aggregate struct {
+	// State lists the columns that a partial stage hands to the final one.
+	State []types.Type
+	// OfNoRows is the result for empty input.
+	OfNoRows types.Value
+	// OrderMatters marks a result that may depend on the order of the input, as a float sum does.
+	OrderMatters bool
+	New          func() Accumulator
+}
+
+// Accumulator holds one aggregate's state for every group of a hash table.
+// In Add and Merge, groups gives each row's group, and the vectors may hold NULLs.
+type Accumulator interface {
+	// Grow raises the number of groups to n.
+	Grow(n int)
+	// Add takes in rows of arguments.
+	Add(groups []int32, args []*vector.Vector) error
+	// Merge takes in rows that State produced.
+	Merge(groups []int32, state []*vector.Vector) error
+	// State sets out to the states of groups [from, to).
+	State(out []*vector.Vector, from, to int)
+	// Result sets out to the results of groups [from, to).
+	Result(out *vector.Vector, from, to int) error
+	// SizeBytes returns the memory held, in constant time.
+	SizeBytes() int64
+}

@@ -1,0 +1,78 @@
+package vector
+
+import "troupe/sql/types"
+
+// Batch is some rows, held as columns of equal length. It may have rows but no columns.
+type Batch struct {
+	Rows int
+	Cols []*Vector
+}
+
+// NewBatch returns an empty batch with a column of each type.
+func NewBatch(columns []types.Type) *Batch {
+	b := &Batch{Cols: make([]*Vector, len(columns))}
+	for i, t := range columns {
+		b.Cols[i] = New(t.Class())
+	}
+	return b
+}
+
+// Reset empties the batch and keeps its buffers.
+func (b *Batch) Reset() {
+	b.Rows = 0
+	for _, col := range b.Cols {
+		col.Reset(0)
+	}
+}
+
+// Append adds a copy of all rows of src.
+func (b *Batch) Append(src *Batch) {
+	for i, col := range b.Cols {
+		col.Append(src.Cols[i])
+	}
+	b.Rows += src.Rows
+}
+
+// AppendRows adds a copy of the given rows of src.
+func (b *Batch) AppendRows(src *Batch, rows Selection) {
+	for i, col := range b.Cols {
+		col.AppendRows(src.Cols[i], rows)
+	}
+	b.Rows += len(rows)
+}
+
+// AppendValues adds one row.
+func (b *Batch) AppendValues(row ...types.Value) {
+	for i, col := range b.Cols {
+		col.AppendValue(row[i])
+	}
+	b.Rows++
+}
+
+// Gather sets the batch to the given rows of src, and is valid only while src is.
+func (b *Batch) Gather(src *Batch, rows Selection) {
+	for i, col := range b.Cols {
+		col.Gather(src.Cols[i], rows)
+	}
+	b.Rows = len(rows)
+}
+
+// View returns rows [from, to) without copying them. The view must not be written to.
+func (b *Batch) View(from, to int) *Batch {
+	views := make([]Vector, len(b.Cols))
+	view := &Batch{Rows: to - from, Cols: make([]*Vector, len(b.Cols))}
+	for i, col := range b.Cols {
+		views[i] = col.View(from, to)
+		view.Cols[i] = &views[i]
+	}
+	return view
+}
+
+// SizeBytes returns the memory that the batch holds.
+func (b *Batch) SizeBytes() int64 {
+	var size int64
+	for _, col := range b.Cols {
+		size += col.SizeBytes()
+	}
+	return size
+}
