@@ -1,0 +1,102 @@
+// Package catalog describes databases, schemas, tables and views. A Catalog is immutable:
+// a transaction applies its own changes to the committed one, so DDL rolls back by being forgotten.
+// Objects are stored as they are declared here, so a field is never renamed or given a new meaning.
+package catalog
+
+import (
+	iradix "github.com/hashicorp/go-immutable-radix/v2"
+)
+
+// Key names an object. A database has only the first part, and a schema the first two.
+type Key struct {
+	Database, Schema, Name string
+}
+
+// Parent returns the key of the schema or database that holds the object.
+func (k Key) Parent() Key {
+	if k.Name != "" {
+		return Key{Database: k.Database, Schema: k.Schema}
+	}
+	return Key{Database: k.Database}
+}
+
+// Path is the key as bytes, of which the paths of all that the object holds are extensions.
+func (k Key) Path() []byte {
+	var path []byte
+	for _, part := range []string{k.Database, k.Schema, k.Name} {
+		if part != "" {
+			path = append(append(path, part...), 0)
+		}
+	}
+	return path
+}
+
+// Object is a database, schema, table or view.
+type Object struct {
+	Key   Key
+	ID    uint64
+	Table *Table `cbor:",omitempty"`
+	View  *View  `cbor:",omitempty"`
+}
+
+// Kind returns the SQL word for the object.
+func (o *Object) Kind() string {
+	switch {
+	case o.Table != nil:
+		return "table"
+	case o.View != nil:
+		return "view"
+	case o.Key.Schema != "":
+		return "schema"
+	}
+	return "database"
+}
+
+// Change creates or replaces an object or, if Object is nil, drops it.
+type Change struct {
+	Key    Key
+	Object *Object
+}
+
+// Catalog is every object at one moment.
+type Catalog struct {
+	objects *iradix.Tree[*Object]
+}
+
+// Empty returns a catalog with no objects.
+func Empty() *Catalog { return &Catalog{iradix.New[*Object]()} }
+
+// Get returns an object, or nil.
+func (c *Catalog) Get(key Key) *Object {
+	object, _ := c.objects.Get(key.Path())
+	return object
+}
+
+// Inside returns all that an object holds, directly or not, in key order.
+// The zero key holds everything.
+func (c *Catalog) Inside(key Key) []*Object {
+	var found []*Object
+	c.objects.Root().WalkPrefix(key.Path(), func(_ []byte, object *Object) bool {
+		if object.Key != key {
+			found = append(found, object)
+		}
+		return false
+	})
+	return found
+}
+
+// Apply returns the catalog after some changes.
+func (c *Catalog) Apply(changes ...Change) *Catalog {
+	if len(changes) == 0 {
+		return c
+	}
+	txn := c.objects.Txn()
+	for _, change := range changes {
+		if change.Object == nil {
+			txn.Delete(change.Key.Path())
+		} else {
+			txn.Insert(change.Key.Path(), change.Object)
+		}
+	}
+	return &Catalog{txn.Commit()}
+}

@@ -1,0 +1,71 @@
+package catalog
+
+import (
+	"slices"
+
+	"troupe/sql/types"
+)
+
+// MaxColumns is the most columns that a table may have, as in PostgreSQL.
+const MaxColumns = 1600
+
+// Generation identifies one storage of a table. TRUNCATE gives the table a new one.
+type Generation uint64
+
+// Table is a table's definition. Plans carry it to the segments, which have no catalog.
+type Table struct {
+	Name         string
+	Generation   Generation
+	Columns      []Column
+	Distribution Distribution
+}
+
+// Column is a column of a table or view.
+type Column struct {
+	// ID names the column in storage, and is never reused within a table.
+	ID      uint32
+	Name    string
+	Type    types.Type
+	NotNull bool `cbor:",omitempty"`
+	// Default is a SELECT of the default value, or empty.
+	Default string `cbor:",omitempty"`
+}
+
+// ColumnIndex returns the position of a column, or -1.
+func (t *Table) ColumnIndex(name string) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// Policy is how a table's rows are spread over segments.
+type Policy uint8
+
+// The policies of DISTRIBUTED BY, RANDOMLY and REPLICATED.
+const (
+	Hashed Policy = iota
+	Random
+	Replicated
+)
+
+// Distribution says where a table's rows are.
+type Distribution struct {
+	Policy Policy
+	// Key lists the positions of the columns of a hashed table's key.
+	Key []int `cbor:",omitempty"`
+	// Segments and HashVersion are those with which the rows were placed.
+	Segments    int
+	HashVersion int
+}
+
+// View is a view's definition.
+type View struct {
+	Query   string
+	Columns []Column
+	// Uses fixes the meaning of each relation name in the query, as written, so that
+	// neither the reader's search path nor a table created later changes it.
+	Uses []Use
+}
+
+// Use is a relation that a view reads.
+type Use struct {
+	Written, Resolved Key
+}

@@ -1,0 +1,230 @@
+package logical
+
+import (
+	"slices"
+
+	"troupe/sql/catalog"
+	"troupe/sql/function"
+)
+
+// Op is a relational operator.
+type Op uint8
+
+// The operators, with the fields of Node that each uses.
+const (
+	// OpScan reads Table, known as Name: Cols[i] is its column Source[i], or SegmentColumn.
+	OpScan Op = iota
+	// OpValues gives Rows as Cols. Its expressions read no column and hold no subquery.
+	OpValues
+	// OpClient gives the rows that the client sends as Cols.
+	OpClient
+	// OpShared reads Query.Shares[Share]: Cols[i] is its output number Source[i].
+	OpShared
+	// OpFilter keeps the rows for which all Conds are true.
+	OpFilter
+	// OpProject gives just its Items.
+	OpProject
+	// OpExpand repeats each row for every value of the set-returning call in Items[0].
+	OpExpand
+	// OpJoin joins two inputs on Conds. The right one may refer to columns of the left.
+	OpJoin
+	// OpAggregate groups by Keys and computes Aggs, which see their rows in Order.
+	// With no keys it gives exactly one row.
+	OpAggregate
+	// OpSort puts rows in Order.
+	OpSort
+	// OpLimit sorts by Order, skips Offset rows and keeps Count, for each value of Keys.
+	OpLimit
+	// OpUnion appends its inputs: Cols[i] is column From[k][i] of input k.
+	OpUnion
+)
+
+// SegmentColumn stands for gp_segment_id among a scan's sources.
+const SegmentColumn = -1
+
+// NoLimit is the Count that keeps all rows.
+const NoLimit = -1
+
+// JoinKind says what a join gives for each left row.
+type JoinKind uint8
+
+// The kinds of join. Semi, anti and mark joins give no column of the right input.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	FullJoin
+	SemiJoin
+	// AntiJoin keeps the left rows whose mark would be false.
+	AntiJoin
+	// MarkJoin adds the column Cols[0]: the OR of Test (true, if there is none) over the matches.
+	MarkJoin
+	// SingleJoin is a left join that fails if a row has two matches.
+	SingleJoin
+)
+
+// GivesRight reports whether the join outputs the right input's columns.
+func (k JoinKind) GivesRight() bool { return k != SemiJoin && k != AntiJoin && k != MarkJoin }
+
+// Item defines a column.
+type Item struct {
+	Col  ColumnID
+	Expr *Expr
+}
+
+// Agg is one aggregate call.
+type Agg struct {
+	Col      ColumnID
+	Func     function.ID
+	Args     []ColumnID
+	Distinct bool
+	// Filter, if set, is a boolean column that picks the rows to aggregate.
+	Filter ColumnID
+}
+
+// Aggregate returns the definition of the call's function.
+func (a Agg) Aggregate() *function.Aggregate { return function.ByID(a.Func).Aggregate }
+
+// SortKey is one column of an order.
+type SortKey struct {
+	Col                    ColumnID
+	Descending, NullsFirst bool
+}
+
+// Node is an operator with its inputs.
+type Node struct {
+	Op     Op
+	Inputs []*Node
+	Cols   []ColumnID
+
+	Table  *catalog.Table
+	Name   string
+	Share  int
+	Source []int
+	Rows   [][]*Expr
+	From   [][]ColumnID
+
+	Items []Item
+	Conds []*Expr
+	Join  JoinKind
+	Test  *Expr
+
+	Keys          []ColumnID
+	Aggs          []Agg
+	Order         []SortKey
+	Offset, Count int64
+
+	derived *derived
+}
+
+// Query is a bound statement.
+type Query struct {
+	Root    *Node
+	Columns *Columns
+	// Output lists the result's columns, and Names their names.
+	Output []ColumnID
+	Names  []string
+	// Shares are computed once each, however many nodes read them. One reads only earlier ones.
+	Shares []*Node
+	// Target, if set, takes the result as new rows, one output column for each of its own.
+	Target *catalog.Table
+}
+
+// OneRow returns a row with no columns, which a SELECT with no FROM reads.
+func OneRow() *Node { return &Node{Op: OpValues, Rows: [][]*Expr{nil}} }
+
+// Filter returns the rows of input that pass all conditions.
+func Filter(input *Node, conds ...*Expr) *Node {
+	if len(conds) == 0 {
+		return input
+	}
+	return &Node{Op: OpFilter, Inputs: []*Node{input}, Conds: conds}
+}
+
+// Project returns a projection.
+func Project(input *Node, items []Item) *Node {
+	return &Node{Op: OpProject, Inputs: []*Node{input}, Items: items}
+}
+
+// Join returns a join.
+func Join(kind JoinKind, left, right *Node, conds ...*Expr) *Node {
+	return &Node{Op: OpJoin, Join: kind, Inputs: []*Node{left, right}, Conds: conds}
+}
+
+// Aggregate returns a grouping.
+func Aggregate(input *Node, keys []ColumnID, aggs ...Agg) *Node {
+	return &Node{Op: OpAggregate, Inputs: []*Node{input}, Keys: keys, Aggs: aggs}
+}
+
+// Extend returns input with more columns.
+func (c *Columns) Extend(input *Node, items ...Item) *Node {
+	if len(items) == 0 {
+		return input
+	}
+	return Project(input, append(c.Pass(input.Output()), items...))
+}
+
+// Input returns the first input.
+func (n *Node) Input() *Node { return n.Inputs[0] }
+
+// Copy returns a shallow copy, whose fields the caller may replace before anything reads it.
+func (n *Node) Copy() *Node {
+	c := *n
+	c.derived = nil
+	return &c
+}
+
+// With returns a copy of n with other inputs.
+func (n *Node) With(inputs ...*Node) *Node {
+	c := n.Copy()
+	c.Inputs = inputs
+	return c
+}
+
+// MapInputs returns n with f applied to each input, or n itself if that changes nothing.
+func (n *Node) MapInputs(f func(*Node) *Node) *Node {
+	inputs := make([]*Node, len(n.Inputs))
+	for i, input := range n.Inputs {
+		inputs[i] = f(input)
+	}
+	if slices.Equal(inputs, n.Inputs) {
+		return n
+	}
+	return n.With(inputs...)
+}
+
+// Exprs returns the node's own expressions, other than those of Rows.
+func (n *Node) Exprs() []*Expr {
+	exprs := slices.Clone(n.Conds)
+	for _, item := range n.Items {
+		exprs = append(exprs, item.Expr)
+	}
+	if n.Test != nil {
+		exprs = append(exprs, n.Test)
+	}
+	return exprs
+}
+
+// MapExprs returns a copy of n with f applied to each of Exprs.
+func (n *Node) MapExprs(f func(*Expr) *Expr) *Node {
+	c := n.Copy()
+	c.Conds, c.Items = slices.Clone(n.Conds), slices.Clone(n.Items)
+	for i, cond := range n.Conds {
+		c.Conds[i] = f(cond)
+	}
+	for i, item := range n.Items {
+		c.Items[i].Expr = f(item.Expr)
+	}
+	if n.Test != nil {
+		c.Test = f(n.Test)
+	}
+	return c
+}
+
+// SubstituteOuter replaces the tree's references to columns from outside it.
+func (n *Node) SubstituteOuter(with map[ColumnID]*Expr) *Node {
+	if !slices.ContainsFunc(n.Outer().List(), func(id ColumnID) bool { return with[id] != nil }) {
+		return n
+	}
+	return n.MapInputs(func(input *Node) *Node { return input.SubstituteOuter(with) }).
+		MapExprs(func(e *Expr) *Expr { return e.Substitute(with) })
+}
