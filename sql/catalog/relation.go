@@ -68,4 +68,14 @@ type View struct {
 // Use is a relation that a view reads.
 type Use struct {
 	Written, Resolved Key
+	// Columns is how many the relation had, so that a star never grows.
+	Columns int
+}
+
+// Columns returns the columns of a table or view.
+func (o *Object) Columns() []Column {
+	if o.View != nil {
+		return o.View.Columns
+	}
+	return o.Table.Columns
 }

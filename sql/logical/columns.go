@@ -40,6 +40,14 @@ func (c *Columns) Copy(ids []ColumnID) []ColumnID {
 	return copies
 }
 
+// Label names a column.
+func (c *Columns) Label(id ColumnID, table, name string) {
+	c.info[id-1].Table, c.info[id-1].Name = table, name
+}
+
+// Len returns how many columns have been handed out.
+func (c *Columns) Len() int { return len(c.info) }
+
 // Info describes a column.
 func (c *Columns) Info(id ColumnID) ColumnInfo { return c.info[id-1] }
 

@@ -18,7 +18,7 @@ const (
 	OpValues
 	// OpClient gives the rows that the client sends as Cols.
 	OpClient
-	// OpShared reads Query.Shares[Share]: Cols[i] is its output number Source[i].
+	// OpShared reads Query.Shares[Share]: Cols[i] is its Output[Source[i]].
 	OpShared
 	// OpFilter keeps the rows for which all Conds are true.
 	OpFilter
@@ -124,9 +124,18 @@ type Query struct {
 	Output []ColumnID
 	Names  []string
 	// Shares are computed once each, however many nodes read them. One reads only earlier ones.
-	Shares []*Node
+	Shares []Share
 	// Target, if set, takes the result as new rows, one output column for each of its own.
 	Target *catalog.Table
+}
+
+// Share is a subquery with a result that several nodes may read.
+type Share struct {
+	Root *Node
+	// Output lists the columns that readers pick from.
+	Output []ColumnID
+	// Materialized forbids merging the subquery into its readers.
+	Materialized bool
 }
 
 // OneRow returns a row with no columns, which a SELECT with no FROM reads.

@@ -1,0 +1,136 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/sql/function"
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
+	name := builtinName(c.Funcname)
+	switch {
+	case c.Over != nil:
+		return b.unsupported(c.Location, "a window function")
+	case c.AggWithinGroup:
+		return b.unsupported(c.Location, "WITHIN GROUP")
+	case c.FuncVariadic:
+		return b.unsupported(c.Location, "VARIADIC")
+	case !function.IsAggregate(name) && (c.AggStar || c.AggDistinct || c.AggFilter != nil || len(c.AggOrder) > 0):
+		return b.fail(c.Location, sqlerr.WrongObjectType, "aggregate syntax specified, but %s is not an aggregate function", name)
+	case name == "count" && len(c.Args) == 0 && !c.AggStar:
+		return b.fail(c.Location, sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
+	}
+	args := b.exprs(c.Args, s)
+	f, err := function.ResolveFunction(name, logical.TypesOf(args))
+	if err != nil {
+		if t, notType := types.Lookup(name, nil); notType == nil && len(args) == 1 {
+			return b.explicit(args[0], t, c.Location)
+		}
+		return b.report(c.Location, err)
+	}
+	e := b.apply(f, c.Location, args)
+	switch {
+	case b.err != nil:
+		return logical.Null(e.Type)
+	case f.Aggregate != nil:
+		return b.aggregate(c, e, s)
+	case f.Rows != nil:
+		return b.series(e, s, c.Location)
+	}
+	return e
+}
+
+func (b *binder) function(name string, at int32, args ...*logical.Expr) *logical.Expr {
+	f, err := function.ResolveFunction(name, logical.TypesOf(args))
+	if err != nil {
+		return b.report(at, err)
+	}
+	return b.apply(f, at, args)
+}
+
+// apply calls f with its arguments converted to the types that it takes.
+func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logical.Expr {
+	converted := make([]*logical.Expr, len(args))
+	for i, arg := range args {
+		switch want := f.Args[min(i, len(f.Args)-1)]; {
+		case want != function.Any:
+			converted[i] = b.implicit(arg, want, at)
+		case arg.Kind == logical.KindParam:
+			converted[i] = b.settle(arg)
+		default:
+			converted[i] = arg
+		}
+	}
+	return logical.Call(f, converted...)
+}
+
+// series registers a set-returning call with its query, and returns the column of its values.
+func (b *binder) series(call *logical.Expr, s *scope, at int32) *logical.Expr {
+	switch {
+	case !s.seriesAllowed:
+		return b.fail(at, sqlerr.FeatureNotSupported, "set-returning functions are not allowed here")
+	case s.series == nil:
+		s.series = &logical.Item{Col: b.columns.Computed(call.Type), Expr: call}
+	case !s.series.Expr.Equal(call):
+		return b.unsupported(at, "more than one set-returning function in a select list")
+	}
+	return b.columns.Ref(s.series.Col)
+}
+
+func (b *binder) valueFunction(f *pg.SQLValueFunction) *logical.Expr {
+	name := valueFunctionName(f)
+	switch name {
+	case "current_time", "localtime":
+		return b.unsupported(f.Location, "type time")
+	case "user", "current_role":
+		name = "current_user"
+	case "current_catalog":
+		name = "current_database"
+	}
+	e := b.function(name, f.Location)
+	if e.Type.OID == types.TimestampOID && f.Typmod >= 0 {
+		t, err := types.Lookup("timestamp", []int32{f.Typmod})
+		if err != nil {
+			return b.report(f.Location, err)
+		}
+		return b.explicit(e, t, f.Location)
+	}
+	return e
+}
+
+func (b *binder) subLink(link *pg.SubLink, s *scope) *logical.Expr {
+	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+		return b.unsupported(link.Location, "an array")
+	}
+	rel := b.materialize(b.subselect(link.Subselect, s))
+	switch link.SubLinkType {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		return &logical.Expr{Kind: logical.KindExists, Type: types.Bool, Subquery: rel.node}
+	case pg.SubLinkType_EXPR_SUBLINK:
+		if len(rel.columns) != 1 {
+			return b.fail(link.Location, sqlerr.SyntaxError, "subquery must return only one column")
+		}
+		value := rel.columns[0].expr
+		return &logical.Expr{Kind: logical.KindScalar, Type: value.Type, Subquery: logical.Project(rel.node, b.columns.Pass(rel.ids()))}
+	}
+	left, name := b.row(link.Testexpr, s), builtinName(link.OperName)
+	switch {
+	case len(rel.columns) > len(left):
+		return b.fail(link.Location, sqlerr.SyntaxError, "subquery has too many columns")
+	case len(rel.columns) < len(left):
+		return b.fail(link.Location, sqlerr.SyntaxError, "subquery has too few columns")
+	case name == "":
+		name = "="
+	}
+	right := make([]*logical.Expr, len(left))
+	for i, col := range rel.columns {
+		right[i] = col.expr
+	}
+	// ALL holds where no row makes the test false.
+	all := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK
+	test := notIf(all, b.compareRows(name, link.Location, left, right))
+	return notIf(all, &logical.Expr{Kind: logical.KindAny, Type: types.Bool, Args: []*logical.Expr{test}, Subquery: rel.node})
+}

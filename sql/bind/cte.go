@@ -1,0 +1,87 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+)
+
+// cte is a query of a WITH clause.
+type cte struct {
+	// rel has no node while the query is still to be bound.
+	rel relation
+	// share is its number among the query's shares, unless it refers to an outer query.
+	share int
+	reads int
+}
+
+// with binds a WITH clause, and returns the scope that has its names.
+func (b *binder) with(clause *pg.WithClause, outer *scope) *scope {
+	if clause == nil {
+		return outer
+	}
+	s := &scope{parent: outer, ctes: map[string]*cte{}}
+	for _, node := range clause.Ctes {
+		if clause.Recursive {
+			s.ctes[node.GetCommonTableExpr().Ctename] = &cte{}
+		}
+	}
+	for _, node := range clause.Ctes {
+		def := node.GetCommonTableExpr()
+		if earlier := s.ctes[def.Ctename]; earlier != nil && earlier.rel.node != nil {
+			b.fail(def.Location, sqlerr.DuplicateAlias, "WITH query name \"%s\" specified more than once", def.Ctename)
+		}
+		if def.Ctequery.GetSelectStmt() == nil {
+			b.unsupported(def.Location, "a data-modifying statement in WITH")
+		}
+		if def.SearchClause != nil || def.CycleClause != nil {
+			b.unsupported(def.Location, "a recursive query")
+		}
+		rel := b.materialize(b.subselect(def.Ctequery, s))
+		rel.columns = b.renamed(rel.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
+		s.ctes[def.Ctename] = &cte{rel: rel, share: len(b.shares)}
+		if rel.node.Outer().Empty() {
+			materialized := def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways
+			b.shares = append(b.shares, logical.Share{Root: rel.node, Output: rel.ids(), Materialized: materialized})
+		}
+	}
+	return s
+}
+
+func (s *scope) findCTE(v *pg.RangeVar) *cte {
+	for ; s != nil && v.Schemaname == ""; s = s.parent {
+		if found := s.ctes[v.Relname]; found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (b *binder) readCTE(with *cte, at int32) relation {
+	if with.rel.node == nil {
+		b.unsupported(at, "a recursive query")
+		return failedRelation()
+	}
+	var node *logical.Node
+	var ids []logical.ColumnID
+	if with.rel.node.Outer().Empty() {
+		node = &logical.Node{Op: logical.OpShared, Share: with.share}
+		for i, col := range with.rel.columns {
+			node.Cols, node.Source = append(node.Cols, b.columns.Computed(col.expr.Type)), append(node.Source, i)
+		}
+		ids = node.Cols
+	} else {
+		if with.reads++; with.reads > 1 && with.rel.node.Volatile() {
+			b.unsupported(at, "reading a volatile WITH query twice when it refers to an outer query")
+		}
+		node, ids = b.columns.Clone(with.rel.node, with.rel.ids())
+	}
+	columns := slices.Clone(with.rel.columns)
+	for i, id := range ids {
+		columns[i].expr = b.columns.Ref(id)
+	}
+	return relation{node, columns}
+}

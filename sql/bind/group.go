@@ -1,0 +1,200 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+)
+
+// aggregateCall is an aggregate whose arguments are still expressions.
+type aggregateCall struct {
+	col      logical.ColumnID
+	call     *logical.Expr
+	distinct bool
+	filter   *logical.Expr
+	orderBy  []*logical.Expr
+	order    []ordering
+	at       int32
+}
+
+func (a aggregateCall) exprs() []*logical.Expr {
+	return slices.Concat([]*logical.Expr{a.call, a.filter}, a.orderBy)
+}
+
+func (a aggregateCall) same(other aggregateCall) bool {
+	return a.distinct == other.distinct && slices.Equal(a.order, other.order) &&
+		slices.EqualFunc(a.exprs(), other.exprs(), (*logical.Expr).Equal)
+}
+
+// aggregate registers a call with the innermost query whose columns it reads.
+func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *logical.Expr {
+	agg := aggregateCall{call: call, distinct: syntax.AggDistinct, filter: logical.True, at: syntax.Location}
+	if syntax.AggFilter != nil {
+		agg.filter = b.condition(syntax.AggFilter, s, "FILTER")
+	}
+	b.aggregateOrder(&agg, syntax.AggOrder, s)
+	reads := logical.ColumnsOf(agg.exprs())
+	owner := s
+	for level := s; level != nil; level = level.parent {
+		if reads.Intersects(level.aggregateColumns()) {
+			return b.fail(agg.at, sqlerr.GroupingError, "aggregate function calls cannot be nested")
+		}
+		if reads.Intersects(level.owned) {
+			owner = level
+			break
+		}
+	}
+	switch {
+	case owner.clause != "":
+		return b.fail(agg.at, sqlerr.GroupingError, "aggregate functions are not allowed in %s", owner.clause)
+	case owner.series != nil && reads.Has(owner.series.Col):
+		return b.fail(agg.at, sqlerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
+	}
+	if at := slices.IndexFunc(owner.aggregates, agg.same); at >= 0 && !call.Volatile() {
+		return b.columns.Ref(owner.aggregates[at].col)
+	}
+	agg.col = b.columns.Computed(call.Type)
+	owner.aggregates = append(owner.aggregates, agg)
+	return b.columns.Ref(agg.col)
+}
+
+func (b *binder) aggregateOrder(agg *aggregateCall, items []*pg.Node, s *scope) {
+	for i, item := range items {
+		by := item.GetSortBy()
+		e := b.settle(b.expr(by.Node, s))
+		isArgument := func(arg *logical.Expr) bool { return arg.Contains(e.Equal) }
+		if agg.distinct && !slices.ContainsFunc(agg.call.Args, isArgument) {
+			b.fail(locate(by.Node), sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+		}
+		agg.orderBy, agg.order = append(agg.orderBy, e), append(agg.order, ordering{i, b.direction(by)})
+	}
+	if !agg.call.Function().Aggregate.OrderMatters {
+		agg.orderBy, agg.order = nil, nil
+	} else if agg.distinct && len(items) == 0 && len(agg.call.Args) > 1 {
+		// PostgreSQL finds distinct values by sorting, and string_agg's users count on the order.
+		agg.orderBy, agg.order = agg.call.Args[:1], []ordering{{}}
+	}
+}
+
+func (s *scope) aggregateColumns() (columns logical.Set) {
+	for _, agg := range s.aggregates {
+		columns.Add(agg.col)
+	}
+	return columns
+}
+
+// groupBy returns the expressions to group by.
+func (b *binder) groupBy(items []*pg.Node, sel *selection) (keys []*logical.Expr) {
+	s := sel.scope
+	for _, item := range items {
+		if set := item.GetGroupingSet(); set != nil {
+			if set.Kind != pg.GroupingSetKind_GROUPING_SET_EMPTY {
+				b.unsupported(set.Location, "GROUPING SETS, ROLLUP or CUBE")
+			}
+			continue
+		}
+		if row := item.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
+			keys = append(keys, b.groupBy(row.Args, sel)...)
+			continue
+		}
+		at := b.entry(item, sel, "GROUP BY")
+		key := sel.entries[at]
+		switch reads := key.expr.Columns(); {
+		case reads.Intersects(s.aggregateColumns()):
+			b.fail(key.at, sqlerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
+		case s.series != nil && reads.Has(s.series.Col):
+			b.unsupported(key.at, "grouping by a set-returning function")
+		}
+		keys = append(keys, key.expr)
+	}
+	return keys
+}
+
+// group puts the aggregation above input, and rewrites what follows it to read its output.
+func (b *binder) group(input *logical.Node, keys []*logical.Expr, having *logical.Expr, sel *selection) *logical.Node {
+	s := sel.scope
+	p := b.newProjection(input)
+	node := &logical.Node{Op: logical.OpAggregate}
+	g := grouping{binder: b}
+	for _, key := range keys {
+		id := p.add(key, "")
+		g.keys = append(g.keys, logical.Item{Col: id, Expr: key})
+		if !slices.Contains(node.Keys, id) {
+			node.Keys = append(node.Keys, id)
+		}
+	}
+	for _, agg := range s.aggregates {
+		bound := logical.Agg{Col: agg.col, Func: agg.call.Func, Distinct: agg.distinct}
+		if agg.filter != logical.True {
+			bound.Filter = p.add(agg.filter, "")
+		}
+		for _, arg := range agg.call.Args {
+			if bound.Filter != 0 && arg.MayFail() {
+				arg = logical.Case(agg.filter, arg, logical.Null(arg.Type))
+			}
+			bound.Args = append(bound.Args, p.add(arg, ""))
+		}
+		node.Aggs = append(node.Aggs, bound)
+		b.addAggregateOrder(node, agg, p)
+	}
+	node.Inputs = []*logical.Node{p.node()}
+
+	g.ungrouped = s.owned.Minus(logical.SetOf(node.Keys...))
+	for i, entry := range sel.entries {
+		sel.entries[i].expr = g.regroup(entry.expr, entry.at)
+	}
+	if s.series != nil {
+		s.series.Expr = g.regroup(s.series.Expr, nowhere)
+	}
+	if having != nil {
+		return logical.Filter(node, g.regroup(having, nowhere))
+	}
+	return node
+}
+
+func (b *binder) addAggregateOrder(node *logical.Node, agg aggregateCall, p *projection) {
+	var ids []logical.ColumnID
+	for _, e := range agg.orderBy {
+		ids = append(ids, p.add(e, ""))
+	}
+	order := sortKeysOf(agg.order, ids)
+	if shared := min(len(order), len(node.Order)); !slices.Equal(order[:shared], node.Order[:shared]) {
+		b.unsupported(agg.at, "a different ORDER BY for each aggregate of a query")
+	} else if len(order) > shared {
+		node.Order = order
+	}
+}
+
+type grouping struct {
+	*binder
+	keys      []logical.Item
+	ungrouped logical.Set
+}
+
+// regroup replaces the grouping expressions in e, and checks that no other column is left.
+func (g *grouping) regroup(e *logical.Expr, at int32) *logical.Expr {
+	for _, key := range g.keys {
+		if key.Expr.Equal(e) && e.Kind != logical.KindConst {
+			return g.columns.Ref(key.Col)
+		}
+	}
+	if place, ok := g.places[e]; ok {
+		at = place
+	}
+	if e.Kind == logical.KindColumn && g.ungrouped.Has(e.Col) {
+		return g.fail(at, sqlerr.GroupingError, "column \"%s\" must appear in the GROUP BY clause or be used in an aggregate function", g.label(e.Col))
+	}
+	if e.Subquery != nil && e.Subquery.Outer().Intersects(g.ungrouped) {
+		id := e.Subquery.Outer().Intersect(g.ungrouped).List()[0]
+		return g.fail(at, sqlerr.GroupingError, "subquery uses ungrouped column \"%s\" from outer query", g.label(id))
+	}
+	return e.MapArgs(func(arg *logical.Expr) *logical.Expr { return g.regroup(arg, at) })
+}
+
+func (b *binder) label(id logical.ColumnID) string {
+	info := b.columns.Info(id)
+	return info.Table + "." + info.Name
+}

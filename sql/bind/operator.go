@@ -1,0 +1,182 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/sql/function"
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+func (b *binder) operation(e *pg.A_Expr, s *scope) *logical.Expr {
+	name := builtinName(e.Name)
+	switch e.Kind {
+	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE:
+		if e.Lexpr == nil {
+			return b.operator(name, e.Location, b.expr(e.Rexpr, s))
+		}
+		if e.Lexpr.GetRowExpr() != nil && e.Rexpr.GetRowExpr() != nil {
+			return b.compareRows(name, e.Location, b.row(e.Lexpr, s), b.row(e.Rexpr, s))
+		}
+		return b.operator(name, e.Location, b.expr(e.Lexpr, s), b.expr(e.Rexpr, s))
+	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
+		return notIf(e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, b.notDistinct(e, s))
+	case pg.A_Expr_Kind_AEXPR_NULLIF:
+		return b.nullIf(e, s)
+	case pg.A_Expr_Kind_AEXPR_IN:
+		return b.inList(e, s)
+	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
+		return b.quantified(e, s)
+	case pg.A_Expr_Kind_AEXPR_SIMILAR:
+		return b.unsupported(e.Location, "SIMILAR TO")
+	}
+	return b.between(e, s)
+}
+
+func (b *binder) operator(name string, at int32, args ...*logical.Expr) *logical.Expr {
+	f, err := function.ResolveOperator(name, logical.TypesOf(args))
+	if err != nil {
+		return b.report(at, err)
+	}
+	return b.apply(f, at, args)
+}
+
+// test is an operator that must give a boolean.
+func (b *binder) test(name string, at int32, left, right *logical.Expr) *logical.Expr {
+	e := b.operator(name, at, left, right)
+	if e.Type != types.Bool {
+		b.fail(at, sqlerr.DatatypeMismatch, "operator %s must yield type boolean, not type %s", name, e.Type)
+		return logical.False
+	}
+	return e
+}
+
+// row returns the fields of a row constructor, or any other expression as one field.
+func (b *binder) row(node *pg.Node, s *scope) []*logical.Expr {
+	if row := node.GetRowExpr(); len(row.GetArgs()) > 0 {
+		return b.exprs(row.Args, s)
+	}
+	return []*logical.Expr{b.expr(node, s)}
+}
+
+func (b *binder) compareRows(name string, at int32, left, right []*logical.Expr) *logical.Expr {
+	if len(left) != len(right) {
+		return b.fail(at, sqlerr.SyntaxError, "unequal number of entries in row expressions")
+	}
+	if name == "=" || name == "<>" || len(left) == 1 {
+		terms := make([]*logical.Expr, len(left))
+		for i := range left {
+			terms[i] = b.test(name, at, left[i], right[i])
+		}
+		if name == "<>" {
+			return logical.Or(terms...)
+		}
+		return logical.And(terms...)
+	}
+	if !slices.Contains([]string{"<", "<=", ">", ">="}, name) {
+		return b.unsupported(at, "operator "+name+" on rows")
+	}
+	// The first pair that is not equal decides, and gives NULL if it holds one.
+	return b.once(left[0], func(l *logical.Expr) *logical.Expr {
+		return b.once(right[0], func(r *logical.Expr) *logical.Expr {
+			return logical.Case(b.test("=", at, l, r), b.compareRows(name, at, left[1:], right[1:]), b.test(name[:1], at, l, r))
+		})
+	})
+}
+
+func (b *binder) notDistinct(e *pg.A_Expr, s *scope) *logical.Expr {
+	equal := b.compareRows("=", e.Location, b.row(e.Lexpr, s), b.row(e.Rexpr, s))
+	var terms []*logical.Expr
+	for _, term := range equal.Terms(logical.KindAnd) {
+		terms = append(terms, logical.Predicate(logical.KindSame, term.Args...))
+	}
+	return logical.And(terms...)
+}
+
+func (b *binder) nullIf(e *pg.A_Expr, s *scope) *logical.Expr {
+	equal := b.test("=", e.Location, b.expr(e.Lexpr, s), b.expr(e.Rexpr, s))
+	if b.err != nil {
+		return equal
+	}
+	return b.once(equal.Args[0], func(value *logical.Expr) *logical.Expr {
+		return logical.Case(equal.WithArgs(value, equal.Args[1]), logical.Null(value.Type), value)
+	})
+}
+
+func (b *binder) between(e *pg.A_Expr, s *scope) *logical.Expr {
+	symmetric := e.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN_SYM || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM
+	negated := e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM
+	return notIf(negated, b.once(b.expr(e.Lexpr, s), func(value *logical.Expr) *logical.Expr {
+		within := func(low, high *logical.Expr) *logical.Expr {
+			return logical.And(b.test(">=", e.Location, value, low), b.test("<=", e.Location, value, high))
+		}
+		bounds := b.exprs(e.Rexpr.GetList().Items, s)
+		if !symmetric {
+			return within(bounds[0], bounds[1])
+		}
+		return b.once(bounds[0], func(low *logical.Expr) *logical.Expr {
+			return b.once(bounds[1], func(high *logical.Expr) *logical.Expr { return logical.Or(within(low, high), within(high, low)) })
+		})
+	}))
+}
+
+func (b *binder) inList(e *pg.A_Expr, s *scope) *logical.Expr {
+	negated, items := builtinName(e.Name) == "<>", e.Rexpr.GetList().Items
+	if e.Lexpr.GetRowExpr() != nil {
+		terms := make([]*logical.Expr, len(items))
+		for i, item := range items {
+			terms[i] = b.compareRows("=", e.Location, b.row(e.Lexpr, s), b.row(item, s))
+		}
+		return notIf(negated, logical.Or(terms...))
+	}
+	return notIf(negated, b.once(b.expr(e.Lexpr, s), func(value *logical.Expr) *logical.Expr {
+		return logical.Or(b.testEach("=", e.Location, value, b.typeList(value, b.exprs(items, s)))...)
+	}))
+}
+
+// typeList gives the items of an IN list that read no column one type, if they have one.
+func (b *binder) typeList(value *logical.Expr, items []*logical.Expr) []*logical.Expr {
+	candidates := []types.Type{value.Type}
+	for _, item := range items {
+		if item.Columns().Empty() {
+			candidates = append(candidates, item.Type)
+		}
+	}
+	common, err := function.CommonType("IN", candidates)
+	if err != nil || len(candidates) <= 2 {
+		return items
+	}
+	for i, item := range items {
+		if item.Columns().Empty() {
+			items[i] = b.implicit(item, common.Base(), nowhere)
+		}
+	}
+	return items
+}
+
+func (b *binder) testEach(name string, at int32, value *logical.Expr, items []*logical.Expr) []*logical.Expr {
+	terms := make([]*logical.Expr, len(items))
+	for i, item := range items {
+		terms[i] = b.test(name, at, value, item)
+	}
+	return terms
+}
+
+// quantified binds ANY or ALL over an ARRAY[...] that is written in place, and so is just a list.
+func (b *binder) quantified(e *pg.A_Expr, s *scope) *logical.Expr {
+	elements := e.Rexpr.GetAArrayExpr().GetElements()
+	if len(elements) == 0 {
+		return b.unsupported(locate(e.Rexpr), "an array")
+	}
+	return b.once(b.expr(e.Lexpr, s), func(value *logical.Expr) *logical.Expr {
+		items, _ := b.unified("ARRAY", elements, s)
+		terms := b.testEach(builtinName(e.Name), e.Location, value, items)
+		if e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL {
+			return logical.And(terms...)
+		}
+		return logical.Or(terms...)
+	})
+}

@@ -1,0 +1,121 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/sql/eval"
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// ordering is one item of ORDER BY, before its entry has a column.
+type ordering struct {
+	entry int
+	key   logical.SortKey
+}
+
+func (b *binder) orderBy(items []*pg.Node, sel *selection) []ordering {
+	var order []ordering
+	for _, item := range items {
+		by := item.GetSortBy()
+		order = append(order, ordering{b.entry(by.Node, sel, "ORDER BY"), b.direction(by)})
+	}
+	return order
+}
+
+func (b *binder) direction(by *pg.SortBy) logical.SortKey {
+	using := builtinName(by.UseOp)
+	if using != "" && using != "<" && using != ">" {
+		b.fail(by.Location, sqlerr.WrongObjectType, "operator %s is not a valid ordering operator", using)
+	}
+	descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC || using == ">"
+	nullsFirst := by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST || descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
+	return logical.SortKey{Descending: descending, NullsFirst: nullsFirst}
+}
+
+func sortKeysOf(order []ordering, ids []logical.ColumnID) (keys []logical.SortKey) {
+	var seen logical.Set
+	for _, item := range order {
+		if item.key.Col = ids[item.entry]; !seen.Has(item.key.Col) {
+			seen.Add(item.key.Col)
+			keys = append(keys, item.key)
+		}
+	}
+	return keys
+}
+
+func distinctOn(clause []*pg.Node) bool { return len(clause) > 0 && clause[0].GetNode() != nil }
+
+// distinctKeys returns the entries that DISTINCT or DISTINCT ON compares.
+func (b *binder) distinctKeys(clause []*pg.Node, order []ordering, sel *selection) (keys []int) {
+	switch {
+	case distinctOn(clause):
+		for _, node := range clause {
+			keys = append(keys, b.entry(node, sel, "DISTINCT ON"))
+		}
+		unsorted := slices.Clone(keys)
+		for _, item := range order {
+			same := func(key int) bool { return sel.entries[key].expr.Equal(sel.entries[item.entry].expr) }
+			if len(unsorted) > 0 && !slices.ContainsFunc(keys, same) {
+				b.fail(locate(clause[0]), sqlerr.InvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
+			}
+			unsorted = slices.DeleteFunc(unsorted, same)
+		}
+	case len(clause) > 0:
+		for _, item := range order {
+			if item.entry >= sel.visible {
+				b.fail(sel.entries[item.entry].at, sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
+			}
+		}
+		for i := range sel.visible {
+			sel.entries[i].expr = b.settle(sel.entries[i].expr)
+			keys = append(keys, i)
+		}
+	}
+	return keys
+}
+
+func (b *binder) limit(stmt *pg.SelectStmt, input *logical.Node, order []logical.SortKey, s *scope) *logical.Node {
+	node := &logical.Node{Op: logical.OpLimit, Inputs: []*logical.Node{input}, Order: order}
+	node.Offset = b.rowCount(stmt.LimitOffset, s, "OFFSET", sqlerr.InvalidRowCountInOffset, 0)
+	node.Count = b.rowCount(stmt.LimitCount, s, "LIMIT", sqlerr.InvalidRowCountInLimit, logical.NoLimit)
+	switch {
+	case stmt.LimitOffset != nil || node.Count != logical.NoLimit:
+		// OFFSET 0 stays: people write it to keep conditions out of a subquery.
+		return node
+	case len(order) > 0:
+		node.Op = logical.OpSort
+		return node
+	}
+	return input
+}
+
+func (b *binder) rowCount(node *pg.Node, s *scope, clause string, ifNegative sqlerr.Code, ifNull int64) int64 {
+	if node == nil {
+		return ifNull
+	}
+	s.clause = clause
+	e := b.require(b.expr(node, s), types.Int8, clause, locate(node))
+	switch {
+	case e.Columns().Intersects(s.owned):
+		b.fail(locate(node), sqlerr.InvalidColumnReference, "argument of %s must not contain variables", clause)
+	case e.HasSubquery() || !e.Columns().Empty():
+		b.unsupported(locate(node), "a subquery or outer column in "+clause)
+	}
+	if b.err != nil || b.ctx.Describing {
+		return ifNull
+	}
+	value, err := eval.Value(e, b.ctx.Env)
+	switch {
+	case err != nil:
+		b.report(nowhere, err)
+	case value.Word < 0:
+		b.fail(nowhere, ifNegative, "%s must not be negative", clause)
+	case !value.Null:
+		return value.Word
+	}
+	return ifNull
+}

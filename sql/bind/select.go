@@ -1,0 +1,182 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// selection is the select list of a query, followed by the hidden entries that ORDER BY,
+// GROUP BY and DISTINCT ON have added.
+type selection struct {
+	scope   *scope
+	entries []column
+	visible int
+}
+
+func (b *binder) subselect(node *pg.Node, outer *scope) relation {
+	if node.GetSelectStmt() == nil {
+		b.unsupported(nowhere, NodeKind(node)+" as a query")
+	}
+	return b.query(node.GetSelectStmt(), outer)
+}
+
+func (b *binder) query(stmt *pg.SelectStmt, outer *scope) relation {
+	switch {
+	case b.stopped():
+	case stmt.IntoClause != nil:
+		b.fail(stmt.IntoClause.Rel.Location, sqlerr.SyntaxError, "SELECT ... INTO is not allowed here")
+	case len(stmt.LockingClause) > 0:
+		b.unsupported(nowhere, "FOR UPDATE or FOR SHARE")
+	case len(stmt.WindowClause) > 0:
+		b.unsupported(locate(stmt.WindowClause[0]), "a window definition")
+	case stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES:
+		b.unsupported(locate(stmt.LimitCount), "FETCH ... WITH TIES")
+	case stmt.Larg != nil:
+		outer = b.with(stmt.WithClause, outer)
+		return b.ordered(stmt, b.setOperation(stmt, outer), outer)
+	case len(stmt.ValuesLists) > 0:
+		outer = b.with(stmt.WithClause, outer)
+		return b.ordered(stmt, b.values(stmt.ValuesLists, outer), outer)
+	default:
+		return b.plainSelect(stmt, b.with(stmt.WithClause, outer))
+	}
+	return failedRelation()
+}
+
+func (b *binder) plainSelect(stmt *pg.SelectStmt, outer *scope) relation {
+	s := &scope{parent: outer}
+	node := b.from(stmt.FromClause, s)
+	s.seriesAllowed = true
+	sel := b.selectList(stmt.TargetList, s)
+	s.seriesAllowed = false
+	if stmt.WhereClause != nil {
+		s.clause = "WHERE"
+		node = logical.Filter(node, b.condition(stmt.WhereClause, s, "WHERE"))
+		s.clause = ""
+	}
+	var having *logical.Expr
+	if stmt.HavingClause != nil {
+		having = b.condition(stmt.HavingClause, s, "HAVING")
+	}
+	order := b.orderBy(stmt.SortClause, sel)
+	keys := b.groupBy(stmt.GroupClause, sel)
+	distinct := b.distinctKeys(stmt.DistinctClause, order, sel)
+	if b.stopped() {
+		return failedRelation()
+	}
+	if len(stmt.GroupClause) > 0 || having != nil || len(s.aggregates) > 0 {
+		node = b.group(node, keys, having, sel)
+	}
+	if s.series != nil {
+		node = expand(node, *s.series)
+	}
+	return b.present(stmt, node, sel, order, distinct)
+}
+
+func (b *binder) selectList(targets []*pg.Node, s *scope) *selection {
+	sel := &selection{scope: s}
+	for _, node := range targets {
+		target := node.GetResTarget()
+		if ref := target.Val.GetColumnRef(); ref != nil && last(ref.Fields).GetAStar() != nil {
+			sel.entries = append(sel.entries, b.star(ref, s)...)
+		} else {
+			sel.entries = append(sel.entries, column{name: targetName(target), expr: b.expr(target.Val, s), at: target.Location})
+		}
+		if len(sel.entries) > maxOutputColumns {
+			b.fail(nowhere, sqlerr.TooManyColumns, "target lists can have at most %d entries", maxOutputColumns)
+			break
+		}
+	}
+	sel.visible = len(sel.entries)
+	return sel
+}
+
+// ordered applies ORDER BY and LIMIT to a set operation or VALUES.
+func (b *binder) ordered(stmt *pg.SelectStmt, rel relation, outer *scope) relation {
+	s := &scope{parent: outer, sources: []source{{columns: rel.columns}}, clause: "ORDER BY", owned: rel.node.OutputSet()}
+	sel := &selection{scope: s, entries: slices.Clone(rel.columns), visible: len(rel.columns)}
+	order := b.orderBy(stmt.SortClause, sel)
+	if stmt.Larg != nil && len(sel.entries) > sel.visible {
+		b.report(sel.entries[sel.visible].at, sqlerr.New(sqlerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+			WithDetail("Only result column names can be used, not expressions or functions."))
+	}
+	if b.stopped() {
+		return failedRelation()
+	}
+	return b.present(stmt, rel.node, sel, order, nil)
+}
+
+// present computes the select list, and applies DISTINCT, ORDER BY and LIMIT.
+func (b *binder) present(stmt *pg.SelectStmt, node *logical.Node, sel *selection, order []ordering, distinct []int) relation {
+	p := b.newProjection(node)
+	ids := make([]logical.ColumnID, len(sel.entries))
+	for i, entry := range sel.entries {
+		if entry.expr.Type != types.Unknown {
+			ids[i] = p.add(entry.expr, entry.name)
+			sel.entries[i].expr = b.columns.Ref(ids[i])
+		}
+	}
+	node = p.node()
+	var keys logical.Set
+	for _, entry := range distinct {
+		keys.Add(ids[entry])
+	}
+	sortKeys := sortKeysOf(order, ids)
+	if distinctOn(stmt.DistinctClause) {
+		node = &logical.Node{Op: logical.OpLimit, Inputs: []*logical.Node{node}, Keys: keys.List(), Order: sortKeys, Count: 1}
+	} else if len(distinct) > 0 {
+		node = logical.Aggregate(node, keys.List())
+	}
+	return relation{b.limit(stmt, node, sortKeys, sel.scope), sel.entries[:sel.visible]}
+}
+
+// entry finds the entry that an item of ORDER BY, GROUP BY or DISTINCT ON means, or adds one.
+func (b *binder) entry(node *pg.Node, sel *selection, clause string) int {
+	at := b.entryByName(node, sel, clause)
+	if at < 0 {
+		e := b.settle(b.expr(node, sel.scope))
+		if at = slices.IndexFunc(sel.entries, func(c column) bool { return c.expr.Equal(e) }); at < 0 {
+			at, sel.entries = len(sel.entries), append(sel.entries, column{expr: e, at: locate(node)})
+		}
+	}
+	sel.entries[at].expr = b.settle(sel.entries[at].expr)
+	return at
+}
+
+// entryByName applies the SQL-92 rules: a bare name or number means an output column.
+func (b *binder) entryByName(node *pg.Node, sel *selection, clause string) int {
+	found := -1
+	if constant := node.GetAConst(); constant != nil {
+		switch position := int(constant.GetIval().GetIval()); {
+		case constant.GetIval() == nil:
+			b.fail(constant.Location, sqlerr.SyntaxError, "non-integer constant in %s", clause)
+		case position < 1 || position > sel.visible:
+			b.fail(constant.Location, sqlerr.InvalidColumnReference, "%s position %d is not in select list", clause, position)
+		default:
+			found = position - 1
+		}
+	}
+	ref := node.GetColumnRef()
+	if len(ref.GetFields()) != 1 {
+		return found
+	}
+	name := Strings(ref.Fields)[0]
+	if clause == "GROUP BY" && b.findColumn(sel.scope.sources, name, ref.Location) != nil {
+		return found
+	}
+	for i, entry := range sel.entries[:sel.visible] {
+		switch {
+		case entry.name != name:
+		case found < 0:
+			found = i
+		case !entry.expr.Equal(sel.entries[found].expr):
+			b.fail(ref.Location, sqlerr.AmbiguousColumn, "%s \"%s\" is ambiguous", clause, name)
+		}
+	}
+	return found
+}
