@@ -1,0 +1,30 @@
+package disk
+
+import (
+	"os"
+	"syscall"
+
+	"troupe/sql/sqlerr"
+)
+
+// Space that a write must leave free. Badger writes through mapped memory, so a full disk would
+// kill the process instead of failing a write. Rows stop first, so that there is still room to
+// commit, to abort and to drop a table.
+const (
+	RowsReserveBytes    = 128 << 20
+	RecordsReserveBytes = 32 << 20
+)
+
+// CheckSpace fails with 53100 unless the file system of dir has so many bytes free.
+func CheckSpace(dir string, bytes int64) error {
+	var stat syscall.Statfs_t
+	if err := syscall.Statfs(dir, &stat); err != nil {
+		return &os.PathError{Op: "statfs", Path: dir, Err: err}
+	}
+	if free := stat.Bavail * uint64(stat.Bsize); free < uint64(bytes) {
+		return sqlerr.New(sqlerr.DiskFull, "could not write to %q: not enough free space", dir).
+			WithDetail("%d MiB are free, and %d MiB are needed.", free>>20, bytes>>20).
+			WithHint("Free some disk space, or drop a table.")
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+// Package kv is a durable, ordered map of bytes, kept in Badger. Every change passes through
+// Store.Write, which is atomic, returns only once the change is synced, and merges concurrent
+// calls into one sync. Reads see only synced changes. It knows nothing of SQL or transactions.
+package kv
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+
+	"troupe/sql/sqlerr"
+	"troupe/storage/disk"
+)
+
+// The format file names the layout of the folder, and is checked before Badger touches it.
+const (
+	formatName = "FORMAT"
+	format     = "troupe kv 1\n"
+)
+
+const (
+	memtableBytes = 16 << 20
+	// Values of valueLogThreshold or more go to Badger's value log.
+	valueLogThreshold = 1 << 20
+	valueLogBytes     = 64 << 20
+)
+
+var errClosed = sqlerr.New(sqlerr.AdminShutdown, "the store is closed")
+
+// Store is an open folder. It is safe for concurrent use.
+type Store struct {
+	dir    string
+	db     *badger.DB
+	trace  disk.Trace
+	unlock func() error
+
+	// calls counts those under way: Badger unmaps its files on closing, whoever is reading them.
+	calls sync.WaitGroup
+	// turn is held by the caller of Write that is writing for all who wait.
+	turn chan struct{}
+	// folderSynced belongs to the holder of turn.
+	folderSynced time.Time
+
+	mu      sync.Mutex
+	waiting []*request
+	closed  bool
+	broken  error
+}
+
+// Open opens the store in a folder, creating both if need be.
+func Open(dir string, trace disk.Trace) (*Store, error) {
+	unlock, err := disk.LockFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	db, err := openBadger(dir, trace)
+	if err != nil {
+		return nil, errors.Join(err, unlock())
+	}
+	return &Store{dir: dir, db: db, trace: trace, unlock: unlock, turn: make(chan struct{}, 1)}, nil
+}
+
+func openBadger(dir string, trace disk.Trace) (*badger.DB, error) {
+	if err := checkFormat(dir, trace); err != nil {
+		return nil, err
+	}
+	if err := removeEmptyLogs(dir); err != nil {
+		return nil, err
+	}
+	db, err := badger.Open(badger.DefaultOptions(dir).
+		WithSyncWrites(true).
+		WithChecksumVerificationMode(options.OnTableAndBlockRead).
+		WithVerifyValueChecksum(true).
+		WithDetectConflicts(false).
+		WithCompression(options.None).
+		WithBlockCacheSize(0).
+		WithMemTableSize(memtableBytes).
+		WithNumMemtables(2).
+		WithNumCompactors(2).
+		WithValueThreshold(valueLogThreshold).
+		WithValueLogFileSize(valueLogBytes).
+		WithMetricsEnabled(false).
+		WithLogger(errorLogger{dir}))
+	if err != nil {
+		return nil, failure("open", dir, err)
+	}
+	return db, nil
+}
+
+func checkFormat(dir string, trace disk.Trace) error {
+	path := filepath.Join(dir, formatName)
+	found, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return disk.WriteFile(path, []byte(format), trace)
+	}
+	if err == nil && string(found) != format {
+		return sqlerr.Unsupported("format %.40q of folder %q", strings.TrimSpace(string(found)), dir).
+			WithHint("A later release of Troupe may have written it.")
+	}
+	return err
+}
+
+// removeEmptyLogs clears what a crash leaves between creating a log and sizing it,
+// which Badger refuses to open.
+func removeEmptyLogs(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if ext := filepath.Ext(entry.Name()); ext != ".mem" && ext != ".vlog" {
+			continue
+		}
+		info, err := entry.Info()
+		if err == nil && info.Size() == 0 {
+			err = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// failure gives one of Badger's errors a SQLSTATE. Badger flattens causes into text.
+func failure(verb, dir string, err error) error {
+	code := sqlerr.IOError
+	if strings.Contains(strings.ToLower(err.Error()), "checksum") {
+		code = sqlerr.DataCorrupted
+	}
+	return sqlerr.New(code, "could not %s the store in %q: %v", verb, dir, err)
+}
+
+// enter starts a call, which ends with s.calls.Done.
+func (s *Store) enter() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return errClosed
+	}
+	s.calls.Add(1)
+	return nil
+}
+
+// Close waits for the calls under way and closes the store. Later calls fail.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	closed := s.closed
+	s.closed = true
+	s.mu.Unlock()
+	if closed {
+		return nil
+	}
+	s.calls.Wait()
+	return errors.Join(s.db.Close(), s.unlock())
+}

@@ -1,0 +1,103 @@
+package kv
+
+import (
+	"errors"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// ErrStop, returned by a scan's callback, ends the scan without an error.
+var ErrStop = errors.New("stop scanning")
+
+// View is the store as it was at one moment. It is for one goroutine at a time.
+type View struct {
+	store *Store
+	txn   *badger.Txn
+}
+
+// View pins the present state until the view is closed.
+func (s *Store) View() (*View, error) {
+	if err := s.enter(); err != nil {
+		return nil, err
+	}
+	defer s.calls.Done()
+	return &View{s, s.db.NewTransaction(false)}, nil
+}
+
+// Close releases the view.
+func (v *View) Close() {
+	if v.store.enter() == nil {
+		defer v.store.calls.Done()
+		v.txn.Discard()
+	}
+}
+
+// Get returns a copy of a key's value, if it has one.
+func (v *View) Get(key []byte) (value []byte, found bool, err error) {
+	if err := v.store.enter(); err != nil {
+		return nil, false, err
+	}
+	defer v.store.calls.Done()
+	item, err := v.txn.Get(key)
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return nil, false, nil
+	}
+	if err == nil {
+		value, err = item.ValueCopy(nil)
+	}
+	if err != nil {
+		return nil, false, failure("read", v.store.dir, err)
+	}
+	return value, true, nil
+}
+
+// Scan visits the keys that have a prefix, in order, until visit fails.
+// The key and the value are borrowed.
+func (v *View) Scan(prefix []byte, visit func(key, value []byte) error) error {
+	return v.ScanFrom(prefix, prefix, visit)
+}
+
+// ScanFrom is Scan for the keys from start on.
+func (v *View) ScanFrom(prefix, start []byte, visit func(key, value []byte) error) error {
+	if err := v.store.enter(); err != nil {
+		return err
+	}
+	defer v.store.calls.Done()
+	it := v.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+	defer it.Close()
+	var visitErr error
+	for it.Seek(start); it.Valid() && visitErr == nil; it.Next() {
+		item := it.Item()
+		err := item.Value(func(value []byte) error {
+			visitErr = visit(item.Key(), value)
+			return nil
+		})
+		if err != nil {
+			return failure("read", v.store.dir, err)
+		}
+	}
+	if errors.Is(visitErr, ErrStop) {
+		return nil
+	}
+	return visitErr
+}
+
+// Get is View.Get on the present state.
+func (s *Store) Get(key []byte) (value []byte, found bool, err error) {
+	view, err := s.View()
+	if err != nil {
+		return nil, false, err
+	}
+	defer view.Close()
+	return view.Get(key)
+}
+
+// Scan is View.Scan on the present state.
+func (s *Store) Scan(prefix []byte, visit func(key, value []byte) error) error {
+	view, err := s.View()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	return view.Scan(prefix, visit)
+}

@@ -1,0 +1,179 @@
+package kv
+
+import (
+	"bytes"
+	"os"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"troupe/sql/sqlerr"
+	"troupe/storage/disk"
+)
+
+const (
+	// MaxBatchBytes bounds a batch's SizeBytes. Badger allows a transaction 15% of a memtable.
+	MaxBatchBytes = memtableBytes / 7
+	// changeOverheadBytes is enough that a batch within MaxBatchBytes is also within Badger's
+	// limit on the number of changes.
+	changeOverheadBytes = 128
+	maxKeyBytes         = 65000
+	reservedPrefix      = "!badger!"
+)
+
+type change struct {
+	key, value []byte
+	deletes    bool
+}
+
+// Batch is a list of changes that take effect together, in order. Its zero value is empty.
+// It keeps the slices that it is given, which must not change until Write returns.
+type Batch struct {
+	changes   []change
+	sizeBytes int
+}
+
+// Set gives a key a value.
+func (b *Batch) Set(key, value []byte) { b.add(change{key: key, value: value}) }
+
+// Delete removes a key, if it exists.
+func (b *Batch) Delete(key []byte) { b.add(change{key: key, deletes: true}) }
+
+func (b *Batch) add(c change) {
+	b.changes = append(b.changes, c)
+	b.sizeBytes += changeOverheadBytes + len(c.key)
+	if len(c.value) < valueLogThreshold {
+		b.sizeBytes += len(c.value)
+	}
+}
+
+// SizeBytes returns how much of MaxBatchBytes the batch takes.
+func (b *Batch) SizeBytes() int { return b.sizeBytes }
+
+// check refuses what Badger would, so that a bad batch cannot fail those merged with it.
+// It returns the bytes to be written.
+func (b *Batch) check() (total int64, err error) {
+	if b.sizeBytes > MaxBatchBytes {
+		return 0, sqlerr.New(sqlerr.ProgramLimitExceeded, "atomic write of %d bytes exceeds the limit of %d", b.sizeBytes, MaxBatchBytes)
+	}
+	for _, c := range b.changes {
+		switch {
+		case len(c.key) == 0 || bytes.HasPrefix(c.key, []byte(reservedPrefix)):
+			return 0, sqlerr.New(sqlerr.InternalError, "invalid key %q", c.key)
+		case len(c.key) > maxKeyBytes || len(c.value) > valueLogBytes:
+			return 0, sqlerr.New(sqlerr.ProgramLimitExceeded, "record of %d bytes is too large to store", len(c.key)+len(c.value))
+		}
+		total += int64(len(c.key) + len(c.value))
+	}
+	return total, nil
+}
+
+type request struct {
+	batch *Batch
+	done  chan error
+}
+
+// Write applies a batch atomically and durably. If it fails, nothing was written, unless Err
+// fails too: then only reopening the store tells.
+func (s *Store) Write(b *Batch) error {
+	if err := s.enter(); err != nil {
+		return err
+	}
+	defer s.calls.Done()
+	total, err := b.check()
+	if err != nil || len(b.changes) == 0 {
+		return err
+	}
+	if err := disk.CheckSpace(s.dir, disk.RecordsReserveBytes+total); err != nil {
+		return err
+	}
+	r := &request{b, make(chan error, 1)}
+	s.mu.Lock()
+	s.waiting = append(s.waiting, r)
+	s.mu.Unlock()
+	for {
+		select {
+		case err := <-r.done:
+			return err
+		case s.turn <- struct{}{}:
+			if len(r.done) == 0 {
+				s.writeWaiting()
+			}
+			<-s.turn
+		}
+	}
+}
+
+// Err says why the store takes no more writes, or is nil if it does.
+func (s *Store) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return errClosed
+	}
+	return s.broken
+}
+
+// writeWaiting writes as many waiting batches as fit one transaction, oldest first.
+func (s *Store) writeWaiting() {
+	s.mu.Lock()
+	n, size := 0, 0
+	for ; n < len(s.waiting) && size+s.waiting[n].batch.sizeBytes <= MaxBatchBytes; n++ {
+		size += s.waiting[n].batch.sizeBytes
+	}
+	group, err := s.waiting[:n], s.broken
+	s.waiting = s.waiting[n:]
+	s.mu.Unlock()
+
+	if err == nil {
+		if err = s.commit(group); err == nil {
+			s.trace.Emit(disk.KVSynced, s.dir)
+		} else {
+			// After a failed sync nobody knows what the disk holds, so nothing may build on it.
+			err = failure("write to", s.dir, err)
+			s.mu.Lock()
+			s.broken = err
+			s.mu.Unlock()
+		}
+	}
+	for _, r := range group {
+		r.done <- err
+	}
+	clear(group)
+}
+
+func (s *Store) commit(group []*request) error {
+	err := s.db.Update(func(txn *badger.Txn) (err error) {
+		for _, r := range group {
+			for _, c := range r.batch.changes {
+				if c.deletes {
+					err = txn.Delete(c.key)
+				} else {
+					err = txn.Set(c.key, c.value)
+				}
+				if err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.syncNewLogs()
+}
+
+// fileClockLag is how far a file's time may trail the clock: the kernel updates it once a tick.
+const fileClockLag = 20 * time.Millisecond
+
+// syncNewLogs syncs the folder if it may have changed, as Badger does not on starting a log.
+func (s *Store) syncNewLogs() error {
+	now := time.Now()
+	info, err := os.Stat(s.dir)
+	if err != nil || info.ModTime().Before(s.folderSynced.Add(-fileClockLag)) {
+		return err
+	}
+	s.folderSynced = now
+	return disk.SyncFolder(s.dir, nil)
+}
