@@ -42,13 +42,24 @@ func (v *View) Get(key []byte) (value []byte, found bool, err error) {
 	if errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, false, nil
 	}
-	if err == nil {
-		value, err = item.ValueCopy(nil)
-	}
 	if err != nil {
 		return nil, false, failure("read", v.store.dir, err)
 	}
-	return value, true, nil
+	value, err = v.valueOf(item, nil)
+	return value, err == nil, err
+}
+
+// valueOf copies an item's value into buffer.
+func (v *View) valueOf(item *badger.Item, buffer []byte) ([]byte, error) {
+	value, err := item.ValueCopy(buffer)
+	if err == nil && len(value) == 0 && item.ValueSize() > 0 {
+		// Badger only logs a failure to read its value log.
+		err = errors.New("a large value is missing or fails its checksum")
+	}
+	if err != nil {
+		return nil, failure("read", v.store.dir, err)
+	}
+	return value, nil
 }
 
 // Scan visits the keys that have a prefix, in order, until visit fails.
@@ -65,21 +76,18 @@ func (v *View) ScanFrom(prefix, start []byte, visit func(key, value []byte) erro
 	defer v.store.calls.Done()
 	it := v.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
 	defer it.Close()
-	var visitErr error
-	for it.Seek(start); it.Valid() && visitErr == nil; it.Next() {
+	var value []byte
+	var err error
+	for it.Seek(start); it.Valid() && err == nil; it.Next() {
 		item := it.Item()
-		err := item.Value(func(value []byte) error {
-			visitErr = visit(item.Key(), value)
-			return nil
-		})
-		if err != nil {
-			return failure("read", v.store.dir, err)
+		if value, err = v.valueOf(item, value); err == nil {
+			err = visit(item.Key(), value)
 		}
 	}
-	if errors.Is(visitErr, ErrStop) {
+	if errors.Is(err, ErrStop) {
 		return nil
 	}
-	return visitErr
+	return err
 }
 
 // Get is View.Get on the present state.

@@ -14,9 +14,9 @@ import (
 const (
 	// MaxBatchBytes bounds a batch's SizeBytes. Badger allows a transaction 15% of a memtable.
 	MaxBatchBytes = memtableBytes / 7
-	// changeOverheadBytes is enough that a batch within MaxBatchBytes is also within Badger's
+	// ChangeOverheadBytes is charged for each change, so that a batch is also within Badger's
 	// limit on the number of changes.
-	changeOverheadBytes = 128
+	ChangeOverheadBytes = 128
 	maxKeyBytes         = 65000
 	reservedPrefix      = "!badger!"
 )
@@ -41,7 +41,7 @@ func (b *Batch) Delete(key []byte) { b.add(change{key: key, deletes: true}) }
 
 func (b *Batch) add(c change) {
 	b.changes = append(b.changes, c)
-	b.sizeBytes += changeOverheadBytes + len(c.key)
+	b.sizeBytes += ChangeOverheadBytes + len(c.key)
 	if len(c.value) < valueLogThreshold {
 		b.sizeBytes += len(c.value)
 	}
