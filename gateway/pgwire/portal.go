@@ -1,0 +1,118 @@
+package pgwire
+
+import (
+	"context"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"troupe/sql/types"
+	"troupe/sql/vector"
+	"troupe/sql/vector/format"
+)
+
+// portal is a statement with its parameters, and then its running result.
+type portal struct {
+	prepared *prepared
+	values   []types.Value
+	// formats has one code per column, or is nil if all are text.
+	formats []int16
+
+	result  Result
+	columns []Column
+	writers []valueWriter
+	// batch holds the rows from row on that a row limit left unsent.
+	batch *vector.Batch
+	row   int
+
+	stopped bool
+	// emptyTag is the answer to fetching again after the last row.
+	emptyTag string
+}
+
+// stop ends the portal's statement for good.
+func (p *portal) stop() {
+	result := p.result
+	p.result, p.batch, p.stopped = nil, nil, true
+	if result != nil {
+		result.Close()
+	}
+}
+
+func (c *conn) dropPortal(name string) {
+	if p := c.portals[name]; p != nil {
+		delete(c.portals, name)
+		p.stop()
+	}
+}
+
+func (c *conn) dropPortals() {
+	for name := range c.portals {
+		c.dropPortal(name)
+	}
+}
+
+func (c *conn) start(ctx context.Context, p *portal, alone bool) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	statement := p.prepared.statement
+	if statement.EndsTransaction() {
+		for name, other := range c.portals {
+			if other != p {
+				c.dropPortal(name)
+			}
+		}
+	}
+	result, err := statement.Start(ctx, p.prepared.params, p.values, alone)
+	if err != nil {
+		return err
+	}
+	p.result, p.columns = result, result.Columns()
+	p.writers = make([]valueWriter, len(p.columns))
+	for i, column := range p.columns {
+		p.writers[i] = format.Writer(column.Type, i < len(p.formats) && p.formats[i] == pgproto3.BinaryFormat)
+	}
+	return nil
+}
+
+// fetch sends up to limit rows, or all if it is not positive, and returns the message that ends them.
+func (c *conn) fetch(ctx context.Context, p *portal, limit int64) (pgproto3.BackendMessage, error) {
+	var sent int64
+	for p.columns != nil {
+		if limit > 0 && sent == limit {
+			return &pgproto3.PortalSuspended{}, nil
+		}
+		if more, err := p.advance(ctx); err != nil {
+			return nil, err
+		} else if !more {
+			p.emptyTag = p.result.Tag(0)
+			break
+		}
+		if err := c.out.sendRow(p.writers, p.batch, p.row); err != nil {
+			return nil, err
+		}
+		p.row++
+		sent++
+		if err := c.out.flushIfFull(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.finishCopyIn(ctx); err != nil {
+		return nil, err
+	}
+	tag := p.result.Tag(sent)
+	p.stop()
+	return &pgproto3.CommandComplete{CommandTag: []byte(tag)}, nil
+}
+
+// advance makes sure that there is a current row, and reports false at the end.
+func (p *portal) advance(ctx context.Context) (bool, error) {
+	for p.batch == nil || p.row == p.batch.Rows {
+		batch, err := p.result.Next(ctx)
+		if batch == nil || err != nil {
+			return false, err
+		}
+		p.batch, p.row = batch, 0
+	}
+	return true, nil
+}
