@@ -1,0 +1,186 @@
+package external
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+	"troupe/sql/vector"
+	"troupe/sql/vector/format"
+)
+
+// batchBytes of input end a batch early, so that long rows do not multiply in memory.
+const batchBytes = 16 << 20
+
+// How much of a line, or of one value in a failing row, an error shows.
+const (
+	shownLineBytes  = 100
+	shownValueBytes = 64
+)
+
+// Reader turns text or CSV data into batches.
+type Reader struct {
+	format  Format
+	table   string
+	columns []inputColumn
+	lines   lineReader
+	splitter
+	// line is the current line, or nil if it could not be read.
+	line []byte
+	// err is io.EOF or the first error, which every later Read repeats.
+	err error
+}
+
+type inputColumn struct {
+	Column
+	parse                   func(out *vector.Vector, text []byte) error
+	forceNull, forceNotNull bool
+}
+
+// NewReader returns a reader of rows for a table, whose name is for errors. It reads nothing yet.
+func NewReader(source io.Reader, f Format, table string, columns []Column) (*Reader, error) {
+	if err := f.CheckRead(columns); err != nil {
+		return nil, err
+	}
+	if f.encoding != nil {
+		source = f.encoding.NewDecoder().Reader(source)
+	}
+	r := &Reader{format: f, table: table}
+	r.lines = lineReader{format: &r.format, source: source}
+	r.splitter = splitter{format: &r.format, fields: make([][]byte, 0, len(columns))}
+	for _, c := range columns {
+		r.columns = append(r.columns, inputColumn{c, format.TextReader(c.Type), f.forceNull.covers(c), f.forceNotNull.covers(c)})
+	}
+	return r, nil
+}
+
+// Read resets batch and fills it with from 1 to maxRows rows, or returns io.EOF if there are no more.
+// After any other error the batch is empty too, and the rows read so far should be discarded.
+func (r *Reader) Read(batch *vector.Batch, maxRows int) error {
+	batch.Reset()
+	if r.err == nil && r.lines.number == 0 && r.format.header != noHeader {
+		r.err = r.readHeader()
+	}
+	for size := 0; r.err == nil && batch.Rows < maxRows && size < batchBytes; size += len(r.line) {
+		r.err = r.readRow(batch)
+	}
+	if r.err == nil || errors.Is(r.err, io.EOF) && batch.Rows > 0 {
+		return nil
+	}
+	batch.Reset()
+	return r.err
+}
+
+func (r *Reader) readLine() error {
+	r.line, r.count = nil, 0
+	line, err := r.lines.next()
+	if errors.Is(err, io.EOF) {
+		return io.EOF
+	}
+	if err == nil {
+		err = r.checkEncoding(line)
+	}
+	if err != nil {
+		return explain(err, r.encodingHint(err)).WithContext("COPY %s, line %d", r.table, r.lines.number)
+	}
+	r.line = line
+	return nil
+}
+
+func (r *Reader) checkEncoding(line []byte) error {
+	// No single-byte encoding has the character that the decoder puts for a byte it lacks.
+	if encoding := r.format.encoding; encoding != nil && bytes.Contains(line, []byte(string(utf8.RuneError))) {
+		return sqlerr.New(untranslatableCharacter, `line has a byte that is no character in encoding "%v"`, encoding)
+	}
+	return types.CheckText(line)
+}
+
+func (r *Reader) readHeader() error {
+	err := r.readLine()
+	if r.format.header != matchHeader || err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err := r.split(r.line); err != nil {
+		return r.lineError(err)
+	}
+	if r.count != len(r.columns) {
+		return r.lineError(badData("wrong number of fields in header line: got %d, expected %d", r.count, len(r.columns)))
+	}
+	const mismatch = "column name mismatch in header line field %d: got "
+	for i, c := range r.columns {
+		if r.fields[i] == nil {
+			return r.lineError(badData(mismatch+`null value ("%s"), expected "%s"`, i+1, r.format.null, c.Name))
+		}
+		if string(r.fields[i]) != c.Name {
+			return r.lineError(badData(mismatch+`"%s", expected "%s"`, i+1, clip(r.fields[i], shownLineBytes), c.Name))
+		}
+	}
+	return err
+}
+
+func (r *Reader) readRow(batch *vector.Batch) error {
+	if err := r.readLine(); err != nil {
+		return err
+	}
+	if err := r.split(r.line); err != nil {
+		return r.lineError(err)
+	}
+	if r.count > len(r.columns) && len(r.line) > 0 {
+		return r.lineError(badData("extra data after last expected column"))
+	}
+	var violated *inputColumn
+	for i, field := range r.fields {
+		c := &r.columns[i]
+		if field == nil && c.forceNotNull {
+			field = []byte(r.format.null)
+		} else if c.forceNull && string(field) == r.format.null {
+			field = nil
+		}
+		if field == nil {
+			batch.Cols[i].AppendNull()
+			if c.NotNull && violated == nil {
+				violated = c
+			}
+		} else if err := c.parse(batch.Cols[i], field); err != nil {
+			return explain(err, r.valueHint(c.Column, field)).
+				WithContext(`COPY %s, line %d, column %s: "%s"`, r.table, r.lines.number, c.Name, clip(field, shownLineBytes))
+		}
+	}
+	if r.count < len(r.columns) {
+		return r.lineError(badData(`missing data for column "%s"`, r.columns[r.count].Name))
+	}
+	if violated != nil {
+		return r.lineError(r.nullViolation(violated.Name, batch))
+	}
+	batch.Rows++
+	return nil
+}
+
+// nullViolation describes the row that follows the batch's complete ones.
+func (r *Reader) nullViolation(column string, batch *vector.Batch) error {
+	values := make([]string, len(r.columns))
+	for i, c := range r.columns {
+		values[i] = "null"
+		if !batch.Cols[i].IsNull(batch.Rows) {
+			values[i] = clip(format.Writer(c.Type, false)(nil, batch.Cols[i], batch.Rows), shownValueBytes)
+		}
+	}
+	return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column, r.table).
+		WithDetail("Failing row contains (%s).", strings.Join(values, ", "))
+}
+
+func (r *Reader) lineError(err error) error {
+	return explain(err, r.layoutHint()).WithContext(`COPY %s, line %d: "%s"`, r.table, r.lines.number, clip(r.line, shownLineBytes))
+}
+
+// clip shortens text to whole characters within limit bytes.
+func clip(text []byte, limit int) string {
+	if len(text) <= limit {
+		return string(text)
+	}
+	return strings.ToValidUTF8(string(text[:limit]), "") + "..."
+}
