@@ -104,13 +104,14 @@ func readDistribution(clause phrase) (*Distribution, error) {
 		return d, nil
 	}
 
-	// INSERT has a column list of the same form, so the grammar folds, unquotes and truncates the names.
-	const prefix = "INSERT INTO t "
+	// MERGE has a column list of the same form, so the grammar folds, unquotes and truncates the names.
+	const prefix = "MERGE INTO t USING u ON c WHEN NOT MATCHED THEN INSERT "
 	list := clause.from(2)
 	shift := list.start() - int32(len(prefix))
-	tree, err := parseTree(prefix + list.text() + " DEFAULT VALUES")
+	tree, err := parseTree(prefix + list.text() + " VALUES (1)")
 	if err == nil {
-		return d, d.addColumns(tree.Stmts[0].Stmt.GetInsertStmt().Cols, shift)
+		insert := tree.Stmts[0].Stmt.GetMergeStmt().MergeWhenClauses[0].GetMergeWhenClause()
+		return d, d.addColumns(insert.TargetList, shift)
 	}
 	e := *sqlerr.From(err)
 	e.Offset = min(e.Offset+int(shift), int(list.end()))
