@@ -62,7 +62,7 @@ func Decoy(user string) Verifier {
 	}}
 }
 
-var storedForm = regexp.MustCompile(`^` + Mechanism + `\$([1-9][0-9]{0,8}):([^$:]+)\$([^$:]+):([^$:]+)$`)
+var storedForm = regexp.MustCompile(`^` + Mechanism + `\$([1-9][0-9]{0,8}):([\w+/=]+)\$([\w+/=]+):([\w+/=]+)$`)
 
 // ParseVerifier reads the form that String returns.
 func ParseVerifier(text string) (Verifier, error) {
