@@ -131,11 +131,11 @@ func (r *lineReader) cutAtBreak(at int) ([]byte, error) {
 	if r.ending == "" {
 		r.ending = ending
 	}
-	line := r.unread[:at]
-	// psql ends the data of any file with a marker and a plain newline.
-	if ending != r.ending && string(line) != endMarker {
+	// A client may end the data of any file with a marker and a plain newline.
+	if ending != r.ending && (string(r.unread[:at]) != endMarker || r.has(at+len(ending)+1)) {
 		return nil, r.strayBreak(ending[0])
 	}
+	line := r.unread[:at]
 	r.unread = r.unread[at+len(ending):]
 	return line, nil
 }
