@@ -102,6 +102,8 @@ type Func struct {
 	Syntax Syntax
 	Args   []types.Type
 	Result types.Type
+	// Variadic functions take their last argument one or more times.
+	Variadic bool
 	// Strict functions give NULL if any argument is NULL.
 	Strict     bool
 	Volatility Volatility

@@ -11,13 +11,6 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-// whitespace is what input functions skip around a value.
-const whitespace = " \t\n\r\v\f"
-
-func invalidSyntax(code sqlerr.Code, typeName, text string) *sqlerr.Error {
-	return sqlerr.New(code, `invalid input syntax for type %s: "%s"`, typeName, text)
-}
-
 // cutSign removes a leading plus or minus.
 func cutSign(s string) (rest string, isNegative bool) {
 	if s != "" && (s[0] == '-' || s[0] == '+') {

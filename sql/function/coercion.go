@@ -1,0 +1,44 @@
+package function
+
+import "troupe/sql/types"
+
+// Coercion is the context in which a cast is wanted. Each allows the casts of those before it.
+type Coercion uint8
+
+// The contexts: an argument of a call, a value stored in a column, and a CAST.
+const (
+	Implicit Coercion = iota
+	Assignment
+	Explicit
+)
+
+type conversion struct{ from, to types.OID }
+
+type allowedCast struct {
+	cast    *Func
+	context Coercion
+}
+
+type modifierUse struct {
+	oid      types.OID
+	explicit bool
+}
+
+var (
+	casts         = map[conversion]allowedCast{}
+	modifierCasts = map[modifierUse]*Func{}
+)
+
+// FindCast returns the cast between two different types, or nil if the context allows none.
+func FindCast(from, to types.OID, context Coercion) *Func {
+	if found := casts[conversion{from, to}]; found.context <= context {
+		return found.cast
+	}
+	return nil
+}
+
+// ModifierCast returns the cast that fits a value to the modifier of Call.Result, or nil for a type
+// that has no modifiers. An explicit one cuts a string that is too long, where the other refuses it.
+func ModifierCast(oid types.OID, explicit bool) *Func {
+	return modifierCasts[modifierUse{oid, explicit}]
+}

@@ -1,0 +1,58 @@
+package function
+
+import (
+	"slices"
+	"strings"
+
+	"troupe/sql/types"
+)
+
+// Any is the type of a parameter that takes an argument of any type, even Unknown, without a cast.
+var Any = types.Type{OID: 2276, Mod: types.NoMod}
+
+// spelling is what the overloads of a builtin share.
+type spelling struct {
+	syntax Syntax
+	name   string
+}
+
+// The registry is filled while the package initializes, and only read afterwards.
+var (
+	byID      = map[ID]*Func{}
+	overloads = map[spelling][]*Func{}
+)
+
+// register declares an overload and gives it its ID.
+func register(f Func) *Func {
+	f.ID = ID(f.Name + "(" + typeList(f.Args, ",") + ")")
+	if byID[f.ID] != nil {
+		panic("builtin " + f.ID + " is declared twice")
+	}
+	byID[f.ID] = &f
+	key := spelling{f.Syntax, f.Name}
+	overloads[key] = append(overloads[key], &f)
+	return &f
+}
+
+func typeList(list []types.Type, separator string) string {
+	names := make([]string, len(list))
+	for i, t := range list {
+		if names[i] = "any"; t != Any {
+			names[i] = t.Base().String()
+		}
+	}
+	return strings.Join(names, separator)
+}
+
+// ByID returns an overload, or nil if there is none.
+func ByID(id ID) *Func { return byID[id] }
+
+// IsAggregate reports whether a function of this name is an aggregate.
+func IsAggregate(name string) bool {
+	return slices.ContainsFunc(overloads[spelling{Named, name}], func(f *Func) bool { return f.Aggregate != nil })
+}
+
+// IsSetReturning reports whether a function of this name returns a set of rows.
+func IsSetReturning(name string) bool {
+	return slices.ContainsFunc(overloads[spelling{Named, name}], func(f *Func) bool { return f.Rows != nil })
+}
