@@ -1,0 +1,55 @@
+package function
+
+import (
+	"slices"
+
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+var (
+	intTypes    = []types.Type{types.Int2, types.Int4, types.Int8}
+	floatTypes  = []types.Type{types.Float4, types.Float8}
+	stringTypes = []types.Type{types.Text, types.Varchar, types.Char}
+	// nonStringTypes are the types whose values are converted to and from strings by their text form.
+	nonStringTypes = slices.Concat(intTypes, floatTypes, []types.Type{types.Numeric, types.Bool, types.Date, types.Timestamp, types.Interval})
+)
+
+func init() {
+	// As in PostgreSQL, varchar has no operators of its own, and borrows those of text or char.
+	families := [][]types.Type{intTypes, floatTypes, {types.Numeric}, {types.Bool}, {types.Text}, {types.Char},
+		{types.Date}, {types.Timestamp}, {types.Interval}}
+	for _, family := range families {
+		for _, left := range family {
+			for _, right := range family {
+				for c := Less; c <= GreaterOrEqual; c++ {
+					register(Func{Name: c.String(), Syntax: Operator, Args: []types.Type{left, right}, Result: types.Bool,
+						Strict: true, NeverFails: true, Comparison: c})
+				}
+			}
+		}
+	}
+	for _, t := range slices.Concat(stringTypes, nonStringTypes) {
+		for name, better := range map[string]Comparison{"greatest": Greater, "least": Less} {
+			register(Func{Name: name, Args: []types.Type{t}, Variadic: true, Result: t, NeverFails: true, Kernel: chooseBest(better)})
+		}
+	}
+}
+
+// chooseBest returns the kernel of GREATEST or LEAST, which ignore NULLs.
+func chooseBest(better Comparison) Kernel {
+	return func(c *Call) error {
+		c.Out.Reset(0)
+		rows := vector.AllRows(c.Rows)
+		for row := range rows {
+			best := c.Args[0]
+			for _, arg := range c.Args[1:] {
+				if !arg.IsNull(row) && (best.IsNull(row) || better.Accepts(vector.Compare(arg, row, best, row))) {
+					best = arg
+				}
+			}
+			c.Out.AppendRows(best, rows[row:row+1])
+		}
+		return nil
+	}
+}

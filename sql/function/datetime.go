@@ -1,0 +1,217 @@
+package function
+
+import (
+	"math"
+
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+func init() {
+	declareDateArithmetic()
+	declareIntervalArithmetic()
+	define2("age", asTimestamp, asTimestamp, asInterval, ageBetween)
+	define("age", types.Interval, perRow(asInterval, func(c *Call, row int) (types.Duration, error) {
+		return ageBetween(dateOfTimestamp(c.Env.TransactionStart)*types.MicrosPerDay, c.Args[0].Words[row])
+	}), types.Timestamp).withVolatility(Stable)
+	defineSafe1("isfinite", asDate, asBool, types.IsFiniteDate)
+	defineSafe1("isfinite", asTimestamp, asBool, types.IsFiniteTimestamp)
+	defineSafe1("isfinite", asInterval, asBool, func(types.Duration) bool { return true })
+	int4 := types.Int4
+	define("make_date", types.Date, perRow(asDate, makeDate), int4, int4, int4)
+	define("make_timestamp", types.Timestamp, perRow(asTimestamp, makeTimestamp), int4, int4, int4, int4, int4, types.Float8)
+}
+
+func datetimeOverflow(format string, args ...any) error {
+	return sqlerr.New(sqlerr.DatetimeFieldOverflow, format, args...)
+}
+
+func declareDateArithmetic() {
+	defineCommutative("+", asDate, asInt4, asDate, addDays)
+	define2("-", asDate, asInt4, asDate, func(date, days int64) (int64, error) { return addDays(date, -days) })
+	define2("-", asDate, asDate, asInt4, func(a, b int64) (int64, error) {
+		if !types.IsFiniteDate(a) || !types.IsFiniteDate(b) {
+			return 0, datetimeOverflow("cannot subtract infinite dates")
+		}
+		return a - b, nil
+	})
+	define2("-", asTimestamp, asTimestamp, asInterval, timeBetween)
+	for _, as := range []goType[int64]{asDate, asTimestamp} {
+		shifted := func(sign int64) func(int64, types.Duration) (int64, error) {
+			return func(moment int64, d types.Duration) (_ int64, err error) {
+				if as.Type == types.Date {
+					if moment, err = timestampOfDate(moment); err != nil {
+						return 0, err
+					}
+				}
+				return shiftTimestamp(moment, d, sign)
+			}
+		}
+		defineCommutative("+", as, asInterval, asTimestamp, shifted(1))
+		define2("-", as, asInterval, asTimestamp, shifted(-1))
+	}
+}
+
+func addDays(date, days int64) (int64, error) {
+	switch {
+	case !types.IsFiniteDate(date):
+		return date, nil
+	case !types.DateInRange(date + days):
+		return 0, types.ErrDateRange
+	}
+	return date + days, nil
+}
+
+func timestampOfDate(date int64) (int64, error) {
+	switch micros, ok := types.JoinTimestamp(date, 0); {
+	case ok:
+		return micros, nil
+	case date == types.DateInfinity:
+		return types.TimestampInfinity, nil
+	case date == types.DateMinusInfinity:
+		return types.TimestampMinusInfinity, nil
+	}
+	return 0, datetimeOverflow("date out of range for timestamp")
+}
+
+// datesToTimestamps owns its loop because every comparison of a date with a timestamp runs it.
+func datesToTimestamps(c *Call) (err error) {
+	const safeDayBits = 21 // Every date within 2^21 days of the year 2000 has a timestamp.
+	dates := c.Args[0].Words
+	if addConstant(c.Out.Words, dates, types.MicrosPerDay, 0) < 1<<safeDayBits {
+		return nil
+	}
+	for row := 0; err == nil && row < len(dates); row++ {
+		c.Out.Words[row], err = timestampOfDate(dates[row])
+	}
+	return err
+}
+
+func dateOfTimestamp(micros int64) int64 {
+	switch micros {
+	case types.TimestampInfinity:
+		return types.DateInfinity
+	case types.TimestampMinusInfinity:
+		return types.DateMinusInfinity
+	}
+	date, _ := types.SplitTimestamp(micros)
+	return date
+}
+
+// shiftTimestamp adds or subtracts an interval: its months, then its days, then its time.
+func shiftTimestamp(micros int64, d types.Duration, sign int64) (int64, error) {
+	if !types.IsFiniteTimestamp(micros) {
+		return micros, nil
+	}
+	date, sinceMidnight := types.SplitTimestamp(micros)
+	if d.Months != 0 {
+		date = types.CivilOf(date).AddMonths(sign * int64(d.Months)).Days()
+	}
+	days, time := types.SplitTimestamp(d.Micros)
+	carried, sinceMidnight := types.SplitTimestamp(sinceMidnight + sign*time)
+	if shifted, ok := types.JoinTimestamp(date+sign*(int64(d.Days)+days)+carried, sinceMidnight); ok {
+		return shifted, nil
+	}
+	return 0, types.ErrTimestampRange
+}
+
+func timeBetween(a, b int64) (types.Duration, error) {
+	if !types.IsFiniteTimestamp(a) || !types.IsFiniteTimestamp(b) {
+		return types.Duration{}, datetimeOverflow("cannot subtract infinite timestamps")
+	}
+	d, err := types.Duration{Micros: a}.Sub(types.Duration{Micros: b})
+	if err != nil {
+		return d, err
+	}
+	return justifyHours(d)
+}
+
+// ageBetween subtracts field by field. A borrowed month is as long as that of the earlier timestamp.
+func ageBetween(later, earlier int64) (types.Duration, error) {
+	switch {
+	case !types.IsFiniteTimestamp(later) || !types.IsFiniteTimestamp(earlier):
+		return types.Duration{}, types.ErrTimestampRange
+	case later < earlier:
+		d, _ := ageBetween(earlier, later)
+		return d.Neg()
+	}
+	toDate, toTime := types.SplitTimestamp(later)
+	fromDate, fromTime := types.SplitTimestamp(earlier)
+	to, from := types.CivilOf(toDate), types.CivilOf(fromDate)
+	borrowedDays, micros := types.SplitTimestamp(toTime - fromTime)
+	months, days := (to.Year-from.Year)*types.MonthsPerYear+to.Month-from.Month, to.Day-from.Day+borrowedDays
+	if days < 0 {
+		months, days = months-1, days+from.MonthLength()
+	}
+	return types.Duration{Months: int32(months), Days: int32(days), Micros: micros}, nil
+}
+
+func declareIntervalArithmetic() {
+	define2("+", asInterval, asInterval, asInterval, types.Duration.Add)
+	define2("-", asInterval, asInterval, asInterval, types.Duration.Sub)
+	define1("-", asInterval, asInterval, types.Duration.Neg)
+	defineCommutative("*", asInterval, asFloat8, asInterval, types.Duration.Mul)
+	define2("/", asInterval, asFloat8, asInterval, types.Duration.Div)
+	define1("justify_hours", asInterval, asInterval, justifyHours)
+	define1("justify_days", asInterval, asInterval, func(d types.Duration) (types.Duration, error) {
+		days := int64(d.Months)*types.DaysPerMonth + int64(d.Days)
+		return durationOf(days/types.DaysPerMonth, days%types.DaysPerMonth, d.Micros)
+	})
+	define1("justify_interval", asInterval, asInterval, func(d types.Duration) (types.Duration, error) {
+		days, micros := daysAndTime(d)
+		return durationOf(days/types.DaysPerMonth, days%types.DaysPerMonth, micros)
+	})
+}
+
+func durationOf(months, days, micros int64) (types.Duration, error) {
+	d := types.Duration{Months: int32(months), Days: int32(days), Micros: micros}
+	if int64(d.Months) != months || int64(d.Days) != days {
+		return d, types.ErrIntervalRange
+	}
+	return d, nil
+}
+
+// daysAndTime returns d's length as days and less than a day, both of one sign.
+func daysAndTime(d types.Duration) (days, micros int64) {
+	if days, micros = d.Normalized(); days < 0 && micros > 0 {
+		return days + 1, micros - types.MicrosPerDay
+	}
+	return days, micros
+}
+
+func justifyHours(d types.Duration) (types.Duration, error) {
+	days, micros := daysAndTime(types.Duration{Days: d.Days, Micros: d.Micros})
+	return durationOf(int64(d.Months), days, micros)
+}
+
+// makeDate reads a call's first three arguments. A negative year is BC.
+func makeDate(c *Call, row int) (int64, error) {
+	date := types.Civil{Year: c.Args[0].Words[row], Month: c.Args[1].Words[row], Day: c.Args[2].Words[row]}
+	hasYear := date.Year != 0
+	if date.Year < 0 {
+		date.Year++
+	}
+	switch {
+	case !hasYear || !date.Exists():
+		return 0, datetimeOverflow("date field value out of range: %d-%02d-%02d", date.Year, date.Month, date.Day)
+	case !types.DateInRange(date.Days()):
+		return 0, datetimeOverflow("date out of range: %d-%02d-%02d", date.Year, date.Month, date.Day)
+	}
+	return date.Days(), nil
+}
+
+func makeTimestamp(c *Call, row int) (int64, error) {
+	date, err := makeDate(c, row)
+	if err != nil {
+		return 0, err
+	}
+	hour, minute, seconds := c.Args[3].Words[row], c.Args[4].Words[row], c.Args[5].Floats()[row]
+	sinceMidnight := hour*types.MicrosPerHour + minute*types.MicrosPerMinute + int64(math.RoundToEven(seconds*types.MicrosPerSecond))
+	if uint64(hour) > 24 || uint64(minute) > 59 || !(seconds >= 0 && seconds <= 60) || sinceMidnight > types.MicrosPerDay {
+		return 0, datetimeOverflow("time field value out of range: %d:%02d:%02.6g", hour, minute, seconds)
+	}
+	if micros, ok := types.JoinTimestamp(date, sinceMidnight); ok {
+		return micros, nil
+	}
+	return 0, types.ErrTimestampRange
+}

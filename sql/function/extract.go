@@ -1,0 +1,249 @@
+package function
+
+import (
+	"slices"
+	"strings"
+
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+func init() {
+	for _, t := range []types.Type{types.Date, types.Timestamp, types.Interval} {
+		define("extract", types.Numeric, extracting(t), types.Text, t)
+	}
+	// Unlike extract, date_part gives the hour of a date, so it takes dates through the cast to timestamp.
+	for _, t := range []types.Type{types.Timestamp, types.Interval} {
+		define("date_part", types.Float8, extracting(t), types.Text, t)
+	}
+}
+
+// timeField is what extract or date_trunc is asked for: a unit, or else one of the otherFields.
+type timeField struct {
+	unit types.Unit
+	// name is in lower case, and written is as the call gave it.
+	name, written string
+}
+
+var otherFields = strings.Fields("epoch dow isodow doy isoyear julian timezone timezone_hour timezone_minute")
+
+// fieldOf reads a call's first argument, and remembers it for the next row.
+func fieldOf(c *Call, row int) *timeField {
+	f := memoOf[timeField](c)
+	if written := c.text(0, row); f.written != string(written) {
+		name := strings.ToLower(string(written))
+		*f = timeField{types.UnitNamed(name), name, string(written)}
+	}
+	return f
+}
+
+func (f *timeField) unsupported(t types.Type) *sqlerr.Error {
+	return sqlerr.New(sqlerr.FeatureNotSupported, `unit "%s" not supported for type %s`, f.name, t)
+}
+
+func (f *timeField) unrecognized(t types.Type) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, `unit "%s" not recognized for type %s`, f.name, t)
+}
+
+// refusal is the error for a field that a type does not have.
+func (f *timeField) refusal(t types.Type) error {
+	if f.unit == types.NoUnit && !slices.Contains(otherFields, f.name) {
+		return f.unrecognized(t)
+	}
+	return f.unsupported(t)
+}
+
+// rises reports whether the field grows with time, and so is infinite for an infinity. The others are NULL.
+func (f *timeField) rises() bool {
+	return f.unit >= types.Year || f.name == "epoch" || f.name == "isoyear" || f.name == "julian"
+}
+
+// weekday counts from 0 for Monday.
+func weekday(date int64) int64 { return ((date+5)%7 + 7) % 7 }
+
+// isoWeek returns the week of a date, which belongs to the year of its Thursday.
+func isoWeek(date int64) (year, week int64) {
+	thursday := date - weekday(date) + 3
+	year = types.CivilOf(thursday).Year
+	return year, (thursday-newYear(year))/7 + 1
+}
+
+func newYear(year int64) int64 { return types.Civil{Year: year, Month: 1, Day: 1}.Days() }
+
+func floorDiv(a, b int64) int64 { return (a - (a%b+b)%b) / b }
+
+// ordinalPeriod numbers periods of some years from 1 AD on, and from -1 back: there is no year or century 0.
+func ordinalPeriod(year, length int64) int64 {
+	if year > 0 {
+		return (year-1)/length + 1
+	}
+	return year/length - 1
+}
+
+// ofDate returns the function that gives the field of a finite date, or nil if dates have no such field.
+func (f *timeField) ofDate() func(date int64) int64 {
+	switch f.unit {
+	case types.Day:
+		return func(date int64) int64 { return types.CivilOf(date).Day }
+	case types.Week:
+		return func(date int64) int64 { _, week := isoWeek(date); return week }
+	case types.Month:
+		return func(date int64) int64 { return types.CivilOf(date).Month }
+	case types.Quarter:
+		return func(date int64) int64 { return (types.CivilOf(date).Month + 2) / 3 }
+	case types.Year:
+		return func(date int64) int64 { return ordinalPeriod(types.CivilOf(date).Year, 1) }
+	case types.Decade:
+		return func(date int64) int64 { return floorDiv(types.CivilOf(date).Year, 10) }
+	case types.Century:
+		return func(date int64) int64 { return ordinalPeriod(types.CivilOf(date).Year, 100) }
+	case types.Millennium:
+		return func(date int64) int64 { return ordinalPeriod(types.CivilOf(date).Year, 1000) }
+	}
+	switch f.name {
+	case "dow":
+		return func(date int64) int64 { return weekday(date + 1) }
+	case "isodow":
+		return func(date int64) int64 { return weekday(date) + 1 }
+	case "doy":
+		return func(date int64) int64 { return date - newYear(types.CivilOf(date).Year) + 1 }
+	case "isoyear":
+		return func(date int64) int64 { year, _ := isoWeek(date); return ordinalPeriod(year, 1) }
+	case "epoch":
+		return func(date int64) int64 { return (date - types.UnixEpoch) * types.SecondsPerDay }
+	case "julian":
+		return func(date int64) int64 { return date - types.JulianEpoch }
+	}
+	return nil
+}
+
+func (f *timeField) isOfClock() bool { return f.unit != types.NoUnit && f.unit < types.Day }
+
+// ofClock returns a field that is finer than a day, as the digits of a numeric. Seconds include their fraction.
+func (f *timeField) ofClock(micros int64) (unscaled int64, scale int) {
+	switch f.unit {
+	case types.Hour:
+		return micros / types.MicrosPerHour, 0
+	case types.Minute:
+		return micros / types.MicrosPerMinute % 60, 0
+	}
+	return micros % types.MicrosPerMinute, 3 * int(f.unit-types.Microsecond)
+}
+
+// extracting returns the kernel of extract and date_part, which differ in their result type.
+func extracting(t types.Type) Kernel {
+	return func(c *Call) error {
+		if c.Args[0].Const && t != types.Interval && extractWhole(c, t) {
+			return nil
+		}
+		c.Out.Reset(0)
+		for row := range c.Rows {
+			f := fieldOf(c, row)
+			d, err := f.of(c, t, row)
+			switch {
+			case err != nil:
+				return err
+			case !d.IsFinite() && !f.rises():
+				c.Out.AppendNull()
+			case c.Result == types.Numeric:
+				c.Out.AppendDecimal(d)
+			default:
+				asFloat8.add(c.Out, f.float(d))
+			}
+		}
+		return nil
+	}
+}
+
+// extractWhole is the loop for a constant field that is a whole number. It gives up on anything else.
+func extractWhole(c *Call, t types.Type) bool {
+	f, out := fieldOf(c, 0), c.Out.Words
+	field, isFinite := f.ofDate(), types.IsFiniteDate
+	if t == types.Timestamp {
+		ofDate := field
+		switch isFinite = types.IsFiniteTimestamp; {
+		case f.unit == types.Hour || f.unit == types.Minute:
+			field = func(micros int64) int64 {
+				_, sinceMidnight := types.SplitTimestamp(micros)
+				n, _ := f.ofClock(sinceMidnight)
+				return n
+			}
+		case ofDate == nil || f.name == "epoch" || f.name == "julian":
+			return false
+		default:
+			field = func(micros int64) int64 { return ofDate(dateOfTimestamp(micros)) }
+		}
+	}
+	for row, word := range c.Args[1].Words[:len(out)] {
+		if field == nil || !isFinite(word) {
+			return false
+		}
+		out[row] = field(word)
+	}
+	if c.Result == types.Float8 {
+		for row, n := range out {
+			c.Out.Floats()[row] = float64(n)
+		}
+	}
+	return true
+}
+
+// of returns the field of a call's second argument. That of an infinity is the infinity.
+func (f *timeField) of(c *Call, t types.Type, row int) (types.Decimal, error) {
+	if t == types.Interval {
+		return f.ofInterval(asInterval.get(c.Args[1], row))
+	}
+	word, ofDate := c.Args[1].Words[row], f.ofDate()
+	date, sinceMidnight := word, int64(0)
+	if t == types.Timestamp {
+		_, sinceMidnight = types.SplitTimestamp(word)
+		date = dateOfTimestamp(word)
+	}
+	switch {
+	case ofDate == nil && (t == types.Date || !f.isOfClock()):
+		return types.Decimal{}, f.refusal(t)
+	case !types.IsFiniteDate(date):
+		return types.DecimalInf(int(date)), nil
+	case f.isOfClock():
+		return types.NewDecimal(f.ofClock(sinceMidnight)), nil
+	}
+	whole := types.NewDecimal(ofDate(date), 0)
+	switch {
+	case t == types.Timestamp && f.name == "epoch":
+		return whole.Add(types.NewDecimal(sinceMidnight, 6))
+	case t == types.Timestamp && f.name == "julian":
+		fraction, _ := types.NewDecimal(sinceMidnight, 0).Div(types.NewDecimal(types.MicrosPerDay, 0))
+		return whole.Add(fraction)
+	}
+	return whole, nil
+}
+
+func (f *timeField) ofInterval(d types.Duration) (types.Decimal, error) {
+	years, months, days := int64(d.Months/types.MonthsPerYear), int64(d.Months%types.MonthsPerYear), int64(d.Days)
+	switch {
+	case f.isOfClock():
+		return types.NewDecimal(f.ofClock(d.Micros)), nil
+	case f.unit == types.Day:
+		return types.NewDecimal(days, 0), nil
+	case f.unit == types.Month:
+		return types.NewDecimal(months, 0), nil
+	case f.unit == types.Quarter:
+		return types.NewDecimal(months/3+1, 0), nil
+	case f.unit >= types.Year:
+		return types.NewDecimal(int64(d.Months/f.unit.Length().Months), 0), nil
+	case f.name == "epoch":
+		const secondsPerYear = 365.25 * types.SecondsPerDay
+		seconds := years*secondsPerYear + (months*types.DaysPerMonth+days)*types.SecondsPerDay
+		return types.NewDecimal(seconds, 0).Add(types.NewDecimal(d.Micros, 6))
+	}
+	return types.Decimal{}, f.refusal(types.Interval)
+}
+
+// float converts a field for date_part. PostgreSQL adds a second's fraction as a float, which shows in the last digit.
+func (f *timeField) float(d types.Decimal) float64 {
+	if micros, scale, ok := d.Narrow(); ok && f.isOfClock() {
+		fraction, divisor := micros%types.MicrosPerSecond, float64(types.Pow10(scale))
+		return float64(micros-fraction)/divisor + float64(fraction)/divisor
+	}
+	return d.Float64()
+}

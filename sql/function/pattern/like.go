@@ -1,0 +1,161 @@
+// Package pattern compiles and matches PostgreSQL's LIKE patterns and regular expressions.
+// Patterns and texts are valid UTF-8 without NULs.
+package pattern
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"troupe/sql/sqlerr"
+)
+
+// Like is a compiled LIKE pattern. It has a buffer, so one task uses it at a time.
+type Like struct {
+	// pieces are what lies around and between the % signs. There is always at least one.
+	pieces     []piece
+	ignoreCase bool
+	// dangles marks a pattern that ends in an escape, which is an error only for a text that gets that far.
+	dangles bool
+	lowered []byte
+}
+
+// piece matches a fixed number of characters.
+type piece struct {
+	// bytes has anyCharacter for each _.
+	bytes   []byte
+	literal bool
+}
+
+const anyCharacter = 0
+
+// CompileLike prepares a pattern whose escape is the backslash.
+func CompileLike(pattern []byte, ignoreCase bool) *Like {
+	if ignoreCase {
+		pattern = appendLower(nil, pattern)
+	}
+	like := &Like{ignoreCase: ignoreCase}
+	var current []byte
+	endPiece := func() {
+		like.pieces = append(like.pieces, piece{current, bytes.IndexByte(current, anyCharacter) < 0})
+		current = nil
+	}
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '%':
+			endPiece()
+		case c == '_':
+			current = append(current, anyCharacter)
+		case c != '\\':
+			current = append(current, c)
+		case i+1 < len(pattern):
+			i++
+			current = append(current, pattern[i])
+		default:
+			like.dangles, current = true, append(current, anyCharacter)
+			endPiece()
+		}
+	}
+	endPiece()
+	return like
+}
+
+func appendLower(dst, text []byte) []byte {
+	for _, r := range string(text) {
+		dst = utf8.AppendRune(dst, unicode.ToLower(r))
+	}
+	return dst
+}
+
+// Match reports whether the whole text matches.
+func (l *Like) Match(text []byte) (bool, error) {
+	if l.ignoreCase {
+		l.lowered = appendLower(l.lowered[:0], text)
+		text = l.lowered
+	}
+	matches := l.matchPieces(text)
+	if matches && l.dangles {
+		return false, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+	}
+	return matches, nil
+}
+
+// matchPieces never backtracks: the earliest place for a piece leaves the most room for the rest.
+func (l *Like) matchPieces(text []byte) bool {
+	last := len(l.pieces) - 1
+	text, ok := l.pieces[0].cutPrefix(text)
+	if last == 0 {
+		return ok && len(text) == 0
+	}
+	for i := 1; ok && i < last; i++ {
+		text, ok = l.pieces[i].cutThrough(text)
+	}
+	return ok && l.pieces[last].isSuffixOf(text)
+}
+
+func (p *piece) cutPrefix(text []byte) (rest []byte, ok bool) {
+	if p.literal {
+		return bytes.CutPrefix(text, p.bytes)
+	}
+	for _, c := range p.bytes {
+		size := 1
+		switch {
+		case len(text) == 0:
+			return nil, false
+		case c == anyCharacter:
+			_, size = utf8.DecodeRune(text)
+		case c != text[0]:
+			return nil, false
+		}
+		text = text[size:]
+	}
+	return text, true
+}
+
+// cutThrough returns what follows the first match.
+func (p *piece) cutThrough(text []byte) (rest []byte, ok bool) {
+	if p.literal {
+		_, rest, ok = bytes.Cut(text, p.bytes)
+		return rest, ok
+	}
+	for at := 0; !ok && at+len(p.bytes) <= len(text); at++ {
+		if utf8.RuneStart(text[at]) {
+			rest, ok = p.cutPrefix(text[at:])
+		}
+	}
+	return rest, ok
+}
+
+func (p *piece) isSuffixOf(text []byte) bool {
+	if p.literal {
+		return bytes.HasSuffix(text, p.bytes)
+	}
+	start := len(text)
+	for range utf8.RuneCount(p.bytes) {
+		_, size := utf8.DecodeLastRune(text[:start])
+		start -= size
+	}
+	_, ok := p.cutPrefix(text[start:])
+	return ok
+}
+
+// AppendStandardLike appends a pattern that has another escape character, or none, rewritten to use the backslash.
+func AppendStandardLike(dst, pattern, escape []byte) ([]byte, error) {
+	if utf8.RuneCount(escape) > 1 {
+		return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
+	}
+	mark, size := utf8.DecodeRune(escape)
+	escaped := false
+	for _, r := range string(pattern) {
+		switch {
+		case escaped:
+			escaped = false
+		case size > 0 && r == mark:
+			r, escaped = '\\', true
+		case r == '\\':
+			dst = append(dst, '\\')
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst, nil
+}

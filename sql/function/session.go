@@ -1,0 +1,78 @@
+package function
+
+import (
+	"runtime"
+	"time"
+
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+const (
+	// ServerVersion is the version of PostgreSQL that Troupe reports.
+	ServerVersion = "16.4"
+	// TroupeVersion is Troupe's own version.
+	TroupeVersion = "0.1.0"
+)
+
+func init() {
+	defineFromEnv("version", types.Text, func(*Env) types.Value {
+		return types.TextValue("PostgreSQL " + ServerVersion + " (Troupe " + TroupeVersion + ") on " + runtime.GOARCH + "-" + runtime.GOOS +
+			", compiled by " + runtime.Version())
+	})
+	defineFromEnv("current_database", types.Text, func(env *Env) types.Value { return types.TextValue(env.Database) })
+	defineFromEnv("current_user", types.Text, func(env *Env) types.Value { return types.TextValue(env.User) }).alias("session_user")
+	defineFromEnv("current_schema", types.Text, func(env *Env) types.Value { return types.Value{Null: env.Schema == "", Bytes: env.Schema} })
+	defineFromEnv("pg_backend_pid", types.Int4, func(env *Env) types.Value { return types.IntValue(int64(env.BackendPID)) })
+	// It is volatile so that the coordinator does not fold it.
+	defineFromEnv("gp_execution_segment", types.Int4, func(env *Env) types.Value { return types.IntValue(int64(env.Segment)) }).
+		withVolatility(Volatile)
+
+	defineFromEnv("current_date", types.Date, func(env *Env) types.Value { return types.IntValue(dateOfTimestamp(env.TransactionStart)) })
+	defineFromEnv("now", types.Timestamp, func(env *Env) types.Value { return types.IntValue(env.TransactionStart) }).
+		alias("current_timestamp", "localtimestamp", "transaction_timestamp")
+	defineFromEnv("statement_timestamp", types.Timestamp, func(env *Env) types.Value { return types.IntValue(env.StatementStart) })
+	define("clock_timestamp", types.Timestamp, perRow(asTimestamp, func(*Call, int) (int64, error) {
+		return types.TimestampOf(time.Now()), nil
+	})).infallible().withVolatility(Volatile)
+
+	define("current_setting", types.Text, readSettings, types.Text).withVolatility(Stable)
+	define("current_setting", types.Text, readSettings, types.Text, types.Bool).withVolatility(Stable)
+	// PostgreSQL's pg_sleep returns void, which prints as an empty string.
+	define("pg_sleep", types.Text, perRow(asText, func(c *Call, row int) ([]byte, error) {
+		if seconds := c.Args[0].Floats()[row]; seconds > 0 {
+			return nil, c.Env.Sleep(seconds)
+		}
+		return nil, nil
+	}), types.Float8).withVolatility(Volatile)
+	register(Func{Name: "pg_typeof", Args: []types.Type{Any}, Result: types.Text, NeverFails: true, Kernel: func(c *Call) error {
+		c.Out.Fill(types.TextValue(c.ArgTypes[0].Base().String()), c.Rows)
+		return nil
+	}})
+}
+
+// defineFromEnv declares a stable function with no arguments.
+func defineFromEnv(name string, result types.Type, read func(*Env) types.Value) *Func {
+	return define(name, result, func(c *Call) error {
+		c.Out.Fill(read(c.Env), c.Rows)
+		return nil
+	}).infallible().withVolatility(Stable)
+}
+
+func readSettings(c *Call) error {
+	if c.Env.Setting == nil {
+		return sqlerr.Unsupported("current_setting on a segment")
+	}
+	for row := range c.Rows {
+		name := string(c.text(0, row))
+		switch value, ok := c.Env.Setting(name); {
+		case ok:
+			c.Out.SetBytes(row, []byte(value))
+		case len(c.Args) > 1 && asBool.get(c.Args[1], row):
+			c.Out.SetNull(row)
+		default:
+			return sqlerr.New(sqlerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+		}
+	}
+	return nil
+}
