@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"math"
 
 	"troupe/sql/sqlerr"
@@ -99,6 +100,7 @@ func dateOfTimestamp(micros int64) int64 {
 }
 
 // shiftTimestamp adds or subtracts an interval: its months, then its days, then its time.
+// Each step must stay in range.
 func shiftTimestamp(micros int64, d types.Duration, sign int64) (int64, error) {
 	if !types.IsFiniteTimestamp(micros) {
 		return micros, nil
@@ -107,12 +109,13 @@ func shiftTimestamp(micros int64, d types.Duration, sign int64) (int64, error) {
 	if d.Months != 0 {
 		date = types.CivilOf(date).AddMonths(sign * int64(d.Months)).Days()
 	}
-	days, time := types.SplitTimestamp(d.Micros)
-	carried, sinceMidnight := types.SplitTimestamp(sinceMidnight + sign*time)
-	if shifted, ok := types.JoinTimestamp(date+sign*(int64(d.Days)+days)+carried, sinceMidnight); ok {
-		return shifted, nil
+	_, monthsFit := types.JoinTimestamp(date, sinceMidnight)
+	micros, daysFit := types.JoinTimestamp(date+sign*int64(d.Days), sinceMidnight)
+	shifted := micros + sign*d.Micros
+	if !monthsFit || !daysFit || !types.TimestampInRange(shifted) || cmp.Compare(shifted, micros) != int(sign)*cmp.Compare(d.Micros, 0) {
+		return 0, types.ErrTimestampRange
 	}
-	return 0, types.ErrTimestampRange
+	return shifted, nil
 }
 
 func timeBetween(a, b int64) (types.Duration, error) {

@@ -25,7 +25,7 @@ type timeField struct {
 	name, written string
 }
 
-var otherFields = strings.Fields("epoch dow isodow doy isoyear julian timezone timezone_hour timezone_minute")
+var otherFields = strings.Fields("epoch dow isodow doy isoyear julian")
 
 // fieldOf reads a call's first argument, and remembers it for the next row.
 func fieldOf(c *Call, row int) *timeField {
@@ -41,16 +41,23 @@ func (f *timeField) unsupported(t types.Type) *sqlerr.Error {
 	return sqlerr.New(sqlerr.FeatureNotSupported, `unit "%s" not supported for type %s`, f.name, t)
 }
 
-func (f *timeField) unrecognized(t types.Type) error {
+func (f *timeField) notAUnit(t types.Type) error {
+	if f.isOfZone() {
+		return f.unsupported(t)
+	}
 	return sqlerr.New(sqlerr.InvalidParameterValue, `unit "%s" not recognized for type %s`, f.name, t)
 }
 
 // refusal is the error for a field that a type does not have.
 func (f *timeField) refusal(t types.Type) error {
-	if f.unit == types.NoUnit && !slices.Contains(otherFields, f.name) {
-		return f.unrecognized(t)
+	if f.unit != types.NoUnit || slices.Contains(otherFields, f.name) {
+		return f.unsupported(t)
 	}
-	return f.unsupported(t)
+	return f.notAUnit(t)
+}
+
+func (f *timeField) isOfZone() bool {
+	return f.name == "timezone" || f.name == "timezone_hour" || f.name == "timezone_minute"
 }
 
 // rises reports whether the field grows with time, and so is infinite for an infinity. The others are NULL.
@@ -147,6 +154,8 @@ func extracting(t types.Type) Kernel {
 				c.Out.AppendNull()
 			case c.Result == types.Numeric:
 				c.Out.AppendDecimal(d)
+			case t == types.Interval && f.name == "epoch":
+				asFloat8.add(c.Out, floatSeconds(asInterval.get(c.Args[1], row)))
 			default:
 				asFloat8.add(c.Out, f.float(d))
 			}
@@ -200,12 +209,12 @@ func (f *timeField) of(c *Call, t types.Type, row int) (types.Decimal, error) {
 		date = dateOfTimestamp(word)
 	}
 	switch {
-	case ofDate == nil && (t == types.Date || !f.isOfClock()):
-		return types.Decimal{}, f.refusal(t)
-	case !types.IsFiniteDate(date):
+	case !types.IsFiniteDate(date) && (ofDate != nil || t == types.Timestamp && (f.isOfClock() || f.isOfZone())):
 		return types.DecimalInf(int(date)), nil
-	case f.isOfClock():
+	case t == types.Timestamp && f.isOfClock():
 		return types.NewDecimal(f.ofClock(sinceMidnight)), nil
+	case ofDate == nil:
+		return types.Decimal{}, f.refusal(t)
 	}
 	whole := types.NewDecimal(ofDate(date), 0)
 	switch {
@@ -232,11 +241,19 @@ func (f *timeField) ofInterval(d types.Duration) (types.Decimal, error) {
 	case f.unit >= types.Year:
 		return types.NewDecimal(int64(d.Months/f.unit.Length().Months), 0), nil
 	case f.name == "epoch":
-		const secondsPerYear = 365.25 * types.SecondsPerDay
 		seconds := years*secondsPerYear + (months*types.DaysPerMonth+days)*types.SecondsPerDay
 		return types.NewDecimal(seconds, 0).Add(types.NewDecimal(d.Micros, 6))
 	}
 	return types.Decimal{}, f.refusal(types.Interval)
+}
+
+const secondsPerYear = 365.25 * types.SecondsPerDay
+
+// floatSeconds adds up an interval's parts in PostgreSQL's order, which shows in the last digit.
+func floatSeconds(d types.Duration) float64 {
+	years, months := int64(d.Months/types.MonthsPerYear), int64(d.Months%types.MonthsPerYear)
+	return float64(d.Micros)/types.MicrosPerSecond + float64(years*secondsPerYear) +
+		float64(months*types.DaysPerMonth*types.SecondsPerDay) + float64(int64(d.Days)*types.SecondsPerDay)
 }
 
 // float converts a field for date_part. PostgreSQL adds a second's fraction as a float, which shows in the last digit.

@@ -16,7 +16,7 @@ func init() {
 		for suffix, ignoreCase := range map[string]bool{"": false, "*": true} {
 			for prefix, negated := range map[string]bool{"": false, "!": true} {
 				define(prefix+"~~"+suffix, types.Bool, matching(negated, func(source []byte) (matcher, error) {
-					return pattern.CompileLike(source, ignoreCase).Match, nil
+					return pattern.CompileLike(source, ignoreCase), nil
 				}), subject, text)
 				define(prefix+"~"+suffix, types.Bool, matching(negated, func(source []byte) (matcher, error) {
 					re, err := pattern.CompileRegexp(string(source), pattern.Flags{IgnoreCase: ignoreCase})
@@ -35,53 +35,69 @@ func init() {
 	define("regexp_replace", text, building(appendRegexpReplaced), text, text, text, text)
 }
 
-type matcher func(text []byte) (bool, error)
+type matcher = func(text []byte) (bool, error)
 
-// matchMemo keeps the latest pattern, and its verdicts on the entries of the latest dictionary.
+// matchMemo keeps the latest pattern, and its results for the entries of the latest dictionary.
 type matchMemo struct {
 	source     string
 	match      matcher
 	dictionary *vector.Vector
-	verdicts   []verdict
+	// byEntry holds one more than the result, or 0 for an entry that no row has used yet.
+	byEntry []int8
 }
-
-type verdict struct{ known, matches bool }
 
 // matching returns the kernel of an operator that tests a string against a pattern.
 func matching(negated bool, compile func(source []byte) (matcher, error)) Kernel {
-	return func(c *Call) error {
+	return func(c *Call) (err error) {
 		m, subject, patterns := memoOf[matchMemo](c), c.Args[0], c.Args[1]
-		byEntry := patterns.Const && subject.Dict != nil
-		for row := range c.Rows {
-			if (row == 0 || !patterns.Const) && (m.match == nil || m.source != string(patterns.Bytes(row))) {
-				match, err := compile(patterns.Bytes(row))
-				if err != nil {
-					return err
-				}
-				*m = matchMemo{source: string(patterns.Bytes(row)), match: match}
-			}
-			v := &verdict{}
-			if byEntry {
-				v = m.verdictOn(subject.Dict, subject.Codes[row])
-			}
-			if !v.known {
-				matches, err := m.match(subject.Bytes(row))
-				if err != nil {
-					return err
-				}
-				*v = verdict{true, matches}
-			}
-			c.Out.Words[row] = types.BoolValue(v.matches != negated).Word
+		run := 1
+		if patterns.Const {
+			run = c.Rows
 		}
-		return nil
+		for from := 0; err == nil && from < c.Rows; from += run {
+			if source := patterns.Bytes(from); m.match == nil || m.source != string(source) {
+				match, err := compile(source)
+				if err != nil {
+					return err
+				}
+				*m = matchMemo{source: string(source), match: match}
+			}
+			if patterns.Const && subject.Dict != nil {
+				err = m.matchEntries(c.Out.Words, subject, negated)
+			} else {
+				err = m.matchRows(c.Out.Words[from:from+run], subject.Words[from:], subject.Heap, negated)
+			}
+		}
+		return err
 	}
 }
 
-func (m *matchMemo) verdictOn(dictionary *vector.Vector, code uint16) *verdict {
-	if m.dictionary != dictionary {
-		m.dictionary, m.verdicts = dictionary, make([]verdict, dictionary.Len())
+func (m *matchMemo) matchRows(out, spans []int64, heap []byte, negated bool) error {
+	for i, span := range spans[:len(out)] {
+		offset, length := vector.SpanBounds(span)
+		matches, err := m.match(heap[offset : offset+length])
+		if err != nil {
+			return err
+		}
+		out[i] = oneIf(matches != negated)
 	}
-	return &m.verdicts[code]
+	return nil
+}
+
+func (m *matchMemo) matchEntries(out []int64, subject *vector.Vector, negated bool) error {
+	if m.dictionary != subject.Dict {
+		m.dictionary, m.byEntry = subject.Dict, make([]int8, subject.Dict.Len())
+	}
+	for row, code := range subject.Codes[:len(out)] {
+		if m.byEntry[code] == 0 {
+			if err := m.matchRows(out[row:row+1], subject.Words[row:], subject.Heap, negated); err != nil {
+				return err
+			}
+			m.byEntry[code] = int8(out[row]) + 1
+		}
+		out[row] = int64(m.byEntry[code]) - 1
+	}
+	return nil
 }
 
 // compiledRegexp is the latest regular expression of a call.

@@ -14,7 +14,7 @@ func truncateTimestamp(c *Call, row int) (int64, error) {
 	case !types.IsFiniteTimestamp(micros):
 		return micros, nil
 	case f.unit == types.NoUnit:
-		return 0, f.unrecognized(types.Timestamp)
+		return 0, f.notAUnit(types.Timestamp)
 	case f.isOfClock():
 		return micros - sinceMidnight%f.unit.Length().Micros, nil
 	}
@@ -46,7 +46,7 @@ func truncateInterval(c *Call, row int) (types.Duration, error) {
 	f, d := fieldOf(c, row), asInterval.get(c.Args[1], row)
 	switch length := f.unit.Length(); {
 	case f.unit == types.NoUnit:
-		return d, f.unrecognized(types.Interval)
+		return d, f.notAUnit(types.Interval)
 	case f.unit == types.Week:
 		return d, f.unsupported(types.Interval).WithDetail("Months usually have fractional weeks.")
 	case f.unit == types.Day:

@@ -110,6 +110,9 @@ func (d Decimal) AppendWire(dst []byte) []byte {
 			groups = append(groups, group)
 		}
 	}
+	if !d.IsFinite() && !d.IsNaN() {
+		d.scale = 32 // It means nothing, but is what PostgreSQL sends.
+	}
 	for _, field := range [...]uint16{uint16(len(groups)), uint16(weight), binarySigns[d.kind], uint16(d.scale)} {
 		dst = binary.BigEndian.AppendUint16(dst, field)
 	}

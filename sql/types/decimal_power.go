@@ -142,6 +142,8 @@ func (d Decimal) Log(base Decimal) (Decimal, error) {
 	switch err := cmp.Or(base.checkLogarithm(), d.checkLogarithm()); {
 	case d.IsNaN() || base.IsNaN():
 		return DecimalNaN(), nil
+	case d.kind == minusInfinity:
+		return Decimal{}, ErrLogOfNegative
 	case err != nil:
 		return Decimal{}, err
 	case !d.IsFinite() || !base.IsFinite():
@@ -183,8 +185,14 @@ func (d Decimal) Pow(exponent Decimal) (Decimal, error) {
 		log := d.bigLn(precision)
 		return log.Mul(log, exponent.bigFloat(precision))
 	}
-	estimate, _ := power(guardBits).Float64()
-	return exponential(estimate, power, d, exponent)
+	// PostgreSQL estimates with about 8 digits, which decides the scale of a result near a power of ten.
+	roughScale := max(8-d.lnWeight(), 0)
+	roughLog, _ := roundedDecimal(d.bigLn(guardBits), roughScale)
+	estimate, err := roughLog.Mul(exponent)
+	if err != nil {
+		return Decimal{}, err
+	}
+	return exponential(estimate.rescaled(roughScale, halfUp).Float64(), power, d, exponent)
 }
 
 // wholePower returns d, which is not negative, to the power n, which is the value of exponent.

@@ -26,6 +26,12 @@ func (t Type) floatFormat() floatFormat {
 }
 
 func parseFloat(t Type, text []byte) (float64, error) {
+	// Go and C agree on whatever Go reads, but for underscores and numbers that underflow to zero.
+	if bytes.IndexByte(text, '_') < 0 {
+		if f, err := strconv.ParseFloat(string(text), t.floatFormat().bits); err == nil && (f != 0 || len(bytes.Trim(text, "0.")) == 0) {
+			return f, nil
+		}
+	}
 	trimmed := bytes.Trim(text, whitespace)
 	s := strings.ToLower(string(trimmed))
 	unsigned, _ := cutSign(s)

@@ -10,8 +10,8 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-// Like is a compiled LIKE pattern. It has a buffer, so one task uses it at a time.
-type Like struct {
+// likePattern is a compiled LIKE pattern.
+type likePattern struct {
 	// pieces are what lies around and between the % signs. There is always at least one.
 	pieces     []piece
 	ignoreCase bool
@@ -29,12 +29,27 @@ type piece struct {
 
 const anyCharacter = 0
 
-// CompileLike prepares a pattern whose escape is the backslash.
-func CompileLike(pattern []byte, ignoreCase bool) *Like {
+// CompileLike returns the function that reports whether a whole text matches a pattern whose escape
+// is the backslash. The function has a buffer, so one task uses it at a time.
+func CompileLike(pattern []byte, ignoreCase bool) func(text []byte) (bool, error) {
+	if sought := bytes.Clone(bytes.Trim(pattern, "%")); !ignoreCase && !bytes.ContainsAny(sought, `%_\`) {
+		switch openStart, openEnd := bytes.HasPrefix(pattern, []byte("%")), bytes.HasSuffix(pattern, []byte("%")); {
+		case openStart && openEnd:
+			return func(text []byte) (bool, error) { return bytes.Contains(text, sought), nil }
+		case openStart:
+			return func(text []byte) (bool, error) { return bytes.HasSuffix(text, sought), nil }
+		case openEnd:
+			return func(text []byte) (bool, error) { return bytes.HasPrefix(text, sought), nil }
+		}
+	}
+	return parseLike(pattern, ignoreCase).match
+}
+
+func parseLike(pattern []byte, ignoreCase bool) *likePattern {
 	if ignoreCase {
 		pattern = appendLower(nil, pattern)
 	}
-	like := &Like{ignoreCase: ignoreCase}
+	like := &likePattern{ignoreCase: ignoreCase}
 	var current []byte
 	endPiece := func() {
 		like.pieces = append(like.pieces, piece{current, bytes.IndexByte(current, anyCharacter) < 0})
@@ -67,8 +82,7 @@ func appendLower(dst, text []byte) []byte {
 	return dst
 }
 
-// Match reports whether the whole text matches.
-func (l *Like) Match(text []byte) (bool, error) {
+func (l *likePattern) match(text []byte) (bool, error) {
 	if l.ignoreCase {
 		l.lowered = appendLower(l.lowered[:0], text)
 		text = l.lowered
@@ -81,7 +95,7 @@ func (l *Like) Match(text []byte) (bool, error) {
 }
 
 // matchPieces never backtracks: the earliest place for a piece leaves the most room for the rest.
-func (l *Like) matchPieces(text []byte) bool {
+func (l *likePattern) matchPieces(text []byte) bool {
 	last := len(l.pieces) - 1
 	text, ok := l.pieces[0].cutPrefix(text)
 	if last == 0 {

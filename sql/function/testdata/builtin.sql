@@ -1,0 +1,108 @@
+-- Records PostgreSQL 16's answers for builtin_test.go, in a C.UTF-8 database:
+--   psql -XAtq -v sample=20 -f builtin.sql > builtin.jsonl
+-- Each template is tried on a sample of the combinations of its arguments. For all of them, record
+-- with a large sample to another file, and give that to the test with -builtin-cases.
+SET timezone = 'UTC';
+CREATE TEMP TABLE pool (kind text, value text);
+CREATE TEMP TABLE setting AS SELECT :sample AS sample;
+
+CREATE FUNCTION pg_temp.items(list text) RETURNS SETOF text LANGUAGE sql AS $$ SELECT regexp_split_to_table(list, ';(\n\t)?') $$;
+
+CREATE PROCEDURE pg_temp.pool(kind text, type text, list text) LANGUAGE sql AS $$
+	INSERT INTO pool SELECT kind, quote_literal(item) || coalesce('::' || type, '') FROM pg_temp.items(list) item
+$$;
+
+CREATE FUNCTION pg_temp.answer(expr text) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE answer text;
+BEGIN
+	EXECUTE format('SELECT pg_typeof(x) || CASE WHEN x IS NULL THEN '' NULL'' ELSE format('': %%s'', x) END FROM (SELECT %s) s(x)', expr) INTO answer;
+	RETURN json_build_array(expr, answer);
+EXCEPTION WHEN OTHERS THEN
+	RETURN json_build_array(expr, SQLSTATE || ' ' || SQLERRM);
+END $$;
+
+CREATE FUNCTION pg_temp.cases(templates text, a text DEFAULT '-', b text DEFAULT '-', c text DEFAULT '-') RETURNS SETOF json LANGUAGE sql AS $$
+	SELECT pg_temp.answer(expr) FROM pg_temp.items(templates) template, LATERAL (
+		SELECT expr FROM pool x, pool y, pool z,
+			replace(replace(replace(template, '$1', x.value), '$2', y.value), '$3', z.value) expr
+		WHERE x.kind = a AND y.kind = b AND z.kind = c ORDER BY md5(expr) LIMIT (SELECT sample FROM setting)) chosen
+$$;
+
+INSERT INTO pool VALUES ('-', '');
+INSERT INTO pool SELECT 'any', pg_temp.items($$1::int2;2;3::int8;1.5::float4;2.5::float8;3.50;true;'4'::text;'5 '::varchar;'6'::char(3);
+	date '2001-02-03';timestamp '2001-02-03 04:05:06';interval '1 day';NULL::int$$);
+INSERT INTO pool SELECT 'plain', pg_temp.items($$1::int2;2;3::int8;1.5::float4;2.5::float8;3.50;true;'4'::text;'5 '::varchar;'6'::char(3);'7';NULL$$);
+CALL pg_temp.pool('int', 'int2', '0;-1;181;32767;-32768');
+CALL pg_temp.pool('int', 'int4', '1;-7;33;46341;2147483647;-2147483648');
+CALL pg_temp.pool('int', 'int8', '0;-1;2;3037000500;-4611686018427387904;9223372036854775807;-9223372036854775808');
+CALL pg_temp.pool('float', 'float4', '0;0.1;-2.5;3e38;1e-40;32767.5');
+CALL pg_temp.pool('float', 'float8', '-0;1;-1;0.5;3.5;-3;1000;1.1;2147483647.5;9.223372036854775807e18;1e308;1e-300;inf;-inf;nan');
+CALL pg_temp.pool('numeric', 'numeric', '0;0.00;1;-1;2;-3;10;0.5;-2.5;0.15;1.05;0.999999999999;1.000000000000000000001;17;100;-12345.6789;5999.25;
+	0.00001;999.995;3037000500;9223372036854775807;-92233720368547758.08;4611686018427387904.5;1e40;1e-50;inf;-inf;nan');
+CALL pg_temp.pool('n', 'int4', '-2147483647;-5;-2;-1;0;1;2;3;7;40;2147483647');
+CALL pg_temp.pool('small', 'int4', '-2;-1;0;1;2;3;7;20');
+CALL pg_temp.pool('text', 'text', ';a;ab;,;  a b  ;abcabcabcabc;a,b,,c;Ñandú éclair ßx;日本語;ú;aaa');
+CALL pg_temp.pool('text', 'char(4)', 'ab');
+CALL pg_temp.pool('like', NULL, ';%;_;a%;%c;%b%;a%c%c;%a_c%;_b%;%_ú%;___;%__;ab;ab  ;AB%;ñ%;%本_;a\,b%;a\;a%\;%%a%%a%%a;%a%ab;a#%;a##');
+CALL pg_temp.pool('regexp', NULL, ';^a;c$;b*;a|ab|abc;(a)(b)?;(b+?)c;^(.*),;[^a-c]+;[[:alpha:]]+;\w+;\s;\W;[],];[a-];a{2};(abc){2,};A;(?i)B;^;$;x{;
+	***=a,;\u00fa;(x)?a;(;[a;*a;a**;a{3,2};a{256};\q;[z-a];[[:foo:]]');
+CALL pg_temp.pool('date', 'date', '2000-01-01;1996-02-29;2021-01-03;2024-12-31;1999-12-31;0001-12-31 BC;0101-06-15 BC;4714-11-24 BC;5874897-12-31;infinity;-infinity');
+CALL pg_temp.pool('timestamp', 'timestamp', '2000-01-01;2001-02-16 20:38:40.123456;1996-01-31 23:59:59.5;1957-06-13 01:02:03;2005-01-01 12:00;
+	0011-03-31 06:00 BC;4714-11-24 BC;294276-12-31 23:59:59;infinity;-infinity');
+CALL pg_temp.pool('interval', 'interval', '0;1 mon;-1 year;90 days;-36 hours;1 mon -1 hour;-1 mon 35 days 50:00:00.5;1234 years 11 mons 3 days 04:05:06.789;
+	-14 mons -3 days -04:05:06.789;178956970 years;2147483647 days 48:00');
+CALL pg_temp.pool('factor', 'float8', '0;2;-0.5;0.3;7;1e20;nan');
+CALL pg_temp.pool('unit', NULL, 'microseconds;ms;second;minute;HOUR;day;week;month;quarter;year;decade;century;millennium;epoch;dow;isodow;doy;isoyear;julian;
+	timezone;fortnight');
+
+-- Resolution and casts.
+SELECT pg_temp.cases($$$1 + $2;$1 * $2;$1 / $2;$1 % $2;$1 ^ $2;$1 & $2;$1 = $2;$1 < $2;greatest($1, $2);least($1, $2, NULL);coalesce($1, $2)$$, 'any', 'any');
+SELECT pg_temp.cases($$$1 + $2;$1 / $2;$1 >= $2;$1 <> $2;$1 || $2;power($1, $2);round($1, $2);mod($1, $2);greatest($1, $2)$$, 'plain', 'plain');
+SELECT pg_temp.cases($$-$1;abs($1);round($1);sqrt($1);length($1);upper($1)$$, 'plain');
+SELECT pg_temp.cases($$$1::int2;$1::int4;$1::int8;$1::float4;$1::float8;$1::numeric;$1::bool;$1::text;$1::varchar(3);$1::char(5);$1::date;
+	$1::timestamp;$1::interval;$1 || '!';'!' || $1;concat($1, NULL, 'x', $1);concat_ws('-', $1, NULL, 1);pg_typeof($1)::text$$, 'any');
+SELECT pg_temp.cases($$date '2001-02-03' + '1';date '2001-02-03' - '2001-01-01';timestamp '2001-02-03' + '1 day';date '2001-02-03' < '2001-02-04';
+	interval '1 day' * '2';concat_ws(NULL, 1);concat();nonesuch(1, 'a');pg_typeof('a')::text;pi();'1 day 2:03:04.56'::interval::interval minute;
+	'2001-01-01 00:00:00.5'::timestamp::timestamp(0);'ab '::char(5) = 'ab'::varchar;'ab '::char(5) = 'ab '::text;2::bool;'a
+b' ~ 'a.b';regexp_like('a
+b', '^b', 'n');regexp_like('a', 'a', 'g');regexp_like('a', 'A', 'i');regexp_like('a', 'a', 'z');'a' LIKE 'a' ESCAPE 'xy'$$);
+
+-- Numbers.
+SELECT pg_temp.cases($$$1 + $2;$1 - $2;$1 * $2;$1 / $2;$1 % $2;$1 & $2;$1 | $2;$1 # $2;$1 << $2;$1 >> $2;$1 <= $2$$, 'int', 'int');
+SELECT pg_temp.cases($$-$1;+$1;~$1;@$1;$1::int2;$1::int4;$1::float4;$1::float8;$1::numeric(12,2);to_hex($1)$$, 'int');
+SELECT pg_temp.cases($$$1 + $2;$1 - $2;$1 * $2;$1 / $2;$1 ^ $2;$1 > $2;atan2($1, $2)$$, 'float', 'float');
+SELECT pg_temp.cases($$-$1;abs($1);round($1);trunc($1);floor($1);ceil($1);sign($1);sqrt($1);exp($1);ln($1);log($1);degrees($1);radians($1);
+	sin($1);cos($1);tan($1);cot($1);asin($1);acos($1);atan($1);cbrt($1);$1::int2;$1::int4;$1::int8;$1::float4;$1::numeric$$, 'float');
+SELECT pg_temp.cases($$$1 + $2;$1 - $2;$1 * $2;$1 / $2;$1 % $2;div($1, $2);log($1, $2);$1 < $2;left(($1 ^ $2)::text, 120);md5(($1 ^ $2)::text)$$, 'numeric', 'numeric');
+SELECT pg_temp.cases($$-$1;abs($1);round($1);trunc($1);floor($1);ceil($1);sign($1);sqrt($1);exp($1);ln($1);log($1);scale($1);trim_scale($1);
+	$1::int2;$1::int4;$1::int8;$1::float4;$1::float8;$1::numeric(5,2);$1::numeric(20,1);$1::numeric(3,-1);$1::numeric(18,16)$$, 'numeric');
+SELECT pg_temp.cases($$round($1, $2);trunc($1, $2)$$, 'numeric', 'small');
+
+-- Strings.
+SELECT pg_temp.cases($$length($1);octet_length($1);upper($1);lower($1);initcap($1);reverse($1);md5($1);ascii($1);btrim($1);ltrim($1);rtrim($1);
+	$1::char(2);$1::varchar(2)$$, 'text');
+SELECT pg_temp.cases($$position($1 in $2);starts_with($1, $2);trim(both $1 from $2);ltrim($1, $2);rtrim($1, $2);$1 || $2;$1 < $2$$, 'text', 'text');
+SELECT pg_temp.cases($$replace($1, $2, $3);translate($1, $2, $3)$$, 'text', 'text', 'text');
+SELECT pg_temp.cases($$left($1, $2);right($1, $2);substr($1, $2)$$, 'text', 'n');
+SELECT pg_temp.cases($$substring($1 from $2 for $3);overlay($1 placing 'é' from $2 for $3)$$, 'text', 'n', 'n');
+SELECT pg_temp.cases($$repeat($1, $2);lpad($1, $2);rpad($1, $2);overlay($1 placing 'xy' from $2)$$, 'text', 'small');
+SELECT pg_temp.cases($$lpad($1, $2, $3);rpad($1, $2, $3);split_part($1, $3, $2)$$, 'text', 'small', 'text');
+SELECT pg_temp.cases($$chr(0);chr(-1);chr(233);chr(55296);chr(1114112);repeat('ab', 1000000000);lpad('a', 2000000000)$$);
+SELECT pg_temp.cases($$$1 LIKE $2;$1 NOT LIKE $2;$1 ILIKE $2;$1 NOT ILIKE $2;$1 LIKE $2 ESCAPE '#';$1 LIKE $2 ESCAPE ''$$, 'text', 'like');
+SELECT pg_temp.cases($$$1 ~ $2;$1 !~ $2;$1 ~* $2;$1 !~* $2;substring($1 from $2);regexp_replace($1, $2, '<\1\&\\\x>');
+	regexp_replace($1, $2, '[\&]', 'g')$$, 'text', 'regexp');
+
+-- Dates and times.
+SELECT pg_temp.cases($$$1 + $2;$2 + $1;$1 - $2$$, 'date', 'n');
+SELECT pg_temp.cases($$$1 - $2;$1 <= $2$$, 'date', 'date');
+SELECT pg_temp.cases($$$1 + $2;$2 + $1;$1 - $2$$, kind, 'interval') FROM unnest('{date,timestamp,interval}'::text[]) kind;
+SELECT pg_temp.cases($$$1 - $2$$, 'timestamp', 'timestamp');
+-- PostgreSQL 16 takes an infinity for the year 294277 here. Troupe refuses it.
+INSERT INTO pool SELECT 'finite', value FROM pool WHERE kind = 'timestamp' AND value !~ 'infinity';
+SELECT pg_temp.cases($$age($1, $2)$$, 'finite', 'finite');
+SELECT pg_temp.cases($$$1::date;$1::timestamp;isfinite($1)$$, kind) FROM unnest('{date,timestamp}'::text[]) kind;
+SELECT pg_temp.cases($$$1 * $2;$1 / $2$$, 'interval', 'factor');
+SELECT pg_temp.cases($$-$1;justify_hours($1);justify_days($1);justify_interval($1);$1 > interval '30 days'$$, 'interval');
+SELECT pg_temp.cases($$extract($1 from $2);date_part($1, $2)$$, 'unit', kind) FROM unnest('{date,timestamp,interval}'::text[]) kind;
+SELECT pg_temp.cases($$date_trunc($1, $2)$$, 'unit', kind) FROM unnest('{timestamp,interval}'::text[]) kind;
+SELECT pg_temp.cases($$make_date($1, $2, $3);make_timestamp(2001, 2, 3, $1, $2, $3 * 3.5)$$, 'small', 'small', 'small');
