@@ -123,7 +123,7 @@ type Query struct {
 	// Output lists the result's columns, and Names their names.
 	Output []ColumnID
 	Names  []string
-	// Shares are computed once each, however many nodes read them. One reads only earlier ones.
+	// Shares are computed once each, however many nodes read them. As bound, one reads only earlier ones.
 	Shares []Share
 	// Target, if set, takes the result as new rows, one output column for each of its own.
 	Target *catalog.Table

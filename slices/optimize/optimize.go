@@ -1,0 +1,131 @@
+// Package optimize plans a query for the cluster. After the rewrites of package rewrite, it chooses
+// join order and Motions together by cost, adds join filters, and cuts the plan into slices.
+package optimize
+
+import (
+	"slices"
+
+	"troupe/slices/plan"
+	"troupe/slices/rewrite"
+	"troupe/sql/catalog"
+	"troupe/sql/function"
+	"troupe/sql/logical"
+)
+
+type (
+	expr     = logical.Expr
+	columnID = logical.ColumnID
+)
+
+// Cluster is what a query is planned for.
+type Cluster struct {
+	Segments int
+	// Stats returns a table's statistics, or nil if it has none.
+	Stats func(*catalog.Table) *catalog.Stats
+}
+
+type planner struct {
+	Cluster
+	env     *function.Env
+	query   *logical.Query
+	columns *logical.Columns
+	// facts describes each column as of the operator planned last.
+	facts map[columnID]facts
+	// kept has the root of each share that has been planned.
+	kept map[int]*plan.Node
+}
+
+// Plan returns the plan of a query. The root of slice 0 gives the query's output, in order.
+func Plan(q *logical.Query, cluster Cluster, env *function.Env) (*plan.Plan, error) {
+	q, err := rewrite.Query(q, env)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{Cluster: cluster, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
+	root := p.plan(q.Root, logical.SetOf(q.Output...))
+	if q.Target != nil {
+		root = p.insert(root, q.Target, q.Output)
+	} else if root = p.gather(root, nil); !slices.Equal(root.Output, q.Output) {
+		root = p.project(root, p.columns.Pass(q.Output))
+	}
+	if err := plan.Verify(root); err != nil {
+		return nil, err
+	}
+	for _, share := range p.kept {
+		if err := plan.Verify(share); err != nil {
+			return nil, err
+		}
+	}
+	return p.cut(root), nil
+}
+
+// plan returns the cheapest way found to compute n, giving just those of its columns that are needed.
+func (p *planner) plan(n *logical.Node, need logical.Set) *plan.Node {
+	return p.narrow(p.operator(n, need), need)
+}
+
+func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
+	switch n.Op {
+	case logical.OpScan:
+		return p.scan(n, nil)
+	case logical.OpValues:
+		return p.values(n.Cols, n.Rows)
+	case logical.OpClient:
+		return p.client(n)
+	case logical.OpShared:
+		return p.shared(n)
+	case logical.OpJoin:
+		return p.joins(n, need)
+	case logical.OpUnion:
+		return p.union(n)
+	case logical.OpProject:
+		items := slices.DeleteFunc(slices.Clone(n.Items), func(item logical.Item) bool { return !need.Has(item.Col) && !item.Expr.Volatile() })
+		return p.project(p.plan(n.Input(), (&logical.Node{Items: items}).Reads()), items)
+	case logical.OpAggregate:
+		return p.aggregate(n, p.plan(n.Input(), n.Reads()))
+	case logical.OpFilter:
+		if n.Input().Op == logical.OpScan && !slices.ContainsFunc(n.Conds, (*expr).Volatile) {
+			return p.scan(n.Input(), n.Conds)
+		} else if reorderable(n) {
+			return p.joins(n, need)
+		}
+	}
+	input := p.plan(n.Input(), need.Union(n.Reads()))
+	switch n.Op {
+	case logical.OpFilter:
+		return p.filter(input, n.Conds, p.restrict(input.EstimatedRows, n.Conds))
+	case logical.OpExpand:
+		return p.expand(input, n.Items[0])
+	case logical.OpSort:
+		return p.gather(p.sort(input, n.Order, logical.NoLimit), n.Order)
+	}
+	return p.limit(n, input)
+}
+
+// above completes a node that takes its placement and columns from its input,
+// unless it has set them, and does some work for each input row.
+func (p *planner) above(input, n *plan.Node, rows, costPerRow float64) *plan.Node {
+	n.Inputs, n.Placement = []*plan.Node{input}, input.Placement
+	if n.Output == nil {
+		n.Output = input.Output
+	}
+	return p.estimated(n, rows, input.Cost+p.work(input.Placement, input.EstimatedRows*costPerRow))
+}
+
+func (p *planner) estimated(n *plan.Node, rows, cost float64) *plan.Node {
+	n.EstimatedRows, n.Cost, n.Width = clampRows(rows), cost, p.width(n.Output)
+	return n
+}
+
+// narrow drops the columns that are not needed.
+func (p *planner) narrow(n *plan.Node, need logical.Set) *plan.Node {
+	output := slices.DeleteFunc(slices.Clone(n.Output), func(id columnID) bool { return !need.Has(id) })
+	switch {
+	case len(output) == len(n.Output):
+		return n
+	case n.Op != plan.Scan && n.Op != plan.Filter && n.Op != plan.Join:
+		return p.project(n, p.columns.Pass(output))
+	}
+	n.Output, n.Width = output, p.width(output)
+	return n
+}

@@ -1,0 +1,83 @@
+package optimize
+
+import (
+	"slices"
+
+	"troupe/slices/plan"
+	"troupe/sql/catalog"
+	"troupe/sql/logical"
+	"troupe/sql/types"
+)
+
+const (
+	// maxCopiedValues is the most rows of VALUES that are sent to the segments inside the plan.
+	maxCopiedValues = 100
+	unknownRows     = 1000
+)
+
+func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
+	scan := &plan.Node{Op: plan.Scan, Table: n.Table, Name: n.Name, Cols: n.Cols, Source: n.Source, Output: n.Cols, Conds: conds}
+	stats := p.Stats(n.Table)
+	if stats == nil {
+		stats = catalog.NewStats(len(n.Table.Columns))
+	}
+	rows := clampRows(stats.Rows)
+	byPosition := make([]columnID, len(n.Table.Columns))
+	for i, at := range n.Source {
+		if at == logical.SegmentColumn {
+			p.facts[n.Cols[i]] = guessFacts(types.Int4, float64(p.Segments))
+		} else {
+			byPosition[at], p.facts[n.Cols[i]] = n.Cols[i], storedFacts(n.Table.Columns[at].Type, &stats.Columns[at], rows)
+		}
+	}
+	switch key := plan.DistributionKey(n.Table, byPosition); {
+	case n.Table.Distribution.Policy == catalog.Replicated:
+		scan.Placement.Locus = plan.Replicated
+	case !slices.Contains(key, 0):
+		scan.Placement = plan.HashedOn(key)
+	}
+	passing := p.restrict(rows, conds)
+	p.thin(n.Cols, rows, passing/rows)
+	return p.estimated(scan, passing, p.work(scan.Placement, (rows+passing*float64(len(n.Cols)))*costPerValue))
+}
+
+func (p *planner) values(cols []columnID, rows [][]*expr) *plan.Node {
+	values := &plan.Node{Op: plan.Values, Output: cols, Rows: rows, Placement: plan.Placement{Locus: plan.General}}
+	if len(rows) > maxCopiedValues || slices.ContainsFunc(values.Exprs(), (*expr).Volatile) {
+		values.Placement.Locus = plan.Single
+	}
+	return p.unknownSource(values, float64(len(rows)))
+}
+
+func (p *planner) client(n *logical.Node) *plan.Node {
+	return p.unknownSource(&plan.Node{Op: plan.Client, Output: n.Cols, Placement: plan.Placement{Locus: plan.Single}}, unknownRows)
+}
+
+func (p *planner) unknownSource(n *plan.Node, rows float64) *plan.Node {
+	for _, id := range n.Output {
+		p.facts[id] = guessFacts(p.columns.Info(id).Type, clampRows(rows))
+	}
+	return p.estimated(n, rows, rows*costPerValue)
+}
+
+// shared reads a share. Until the plan is cut into slices, the node's Slice is the share's number.
+func (p *planner) shared(n *logical.Node) *plan.Node {
+	share := p.query.Shares[n.Share]
+	keep := p.kept[n.Share]
+	if keep == nil {
+		input := p.plan(share.Root, logical.SetOf(share.Output...))
+		keep = p.above(input, &plan.Node{Op: plan.Keep}, input.EstimatedRows, input.Width/bytesPerWord*costPerValue)
+		if keep.Placement.Locus == plan.General {
+			keep.Placement.Locus = plan.Single
+		}
+		p.kept[n.Share] = keep
+	}
+	reader := &plan.Node{Op: plan.Shared, Slice: n.Share, Name: n.Name, Output: n.Cols}
+	from := make([]columnID, len(n.Cols))
+	for i, at := range n.Source {
+		from[i], p.facts[n.Cols[i]] = share.Output[at], p.factsOf(share.Output[at])
+		reader.Source = append(reader.Source, slices.Index(keep.Output, from[i]))
+	}
+	reader.Placement = keep.Placement.Renamed(from, n.Cols)
+	return p.estimated(reader, keep.EstimatedRows, keep.Cost)
+}

@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"troupe/sql/catalog"
+	"troupe/sql/logical"
+)
+
+// Verify checks that every operator of a tree gets the columns that it reads, and gets its rows
+// where it needs them. A failure is a bug in the optimizer, which would give wrong answers.
+func Verify(root *Node) (err error) {
+	root.Walk(func(n *Node) {
+		if missing := n.reads().Minus(n.available()); !missing.Empty() {
+			err = fmt.Errorf("invalid plan: operator %d lacks columns %v", n.Op, missing.List())
+		} else if !n.wellPlaced() {
+			err = fmt.Errorf("invalid plan: the rows of operator %d are on the wrong segments", n.Op)
+		}
+	})
+	return err
+}
+
+func (n *Node) reads() logical.Set {
+	reads := logical.ColumnsOf(n.Exprs())
+	ids := slices.Concat(n.Output, n.Keys, slices.Concat(n.From...))
+	for _, key := range slices.Concat(n.JoinKeys, n.TestKeys) {
+		ids = append(ids, key.Left, key.Right)
+	}
+	for _, key := range n.Order {
+		ids = append(ids, key.Col)
+	}
+	for _, agg := range n.Aggs {
+		if n.Stage == Final {
+			ids = append(ids, agg.State...)
+		} else if ids = append(ids, agg.Args...); agg.Filter != 0 {
+			ids = append(ids, agg.Filter)
+		}
+	}
+	return reads.Union(logical.SetOf(ids...))
+}
+
+func (n *Node) available() logical.Set {
+	ids := []logical.ColumnID{n.Mark}
+	for _, input := range n.Inputs {
+		ids = append(ids, input.Output...)
+	}
+	switch n.Op {
+	case Scan:
+		ids = n.Cols
+	case Values, Client, Shared, Project, Expand, Aggregate, Append:
+		ids = append(ids, n.Output...)
+	}
+	return logical.SetOf(ids...)
+}
+
+func (n *Node) wellPlaced() bool {
+	if copied := n.Placement.Locus == Replicated || n.Placement.Locus == General; copied && slices.ContainsFunc(n.Exprs(), (*logical.Expr).Volatile) {
+		return false
+	}
+	switch n.Op {
+	case Join:
+		derived, ok := JoinPlacement(n.Join, n.Input().Placement, n.Inputs[1].Placement, n.JoinKeys)
+		return ok && (derived.Covers(n.Placement) || derived.Locus == General && n.Placement.Locus == Single)
+	case Aggregate, Limit:
+		return n.Stage == Partial || n.Input().Placement.Groups(n.Keys)
+	case Append:
+		return !slices.ContainsFunc(n.Inputs, func(input *Node) bool {
+			if n.Placement.Partitioned() {
+				return !input.Placement.Partitioned()
+			}
+			return input.Placement.Locus != General && input.Placement.Locus != n.Placement.Locus
+		})
+	case Insert:
+		return n.Input().Placement.Suits(n.Table, n.Cols)
+	}
+	return true
+}
+
+// Suits reports whether rows, given as a column for each of a table's, are where the table keeps them.
+func (p Placement) Suits(table *catalog.Table, cols []logical.ColumnID) bool {
+	switch table.Distribution.Policy {
+	case catalog.Replicated:
+		return p.Locus == Replicated || p.Locus == General
+	case catalog.Random:
+		return p.Partitioned()
+	}
+	return p.IsHashedOn(DistributionKey(table, cols))
+}
+
+// DistributionKey picks a table's key from a list with a column for each of the table's.
+func DistributionKey(table *catalog.Table, cols []logical.ColumnID) []logical.ColumnID {
+	var key []logical.ColumnID
+	for _, at := range table.Distribution.Key {
+		key = append(key, cols[at])
+	}
+	return key
+}

@@ -1,0 +1,185 @@
+package rewrite
+
+import (
+	"slices"
+
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// hoist simplifies every expression of a tree, and turns the subqueries in them into joins.
+func (r *rewriter) hoist(n *node) *node {
+	n = n.MapInputs(r.hoist).MapExprs(r.simplify)
+	switch n.Op {
+	case logical.OpValues:
+		n.Rows = slices.Clone(n.Rows)
+		for i, row := range n.Rows {
+			n.Rows[i] = (&expr{Args: row}).MapArgs(r.simplify).Args
+		}
+	case logical.OpFilter:
+		return r.hoistConditions(n.Input(), n.Conds)
+	case logical.OpJoin:
+		return r.hoistJoin(n)
+	case logical.OpProject, logical.OpExpand:
+		h := hoister{r, n.Input()}
+		return n.MapExprs(func(e *expr) *expr { return h.replace(e, nil) }).With(h.input)
+	}
+	return n
+}
+
+func (r *rewriter) hoistConditions(input *node, conds []*expr) *node {
+	nested, plain := partition(r.conjuncts(conds), (*expr).HasSubquery)
+	h := hoister{r, logical.Filter(input, plain...)}
+	for _, cond := range nested {
+		negated := cond.Kind == logical.KindNot
+		test := cond
+		if negated {
+			test = cond.Args[0]
+		}
+		switch {
+		case test.Kind != logical.KindExists && test.Kind != logical.KindAny:
+			cond = h.replace(cond, nil)
+			h.input = logical.Filter(h.input, cond)
+		case negated:
+			h.joinExistence(logical.AntiJoin, test, nil)
+		default:
+			h.joinExistence(logical.SemiJoin, test, nil)
+		}
+	}
+	return h.input
+}
+
+func (r *rewriter) hoistJoin(n *node) *node {
+	left, right := hoister{r, n.Input()}, hoister{r, n.Inputs[1]}
+	nested, conds := partition(r.conjuncts(n.Conds), (*expr).HasSubquery)
+	for _, cond := range nested {
+		switch reads := cond.Columns(); {
+		case !reads.Intersects(n.Input().OutputSet()):
+			conds = append(conds, right.replace(cond, nil))
+		case !reads.Intersects(n.Inputs[1].OutputSet()):
+			conds = append(conds, left.replace(cond, nil))
+		case n.Join == logical.FullJoin:
+			r.err = sqlerr.Unsupported("a subquery that refers to both sides of a FULL JOIN")
+		default:
+			right.input = r.hoistConditions(right.input, []*expr{cond})
+		}
+	}
+	return r.decorrelate(logical.Join(n.Join, left.input, right.input, conds...))
+}
+
+// hoister joins subqueries to the input of the expressions that hold them.
+type hoister struct {
+	*rewriter
+	input *node
+}
+
+// replace returns e reading columns in place of its subqueries. It is evaluated only where all
+// guards are true, so elsewhere a subquery must not fail.
+func (h *hoister) replace(e *expr, guards []*expr) *expr {
+	if !e.HasSubquery() {
+		return e
+	}
+	switch e.Kind {
+	case logical.KindScalar:
+		return h.joinScalar(e, guards)
+	case logical.KindExists, logical.KindAny:
+		return h.joinExistence(logical.MarkJoin, e, guards)
+	}
+	args := make([]*expr, len(e.Args))
+	for i, arg := range e.Args {
+		isResult := e.Kind == logical.KindCase && i%2 == 1
+		if isResult {
+			args[i] = h.replace(arg, append(slices.Clip(guards), args[i-1]))
+			guards = append(slices.Clip(guards), isNot(true, args[i-1]))
+			continue
+		}
+		args[i] = h.replace(arg, guards)
+		switch e.Kind {
+		case logical.KindCoalesce:
+			guards = append(slices.Clip(guards), logical.Predicate(logical.KindIsNull, args[i]))
+		case logical.KindLet:
+			if i == 0 && !args[0].Volatile() {
+				// Guards are evaluated outside the expression, where the name means nothing.
+				return h.replace(e.Args[1].Substitute(map[columnID]*expr{e.Col: args[0]}), guards)
+			}
+		}
+	}
+	return e.WithArgs(args...)
+}
+
+func isNot(outcome bool, cond *expr) *expr {
+	return logical.Not(logical.Predicate(logical.KindSame, cond, logical.Const(types.BoolValue(outcome), types.Bool)))
+}
+
+// usable returns the leading guards that can be evaluated a second time, on the input.
+func (h *hoister) usable(guards []*expr) []*expr {
+	for i, guard := range guards {
+		if !within(h.input.OutputSet())(guard) {
+			return guards[:i]
+		}
+	}
+	return guards
+}
+
+func (h *hoister) joinScalar(e *expr, guards []*expr) *expr {
+	sub, value := h.hoist(e.Subquery), h.columns.Ref(e.Subquery.Output()[0])
+	// With exactly one row, the select list can be computed where its value is wanted.
+	for sub.Op == logical.OpProject && exactlyOneRow(sub) && !sub.Volatile() {
+		sub, value = sub.Input(), value.Substitute(definitions(sub.Items))
+	}
+	switch {
+	case isOneRow(sub):
+	case exactlyOneRow(sub) && (len(h.usable(guards)) == 0 || !mayFail(sub)):
+		h.input = h.decorrelate(logical.Join(logical.InnerJoin, h.input, sub))
+	default:
+		h.input = h.decorrelate(logical.Join(logical.SingleJoin, h.input, sub, h.usable(guards)...))
+	}
+	return h.simplify(value)
+}
+
+// joinExistence joins an EXISTS or ANY subquery, and returns the mark if the kind gives one.
+func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) (mark *expr) {
+	sub := e.Subquery
+	for e.Kind == logical.KindExists && keepsExistence(sub) {
+		sub = sub.Input()
+	}
+	join := &node{Op: logical.OpJoin, Join: kind}
+	if e.Kind == logical.KindAny {
+		join.Test = h.replace(e.Args[0], guards)
+	}
+	if sub = h.hoist(sub); mayFail(sub) && !sub.Outer().Empty() {
+		join.Conds = h.usable(guards)
+	}
+	if kind == logical.SemiJoin && join.Test != nil {
+		join.Conds, join.Test = join.Test.Terms(logical.KindAnd), nil
+	}
+	if kind == logical.MarkJoin {
+		join.Cols = []columnID{h.columns.Computed(types.Bool)}
+		mark = h.columns.Ref(join.Cols[0])
+	}
+	h.input = h.decorrelate(join.With(h.input, sub))
+	return mark
+}
+
+// keepsExistence reports whether a node has rows exactly when its input has.
+func keepsExistence(n *node) bool {
+	return n.Op == logical.OpProject || n.Op == logical.OpSort || n.Op == logical.OpAggregate && len(n.Keys) > 0 ||
+		n.Op == logical.OpLimit && n.Offset == 0 && n.Count != 0
+}
+
+func exactlyOneRow(n *node) bool {
+	switch n.Op {
+	case logical.OpProject, logical.OpSort:
+		return exactlyOneRow(n.Input())
+	case logical.OpAggregate:
+		return len(n.Keys) == 0
+	}
+	return n.Op == logical.OpValues && len(n.Rows) == 1
+}
+
+// mayFail reports whether some row could make a tree raise an error.
+func mayFail(n *node) bool {
+	return n.Op == logical.OpJoin && n.Join == logical.SingleJoin ||
+		slices.ContainsFunc(n.Exprs(), (*expr).MayFail) || slices.ContainsFunc(n.Inputs, mayFail)
+}

@@ -1,0 +1,76 @@
+package rewrite
+
+import (
+	"slices"
+
+	"troupe/sql/logical"
+)
+
+// inlineShares merges a share into its readers where that does no more work, so that
+// conditions and joins can move across the boundary.
+func (r *rewriter) inlineShares(root *node) *node {
+	reads := make([]int, len(r.shares))
+	countReads(root, reads)
+	for i, share := range slices.Backward(r.shares) {
+		if reads[i] == 0 {
+			r.shares[i].Root = nil
+		} else {
+			countReads(share.Root, reads)
+		}
+	}
+	var inline func(n *node) *node
+	inline = func(n *node) *node {
+		if n.Op != logical.OpShared {
+			return n.MapInputs(inline)
+		}
+		share := r.shares[n.Share]
+		if share.Materialized || share.Root.Volatile() || reads[n.Share] > 1 && !cheapToRepeat(share.Root) {
+			return n
+		}
+		source, output := share.Root, share.Output
+		if reads[n.Share] > 1 {
+			source, output = r.columns.Clone(source, output)
+		}
+		items := make([]logical.Item, len(n.Cols))
+		for i, id := range n.Cols {
+			items[i] = logical.Item{Col: id, Expr: r.columns.Ref(output[n.Source[i]])}
+		}
+		return logical.Project(source, items)
+	}
+	return r.eachTree(root, inline)
+}
+
+func countReads(n *node, reads []int) {
+	if n.Op == logical.OpShared {
+		reads[n.Share]++
+	}
+	for _, input := range n.Inputs {
+		countReads(input, reads)
+	}
+}
+
+// cheapToRepeat reports whether computing a tree again gives the same rows for about
+// the cost of keeping them.
+func cheapToRepeat(n *node) bool {
+	switch n.Op {
+	case logical.OpFilter, logical.OpProject:
+		return !n.Volatile() && cheapToRepeat(n.Input())
+	case logical.OpValues:
+		return !n.Volatile() && len(n.Rows) <= 100
+	}
+	return n.Op == logical.OpScan || n.Op == logical.OpShared
+}
+
+// reread returns a replacement for n, and a function that gives its rows again with
+// new ids for some of its columns.
+func (r *rewriter) reread(n *node, ids []columnID) (first *node, again func() (*node, []columnID)) {
+	if !cheapToRepeat(n) {
+		inner, output := r.columns.Clone(n, n.Output())
+		r.shares = append(r.shares, logical.Share{Root: inner, Output: output})
+		n = &node{Op: logical.OpShared, Share: len(r.shares) - 1, Cols: n.Output()}
+		for i := range output {
+			n.Source = append(n.Source, i)
+		}
+	}
+	return n, func() (*node, []columnID) { return r.columns.Clone(n, ids) }
+}

@@ -1,0 +1,139 @@
+package rewrite
+
+import (
+	"slices"
+
+	"troupe/sql/function"
+	"troupe/sql/logical"
+	"troupe/sql/types"
+)
+
+// unnest removes every dependent join, outermost first, by the method of Neumann and Kemper:
+// the right input is computed once for the domain, which is the distinct values of the columns
+// that it refers to, and is then joined back on those values.
+func (r *rewriter) unnest(n *node) *node {
+	if n.Op != logical.OpJoin || !dependent(n) {
+		return n.MapInputs(r.unnest)
+	}
+	outer := n.Inputs[1].Outer().Intersect(n.Input().OutputSet()).List()
+	left, outer := r.withSpellings(r.unnest(n.Input()), outer)
+	guards, _ := partition(n.Conds, within(left.OutputSet()))
+	wanted := slices.Concat(outer, logical.ColumnsOf(guards).List())
+	left, again := r.reread(left, wanted)
+	d := domain{rewriter: r, outer: outer, outerSet: logical.SetOf(outer...), values: func() (*node, []columnID) {
+		rows, ids := again()
+		rows = logical.Filter(rows, substituteAll(guards, r.renaming(wanted, ids))...)
+		return logical.Aggregate(rows, ids[:len(outer)]), ids[:len(outer):len(outer)]
+	}}
+	right, ids := d.push(n.Inputs[1])
+	join := n.With(left, r.unnest(r.pushDown(right, nil)))
+	join.Conds = slices.Concat(r.allSame(outer, ids), n.Conds)
+	return withoutRowCheck(join)
+}
+
+// withSpellings adds the text of each column whose equal values can look different,
+// such as 1.0 and 1.00, so that the domain keeps them apart.
+func (r *rewriter) withSpellings(n *node, ids []columnID) (*node, []columnID) {
+	var items []logical.Item
+	for _, id := range ids {
+		t := r.columns.Info(id).Type
+		switch class := t.Class(); {
+		case class == types.ClassInt, class == types.ClassText:
+		case class == types.ClassFloat, class == types.ClassInterval, t.Mod == types.NoMod:
+			spelling := logical.Call(function.FindCast(t.OID, types.TextOID, function.Explicit), r.columns.Ref(id))
+			if class == types.ClassPadded {
+				spelling = logical.Builtin("concat", r.columns.Ref(id))
+			}
+			items = append(items, logical.Item{Col: r.columns.Computed(types.Text), Expr: spelling})
+		}
+	}
+	for _, item := range items {
+		ids = append(ids, item.Col)
+	}
+	return r.columns.Extend(n, items...), ids
+}
+
+func (r *rewriter) allSame(a, b []columnID) []*expr {
+	conds := make([]*expr, len(a))
+	for i := range a {
+		conds[i] = logical.Predicate(logical.KindSame, r.columns.Ref(a[i]), r.columns.Ref(b[i]))
+	}
+	return conds
+}
+
+type domain struct {
+	*rewriter
+	outer    []columnID
+	outerSet logical.Set
+	// values returns a new copy of the domain, with a column for each of outer.
+	values func() (*node, []columnID)
+}
+
+// push returns the rows of n for every row of the domain, with the columns that hold that row.
+func (d *domain) push(n *node) (*node, []columnID) {
+	switch {
+	case !n.Outer().Intersects(d.outerSet):
+		values, ids := d.values()
+		if isOneRow(n) {
+			return values, ids
+		}
+		return logical.Join(logical.InnerJoin, values, n), ids
+	case n.Op == logical.OpJoin:
+		return d.pushJoin(n)
+	case n.Op == logical.OpUnion:
+		return d.pushUnion(n)
+	}
+	input, ids := d.push(n.Input())
+	pushed := d.reading(ids, n.With(input))
+	switch n.Op {
+	case logical.OpProject:
+		pushed.Items = append(pushed.Items, d.columns.Pass(ids)...)
+	case logical.OpAggregate, logical.OpLimit:
+		pushed.Keys = slices.Concat(n.Keys, ids)
+	}
+	if n.Op == logical.OpAggregate && len(n.Keys) == 0 {
+		values, all := d.values()
+		return d.joinGroups(values, pushed, d.allSame(all, ids)), all
+	}
+	return pushed, ids
+}
+
+// reading returns a copy of n whose own expressions read ids in place of the outer columns.
+func (d *domain) reading(ids []columnID, n *node) *node {
+	with := d.renaming(d.outer, ids)
+	return n.MapExprs(func(e *expr) *expr { return e.Substitute(with) })
+}
+
+func (d *domain) pushJoin(n *node) (*node, []columnID) {
+	left, right := n.Input(), n.Inputs[1]
+	if n.Join == logical.InnerJoin && !left.Outer().Intersects(d.outerSet) && right.Outer().Intersects(d.outerSet) {
+		right, ids := d.push(right)
+		return d.reading(ids, n.With(left, right)), ids
+	}
+	left, ids := d.push(left)
+	if n.Join != logical.FullJoin && !right.Outer().Intersects(d.outerSet) {
+		return d.reading(ids, n.With(left, right)), ids
+	}
+	right, rightIDs := d.push(right)
+	join := d.reading(ids, n.With(left, right))
+	join.Conds = append(d.allSame(ids, rightIDs), join.Conds...)
+	if n.Join != logical.FullJoin {
+		return join, ids
+	}
+	merged := d.columns.Copy(ids)
+	items := make([]logical.Item, len(ids))
+	for i, id := range merged {
+		items[i] = logical.Item{Col: id, Expr: logical.Coalesce(d.columns.Ref(ids[i]), d.columns.Ref(rightIDs[i]))}
+	}
+	return d.columns.Extend(join, items...), merged
+}
+
+func (d *domain) pushUnion(n *node) (*node, []columnID) {
+	merged := d.columns.Copy(d.outer)
+	union := &node{Op: logical.OpUnion, Cols: slices.Concat(n.Cols, merged)}
+	for k, input := range n.Inputs {
+		input, ids := d.push(input)
+		union.Inputs, union.From = append(union.Inputs, input), append(union.From, slices.Concat(n.From[k], ids))
+	}
+	return union, merged
+}
