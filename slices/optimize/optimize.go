@@ -59,6 +59,16 @@ func Plan(q *logical.Query, cluster Cluster, env *function.Env) (*plan.Plan, err
 	return p.cut(root), nil
 }
 
+// Analyze returns the plan that measures a table where it is stored.
+func Analyze(table *catalog.Table, cluster Cluster) *plan.Plan {
+	p := &planner{Cluster: cluster, columns: &logical.Columns{}, facts: map[columnID]facts{}}
+	all := &logical.Node{Op: logical.OpScan, Table: table}
+	for at, col := range table.Columns {
+		all.Cols, all.Source = append(all.Cols, p.columns.Computed(col.Type)), append(all.Source, at)
+	}
+	return p.cut(p.above(p.scan(all, nil), &plan.Node{Op: plan.Analyze}, 1, costPerInsert))
+}
+
 // plan returns the cheapest way found to compute n, giving just those of its columns that are needed.
 func (p *planner) plan(n *logical.Node, need logical.Set) *plan.Node {
 	return p.narrow(p.operator(n, need), need)

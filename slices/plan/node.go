@@ -48,6 +48,8 @@ const (
 	Motion
 	// Insert stores the columns Cols in Table. It is the root of a slice.
 	Insert
+	// Analyze measures its input. It is the root of a slice.
+	Analyze
 )
 
 // JoinKind says which rows a join gives. Left is the probing input and right the hashed one.

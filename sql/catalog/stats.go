@@ -67,10 +67,10 @@ func (c *ColumnStats) Include(class types.Class, v types.Value) {
 	}
 }
 
-// Plus returns the statistics after more rows were added. Either side may be nil.
-func (s *Stats) Plus(table *Table, more *Stats) *Stats {
+// Plus returns the statistics after more rows were added. Any of them may be nil.
+func (s *Stats) Plus(table *Table, more ...*Stats) *Stats {
 	sum := NewStats(len(table.Columns))
-	for _, part := range []*Stats{s, more} {
+	for _, part := range append([]*Stats{s}, more...) {
 		if part == nil {
 			continue
 		}

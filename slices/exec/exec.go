@@ -1,0 +1,226 @@
+// Package exec runs one slice of a plan on one segment, a batch of columns at a time.
+//
+// An operator pushes its rows to a function, and returns when it has no more or the function fails.
+// So a pipeline is a chain of calls, and an operator that needs all its input first, such as a sort,
+// just runs that input to its end.
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"troupe/dtx/snapshot"
+	"troupe/slices/measure"
+	"troupe/slices/motion"
+	"troupe/slices/plan"
+	"troupe/slices/task"
+	"troupe/sql/eval"
+	"troupe/sql/function"
+	"troupe/sql/logical"
+	"troupe/sql/vector"
+	"troupe/storage/table"
+)
+
+// emit takes a borrowed batch of 1 to vector.BatchRows rows.
+type emit = func(*vector.Batch) error
+
+// errNotWanted ends a QE whose receivers have all had enough. It is no failure.
+var errNotWanted = errors.New("no more rows are wanted")
+
+// Client is the coordinator's end of a statement. Its functions may block.
+type Client struct {
+	// Read fills a batch with the rows of a COPY, or returns io.EOF.
+	Read func(b *vector.Batch, maxRows int) error
+	// Write takes the result.
+	Write func(b *vector.Batch) error
+}
+
+// Counter measures one operator. Any goroutine may read it while the query runs.
+type Counter struct {
+	Rows atomic.Int64
+	// FirstRow and End are times since the QE started, and 0 until they come.
+	FirstRow, End atomic.Int64
+	// Removed counts the rows that a scan's join filters have dropped.
+	Removed atomic.Int64
+}
+
+// QE is the work of one query executor.
+type QE struct {
+	Plan     *plan.Plan
+	Slice    int
+	Env      function.Env
+	Snapshot *snapshot.Snapshot
+	Task     *task.Task
+	Port     *motion.Port
+	// Store is set on a segment, and Client on the coordinator.
+	Store  *table.Store
+	Client Client
+	// Counters has one for every node of the plan.
+	Counters []Counter
+
+	// Summary is set by a slice that inserts or analyzes rows.
+	Summary measure.Summary
+
+	sender  *motion.Sender
+	started time.Time
+}
+
+// Run runs the slice, inside its task.
+func (q *QE) Run() error {
+	defer q.Port.Close()
+	q.started = time.Now()
+	q.Env.Sleep = func(seconds float64) error {
+		return q.Task.Sleep(time.Duration(min(seconds, 1e9) * float64(time.Second)))
+	}
+	slice := q.Plan.Slices[q.Slice]
+	if slice.Parent == plan.NoParent {
+		return q.run(slice.Root, func(b *vector.Batch) error {
+			return q.Task.Block(func() error { return q.Client.Write(b) })
+		})
+	}
+	q.sender = q.Port.Sender()
+	err := q.run(slice.Root, q.sender.Send)
+	if err == nil {
+		return q.sender.Finish()
+	}
+	if errors.Is(err, errNotWanted) {
+		return q.skip(slice.Root)
+	}
+	return err
+}
+
+// check is called for every batch that is read or made. It ends work that nobody wants.
+func (q *QE) check() error {
+	if q.sender != nil && q.sender.Unwanted() {
+		return errNotWanted
+	}
+	return q.Task.Check()
+}
+
+func (q *QE) run(n *plan.Node, out emit) error {
+	counter := &q.Counters[n.ID]
+	err := q.operator(n, func(b *vector.Batch) error {
+		if counter.Rows.Add(int64(b.Rows)) == int64(b.Rows) {
+			counter.FirstRow.Store(int64(time.Since(q.started)))
+		}
+		return out(b)
+	})
+	counter.End.Store(int64(time.Since(q.started)))
+	return err
+}
+
+func (q *QE) operator(n *plan.Node, out emit) error {
+	switch n.Op {
+	case plan.Scan:
+		return q.scan(n, out)
+	case plan.Values:
+		return q.values(n, out)
+	case plan.Client:
+		return q.readClient(n, out)
+	case plan.Shared:
+		return q.shared(n, out)
+	case plan.Keep:
+		return q.keep(n)
+	case plan.Filter:
+		return q.filter(n, out)
+	case plan.OneSegment:
+		if q.Env.Segment != 0 {
+			return q.skip(n.Input())
+		}
+		return q.run(n.Input(), out)
+	case plan.Project:
+		return q.project(n, out)
+	case plan.Expand:
+		return q.expand(n, out)
+	case plan.Join:
+		return q.join(n, out)
+	case plan.Aggregate:
+		return q.aggregate(n, out)
+	case plan.Sort:
+		return q.sort(n, out)
+	case plan.Limit:
+		return q.limit(n, out)
+	case plan.Append:
+		return q.appendInputs(n, out)
+	case plan.Motion:
+		return q.receive(n, out)
+	case plan.Insert:
+		return q.insert(n)
+	case plan.Analyze:
+		return q.analyze(n)
+	}
+	return fmt.Errorf("unknown operator %d", n.Op)
+}
+
+// skip releases the QEs that wait on a tree, or on what is left of it, when it will not be run.
+func (q *QE) skip(tree *plan.Node) (err error) {
+	tree.Walk(func(n *plan.Node) {
+		switch n.Op {
+		case plan.Motion:
+			q.Port.Receiver(n.Slice).Stop()
+		case plan.Join:
+			err = errors.Join(err, q.publishFilters(n, nil))
+		}
+	})
+	return err
+}
+
+// collect runs an operator to its end, and keeps its rows in reserved memory.
+func (q *QE) collect(n *plan.Node, memory *task.Reservation) (*vector.Batch, error) {
+	rows := q.newBatch(n.Output)
+	return rows, q.run(n, func(b *vector.Batch) error {
+		rows.Append(b)
+		return memory.Resize(rows.SizeBytes())
+	})
+}
+
+// emitAll gives any number of rows, a batch at a time.
+func (q *QE) emitAll(rows *vector.Batch, out emit) error {
+	for from := 0; from < rows.Rows; from += vector.BatchRows {
+		if err := q.check(); err != nil {
+			return err
+		}
+		if err := out(rows.View(from, min(from+vector.BatchRows, rows.Rows))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *QE) newBatch(columns []logical.ColumnID) *vector.Batch {
+	return vector.NewBatch(q.Plan.TypesOf(columns))
+}
+
+// picker presents some columns of batches, without copying them.
+type picker struct {
+	positions []int
+	picked    vector.Batch
+}
+
+func newPicker(layout eval.Layout, columns []logical.ColumnID) *picker {
+	return pickPositions(layout.Positions(columns))
+}
+
+func pickPositions(positions []int) *picker {
+	return &picker{positions: positions, picked: vector.Batch{Cols: make([]*vector.Vector, len(positions))}}
+}
+
+// from returns the columns of b, until the next call.
+func (p *picker) from(b *vector.Batch) *vector.Batch {
+	p.picked.Rows = b.Rows
+	for i, at := range p.positions {
+		p.picked.Cols[i] = b.Cols[at]
+	}
+	return &p.picked
+}
+
+// subset returns some rows of b, which are in rising order, using a buffer unless they are all.
+func subset(buffer, b *vector.Batch, rows vector.Selection) *vector.Batch {
+	if len(rows) == b.Rows {
+		return b
+	}
+	buffer.Gather(b, rows)
+	return buffer
+}

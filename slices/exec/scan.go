@@ -1,0 +1,199 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"troupe/slices/joinfilter"
+	"troupe/slices/plan"
+	"troupe/sql/eval"
+	"troupe/sql/logical"
+	"troupe/sql/types"
+	"troupe/sql/vector"
+	"troupe/storage/table"
+)
+
+// strideRows is how many rows are filtered at a time. It is several batches, so that
+// a selective scan still passes on batches of a useful size.
+const strideRows = 8 * vector.BatchRows
+
+// scanner reads a table late: it tests rows in their encoded form where it can, then by
+// decoding one condition's columns at a time, and decodes the output only for rows that pass.
+type scanner struct {
+	*QE
+	node *plan.Node
+	// stored has the place of each stored column among the scan's; gp_segment_id has none.
+	stored map[logical.ColumnID]int
+	conds  []*scanCond
+	sieves []*sieve
+	output *vector.Batch
+
+	group *table.RowGroup
+	rows  vector.Selection
+}
+
+// scanCond is a condition, in the form that works on any chunk.
+type scanCond struct {
+	expr      *logical.Expr
+	predicate *eval.Predicate
+	columns   []logical.ColumnID
+	inputs    *vector.Batch
+	// sieved says that a sieve applies it to the present row group.
+	sieved bool
+}
+
+func (q *QE) scan(n *plan.Node, out emit) error {
+	s := &scanner{QE: q, node: n, stored: map[logical.ColumnID]int{}, output: q.newBatch(n.Output)}
+	var columns []table.Column
+	for i, at := range n.Source {
+		if at != logical.SegmentColumn {
+			s.stored[n.Cols[i]], columns = len(columns), append(columns, storedColumn(n.Table.Columns[at]))
+		}
+	}
+	for _, cond := range n.Conds {
+		read := cond.Columns().List()
+		s.addCond(&scanCond{expr: cond, predicate: eval.CompilePredicate([]*logical.Expr{cond}, read, &q.Env), columns: read, inputs: q.newBatch(read)})
+	}
+	if err := s.awaitFilters(); err != nil {
+		return err
+	}
+	// The store may wait for a commit, which needs no worker, so this one need not be freed.
+	groups, err := q.Store.Scan(q.Task.Context(), table.Generation(n.Table.Generation), columns, q.Snapshot)
+	if err != nil {
+		return err
+	}
+	defer groups.Close()
+	for {
+		if s.group, err = groups.Next(); err != nil || s.group == nil {
+			return err
+		}
+		if err := s.scanGroup(out); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *scanner) awaitFilters() error {
+	for _, use := range s.node.Filters {
+		parts, err := s.Port.AwaitFilter(use.Filter)
+		if err != nil {
+			return err
+		}
+		if parts == nil {
+			continue
+		}
+		filter, err := joinfilter.Merge(parts)
+		if err != nil {
+			return err
+		}
+		if filter != nil {
+			s.sieves = append(s.sieves, &sieve{column: s.stored[use.Col], class: s.Plan.Types[use.Col].Class(), filter: filter})
+		}
+	}
+	return nil
+}
+
+func (s *scanner) scanGroup(out emit) error {
+	if slices.ContainsFunc(s.sieves, func(v *sieve) bool { return v.excludes(s.group.Bounds(v.column)) }) {
+		return s.check()
+	}
+	slices.SortStableFunc(s.sieves, func(a, b *sieve) int { return cmp.Compare(a.passRate(), b.passRate()) })
+	for _, v := range s.sieves {
+		if err := v.prepare(s.group); err != nil {
+			return err
+		}
+	}
+	for from := 0; from < s.group.Rows; from += strideRows {
+		if err := s.check(); err != nil {
+			return err
+		}
+		n := min(strideRows, s.group.Rows-from)
+		rows := s.sift(from, n)
+		if rows != nil {
+			n = len(rows)
+		}
+		for at := 0; at < n; at += vector.BatchRows {
+			p := piece{from: from + at, count: min(vector.BatchRows, n-at)}
+			if rows != nil {
+				p.from, p.rows = from, rows[at:at+p.count]
+			}
+			if err := s.scanPiece(p, out); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sift returns the rows of a stride that pass all sieves, or nil if none has been applied.
+func (s *scanner) sift(from, n int) (rows vector.Selection) {
+	s.rows = vector.Resize(s.rows, n)
+	for _, v := range s.sieves {
+		before := n
+		if rows != nil {
+			before = len(rows)
+		}
+		if v.apply == nil || before == 0 {
+			continue
+		}
+		rows = v.apply(s.rows, from, n, rows)
+		if v.seen, v.passed = v.seen+before, v.passed+len(rows); v.filter != nil {
+			s.Counters[s.node.ID].Removed.Add(int64(before - len(rows)))
+		}
+	}
+	return rows
+}
+
+// piece is at most a batch of a row group: count rows from a place on, or the given ones counted from there.
+type piece struct {
+	from, count int
+	rows        vector.Selection
+}
+
+func (s *scanner) scanPiece(p piece, out emit) error {
+	for _, cond := range s.conds {
+		if cond.sieved {
+			continue
+		}
+		if err := s.read(cond.inputs, cond.columns, p); err != nil {
+			return err
+		}
+		passing, err := cond.predicate.Select(cond.inputs)
+		if err != nil || len(passing) == 0 {
+			return err
+		}
+		if p.rows != nil {
+			for i, at := range passing {
+				passing[i] = p.rows[at]
+			}
+		}
+		p.rows, p.count = passing, len(passing)
+	}
+	if err := s.read(s.output, s.node.Output, p); err != nil {
+		return err
+	}
+	return out(s.output)
+}
+
+func (s *scanner) read(into *vector.Batch, columns []logical.ColumnID, p piece) error {
+	into.Rows = p.count
+	for i, id := range columns {
+		at, stored := s.stored[id]
+		if !stored {
+			into.Cols[i].Fill(types.IntValue(int64(s.Env.Segment)), p.count)
+			continue
+		}
+		chunk, err := s.group.Chunk(at)
+		switch {
+		case err != nil:
+			return err
+		case p.rows == nil:
+			chunk.Read(into.Cols[i], p.from, p.count)
+		case int(p.rows[p.count-1]-p.rows[0]) == p.count-1:
+			chunk.Read(into.Cols[i], p.from+int(p.rows[0]), p.count)
+		default:
+			chunk.ReadRows(into.Cols[i], p.from, p.rows)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package exec
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"troupe/slices/plan"
+	"troupe/sql/eval"
+	"troupe/sql/vector"
+)
+
+func (q *QE) values(n *plan.Node, out emit) error {
+	b := q.newBatch(n.Output)
+	for rows := range slices.Chunk(n.Rows, vector.BatchRows) {
+		b.Reset()
+		for _, row := range rows {
+			for i, cell := range row {
+				value, err := eval.Value(cell, &q.Env)
+				if err != nil {
+					return err
+				}
+				b.Cols[i].AppendValue(value)
+			}
+		}
+		b.Rows = len(rows)
+		if err := q.emitAll(b, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *QE) readClient(n *plan.Node, out emit) error {
+	b := q.newBatch(n.Output)
+	for more := true; more; {
+		err := q.Task.Block(func() error {
+			err := q.Client.Read(b, vector.BatchRows)
+			if errors.Is(err, io.EOF) {
+				more, b.Rows, err = false, 0, nil
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if err := q.emitAll(b, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keep computes a share. Its rows outlive the QE, and so does their reservation.
+func (q *QE) keep(n *plan.Node) error {
+	memory := q.Task.Reserve()
+	rows, err := q.collect(n.Input(), memory)
+	if err == nil {
+		q.Counters[n.ID].Rows.Store(int64(rows.Rows))
+		q.Port.Keep(rows, memory.Detach())
+	}
+	return err
+}
+
+func (q *QE) shared(n *plan.Node, out emit) error {
+	rows, err := q.Port.AwaitKept(n.Slice)
+	if err != nil {
+		return err
+	}
+	return q.emitAll(pickPositions(n.Source).from(rows), out)
+}

@@ -1,0 +1,144 @@
+package exec
+
+import (
+	"errors"
+	"slices"
+
+	"troupe/slices/hashtable"
+	"troupe/slices/plan"
+	"troupe/sql/eval"
+	"troupe/sql/logical"
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+func (q *QE) filter(n *plan.Node, out emit) error {
+	predicate := eval.CompilePredicate(n.Conds, n.Input().Output, &q.Env)
+	output, buffer := newPicker(n.Input().Output, n.Output), q.newBatch(n.Output)
+	return q.run(n.Input(), func(b *vector.Batch) error {
+		rows, err := predicate.Select(b)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		return out(subset(buffer, output.from(b), rows))
+	})
+}
+
+func (q *QE) project(n *plan.Node, out emit) error {
+	exprs := eval.CompileList(n.Exprs(), n.Input().Output, &q.Env)
+	var result vector.Batch
+	return q.run(n.Input(), func(b *vector.Batch) (err error) {
+		if result.Cols, err = exprs.Eval(b); err != nil {
+			return err
+		}
+		result.Rows = b.Rows
+		return out(&result)
+	})
+}
+
+func (q *QE) expand(n *plan.Node, out emit) error {
+	call := n.Items[0].Expr
+	generate, argExprs := call.Function().Rows, eval.CompileList(call.Args, n.Input().Output, &q.Env)
+	repeated, series := q.newBatch(n.Input().Output), vector.New(call.Type.Class())
+	result := &vector.Batch{Cols: append(slices.Clip(repeated.Cols), series)}
+	var sources vector.Selection
+	args := make([]types.Value, len(call.Args))
+	return q.run(n.Input(), func(b *vector.Batch) error {
+		flush := func() error {
+			repeated.Gather(b, sources)
+			result.Rows = len(sources)
+			err := q.emitAll(result, out)
+			series.Reset(0)
+			sources = sources[:0]
+			return err
+		}
+		columns, err := argExprs.Eval(b)
+		for row := 0; row < b.Rows && err == nil; row++ {
+			for i, column := range columns {
+				args[i] = column.Value(row)
+			}
+			if slices.Contains(args, types.Null) {
+				continue
+			}
+			err = generate(args, vector.BatchRows, func(values *vector.Vector) error {
+				series.Append(values)
+				for range values.Len() {
+					sources = append(sources, int32(row))
+				}
+				if len(sources) < vector.BatchRows {
+					return nil
+				}
+				return flush()
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return flush()
+	})
+}
+
+func (q *QE) appendInputs(n *plan.Node, out emit) error {
+	for k, input := range n.Inputs {
+		output := newPicker(input.Output, n.From[k])
+		if err := q.run(input, func(b *vector.Batch) error { return out(output.from(b)) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *QE) limit(n *plan.Node, out emit) error {
+	switch {
+	case n.Count == 0:
+		return q.skip(n.Input())
+	case len(n.Keys) > 0:
+		return q.limitGroups(n, out)
+	}
+	// Each limit has its own error, so that it never swallows that of one above it.
+	satisfied := errors.New("the limit is reached")
+	toSkip, toKeep := n.Offset, n.Count
+	err := q.run(n.Input(), func(b *vector.Batch) error {
+		from, to := min(toSkip, int64(b.Rows)), int64(b.Rows)
+		if toSkip -= from; n.Count != logical.NoLimit {
+			to = from + min(to-from, toKeep)
+			toKeep -= to - from
+		}
+		if from < to {
+			if err := out(b.View(int(from), int(to))); err != nil {
+				return err
+			}
+		}
+		if toKeep == 0 {
+			return satisfied
+		}
+		return nil
+	})
+	if errors.Is(err, satisfied) {
+		return q.skip(n.Input())
+	}
+	return err
+}
+
+func (q *QE) limitGroups(n *plan.Node, out emit) error {
+	memory := q.Task.Reserve()
+	defer memory.Release()
+	groups, keys := hashtable.NewKeys(q.Plan.TypesOf(n.Keys), 0), newPicker(n.Output, n.Keys)
+	buffer := q.newBatch(n.Output)
+	var ids, kept []int32
+	var seen []int64
+	return q.run(n.Input(), func(b *vector.Batch) error {
+		ids, kept = vector.Resize(ids, b.Rows), kept[:0]
+		seen = append(seen, make([]int64, len(groups.Insert(ids, keys.from(b))))...)
+		for row, id := range ids {
+			if place := seen[id] - n.Offset; place >= 0 && (place < n.Count || n.Count == logical.NoLimit) {
+				kept = append(kept, int32(row))
+			}
+			seen[id]++
+		}
+		if err := memory.Resize(groups.SizeBytes() + 8*int64(cap(seen))); err != nil || len(kept) == 0 {
+			return err
+		}
+		return out(subset(buffer, b, kept))
+	})
+}

@@ -1,0 +1,52 @@
+package hashtable
+
+import (
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+// Index finds the rows that have a key. The rows of one key lie together, so a key with
+// many rows costs no more to find than a unique one.
+type Index struct {
+	*Keys
+	// rows[starts[id]:starts[id+1]] have key number id. Both are nil if every key is
+	// unique, when a key's number is its row.
+	starts, rows []int32
+}
+
+// NewIndex indexes rows by all their columns. Between batches it calls check, which may end the work.
+func NewIndex(key []types.Type, keys *vector.Batch, check func(sizeBytes int64) error) (*Index, error) {
+	x := &Index{Keys: NewKeys(key, keys.Rows)}
+	if len(key) == 1 {
+		x.ExpectWords(keys.Cols[0])
+	}
+	ids := make([]int32, keys.Rows)
+	for from := 0; from < keys.Rows; from += vector.BatchRows {
+		to := min(from+vector.BatchRows, keys.Rows)
+		x.Insert(ids[from:to], keys.View(from, to))
+		if err := check(x.SizeBytes() + 12*int64(keys.Rows)); err != nil {
+			return nil, err
+		}
+	}
+	if x.Len() == keys.Rows {
+		return x, nil
+	}
+	x.starts, x.rows = make([]int32, x.Len()+2), make([]int32, keys.Rows)
+	for _, id := range ids {
+		x.starts[id+2]++
+	}
+	for id := 2; id < len(x.starts); id++ {
+		x.starts[id] += x.starts[id-1]
+	}
+	for row, id := range ids {
+		x.rows[x.starts[id+1]] = int32(row)
+		x.starts[id+1]++
+	}
+	return x, nil
+}
+
+// Unique reports whether each key has one row, whose number is the key's.
+func (x *Index) Unique() bool { return x.rows == nil }
+
+// RowsOf returns the rows of a key, in an index that is not unique.
+func (x *Index) RowsOf(id int32) vector.Selection { return x.rows[x.starts[id]:x.starts[id+1]] }

@@ -1,0 +1,86 @@
+// Package hashtable numbers distinct keys, which is the core of grouping and of joining.
+// It works a batch at a time, holds no pointer per row, and treats NULL as a value like any other.
+package hashtable
+
+import (
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+// Absent is the number of a key that is not in the table.
+const Absent = -1
+
+// Keys gives each distinct key a number, counting from 0 in the order that they come.
+type Keys struct {
+	// Rows holds the keys, by number.
+	Rows *vector.Batch
+
+	// A key of one int is found through words, and any other through tagged.
+	words  *wordIndex
+	tagged taggedIndex
+	codes  codeCache
+	fresh  vector.Selection
+}
+
+// NewKeys returns an empty table. It is faster if it is told about how many keys will come.
+func NewKeys(key []types.Type, expected int) *Keys {
+	k := &Keys{Rows: vector.NewBatch(key)}
+	if len(key) == 1 && key[0].Class() == types.ClassInt {
+		k.words = &wordIndex{expected: expected, null: Absent}
+	}
+	return k
+}
+
+// Len returns how many keys there are.
+func (k *Keys) Len() int { return k.Rows.Rows }
+
+// SizeBytes returns the memory that the table holds.
+func (k *Keys) SizeBytes() int64 {
+	size := k.Rows.SizeBytes() + 8*int64(len(k.tagged.slots))
+	if k.words != nil {
+		size += 4*int64(len(k.words.direct)) + 16*int64(len(k.words.slots))
+	}
+	return size
+}
+
+// Insert sets ids to the number of each row's key, adding those that are new.
+// It returns the first row with each new key, valid until the next call.
+func (k *Keys) Insert(ids []int32, keys *vector.Batch) vector.Selection {
+	k.fresh = k.fresh[:0]
+	switch {
+	case len(keys.Cols) == 0:
+		clear(ids)
+		if k.Len() == 0 && len(ids) > 0 {
+			k.fresh, k.Rows.Rows = append(k.fresh, 0), 1
+		}
+	case k.words != nil:
+		k.fresh = k.words.insert(ids, keys.Cols[0], k.Rows.Cols[0], k.fresh)
+		k.Rows.AppendRows(keys, k.fresh)
+	case k.codes.applies(keys):
+		k.insertCoded(ids, keys)
+	default:
+		k.fresh = k.tagged.insert(ids, keys, k.Rows, k.fresh)
+	}
+	return k.fresh
+}
+
+// Find sets ids to the number of each row's key, or to Absent.
+func (k *Keys) Find(ids []int32, keys *vector.Batch) {
+	switch {
+	case k.Len() == 0 || len(keys.Cols) == 0:
+		for i := range ids {
+			ids[i] = int32(min(k.Len(), 1)) - 1
+		}
+	case k.words != nil:
+		k.words.find(ids, keys.Cols[0])
+	default:
+		k.tagged.find(ids, keys, k.Rows)
+	}
+}
+
+// ExpectWords tells an empty table all the keys that it will get, so that it is sized once.
+func (k *Keys) ExpectWords(all *vector.Vector) {
+	if k.words != nil {
+		k.words.makeRoom(all, k.Rows.Cols[0], all.Len())
+	}
+}

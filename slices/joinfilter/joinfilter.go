@@ -1,0 +1,127 @@
+// Package joinfilter summarises the keys that a join has hashed, so that a scan can drop rows
+// that will find no match. A filter may pass such a row, but never drops one that would match.
+//
+// Each QE of the join makes a part, which lists its keys as words: ints as they are, and other
+// values by their hashes. A scan merges the parts into a bitmap if it can, or else a Bloom filter.
+package joinfilter
+
+import (
+	"math"
+	"math/bits"
+
+	"troupe/sql/eval"
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+const (
+	// maxPartKeys keeps a part within one message.
+	maxPartKeys = 500_000
+	// A bitmap is used if it has at most freeBits, or maxBitsPerKey.
+	freeBits        = 1 << 23
+	maxBitsPerKey   = 128
+	bloomBitsPerKey = 16
+)
+
+// Everything is the part of a QE that cannot tell which keys it wants.
+var Everything = []byte{}
+
+// Part returns the part that passes the values of a vector.
+func Part(keys *vector.Vector) []byte {
+	if keys.Len() > maxPartKeys {
+		return Everything
+	}
+	words := &vector.Vector{Words: keys.Words}
+	if keys.Class != types.ClassInt {
+		hashes := make([]uint64, keys.Len())
+		vector.Hash(hashes, []*vector.Vector{keys})
+		words.Words = make([]int64, len(hashes))
+		for i, hash := range hashes {
+			words.Words[i] = int64(hash)
+		}
+	}
+	if keys.HasNulls() {
+		present := new(vector.Vector)
+		present.Gather(words, eval.PresentRows(nil, []*vector.Vector{keys}, keys.Len()))
+		words = present
+	}
+	return (&vector.Batch{Rows: words.Len(), Cols: []*vector.Vector{words}}).Encode(nil)
+}
+
+// Filter is the union of some parts. One task uses it at a time.
+type Filter struct {
+	// Min and Max bound the words. Min is above Max if there are none.
+	Min, Max int64
+	// Bitmap, if set, has bit word-Min set for each word.
+	Bitmap []uint64
+
+	bloom  []uint64
+	hashes []uint64
+}
+
+// Merge returns the filter of some parts, or nil if it would pass every row.
+func Merge(parts [][]byte) (*Filter, error) {
+	f := &Filter{Min: math.MaxInt64, Max: math.MinInt64}
+	lists, count := make([][]int64, len(parts)), 0
+	for i, part := range parts {
+		if len(part) == 0 {
+			return nil, nil
+		}
+		var decoded vector.Batch
+		if err := decoded.Decode(part); err != nil {
+			return nil, err
+		}
+		lists[i], count = decoded.Cols[0].Words, count+decoded.Rows
+		for _, word := range lists[i] {
+			f.Min, f.Max = min(f.Min, word), max(f.Max, word)
+		}
+	}
+	if span := uint64(f.Max - f.Min); count > 0 && span < uint64(max(freeBits, maxBitsPerKey*count)) {
+		f.Bitmap = make([]uint64, span/64+1)
+	} else {
+		f.bloom = make([]uint64, 1<<bits.Len(uint(count*bloomBitsPerKey/64)))
+	}
+	for _, list := range lists {
+		for _, word := range list {
+			if at := uint64(word - f.Min); f.Bitmap != nil {
+				f.Bitmap[at/64] |= 1 << (at % 64)
+			} else {
+				block, mask := f.bloomBits(word)
+				*block |= mask
+			}
+		}
+	}
+	return f, nil
+}
+
+// bloomBits picks three bits of one block, so that a test reads memory once.
+func (f *Filter) bloomBits(word int64) (block *uint64, mask uint64) {
+	h := vector.HashWord(word)
+	return &f.bloom[h>>32&uint64(len(f.bloom)-1)], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63)
+}
+
+// Select keeps, in place, those of some rows that may match. The vector has the value of each.
+func (f *Filter) Select(rows vector.Selection, values *vector.Vector) vector.Selection {
+	if values.Class != types.ClassInt {
+		f.hashes = vector.Resize(f.hashes, len(rows))
+		vector.Hash(f.hashes, []*vector.Vector{values})
+	}
+	kept := 0
+	for i, word := range values.Words[:len(rows)] {
+		if values.Class != types.ClassInt {
+			word = int64(f.hashes[i])
+		}
+		if rows[kept] = rows[i]; f.has(word) {
+			kept++
+		}
+	}
+	return rows[:kept]
+}
+
+func (f *Filter) has(word int64) bool {
+	if at := uint64(word - f.Min); f.Bitmap != nil {
+		return at/64 < uint64(len(f.Bitmap)) && f.Bitmap[at/64]>>(at%64)&1 != 0
+	}
+	block, mask := f.bloomBits(word)
+	return *block&mask == mask
+}

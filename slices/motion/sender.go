@@ -1,0 +1,181 @@
+package motion
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"troupe/slices/plan"
+	"troupe/sql/eval"
+	"troupe/sql/vector"
+)
+
+// maxFragmentBytes keeps a frame of very wide rows well inside what NATS carries.
+const maxFragmentBytes = 1 << 20
+
+// Sender is the edges from one QE to all QEs of the parent slice.
+type Sender struct {
+	port  *Port
+	edges []outEdge
+
+	// buffers has the rows not yet sent: one batch for each edge if they are redistributed,
+	// and otherwise one for all.
+	buffers []*vector.Batch
+	// flushRows starts small and grows, so that the first rows, and a LIMIT, are not held up.
+	flushRows int
+	keys      []int
+	keyCols   []*vector.Vector
+	hashes    []uint64
+	routed    []vector.Selection
+	dealt     int
+	encoded   []byte
+}
+
+type outEdge struct {
+	// credited and stopped are guarded by the exchange's lock.
+	credited uint64
+	stopped  bool
+	sent     uint64
+}
+
+// Sender returns the Motion that takes the QE's result.
+func (p *Port) Sender() *Sender {
+	s, slice := p.senders[p.slice], p.plan.Slices[p.slice]
+	s.flushRows = p.hub.window.FrameRows
+	s.buffers = make([]*vector.Batch, 1)
+	switch slice.Motion {
+	case plan.Gather:
+		s.flushRows = 1
+	case plan.Redistribute:
+		s.buffers, s.routed = make([]*vector.Batch, len(s.edges)), make([]vector.Selection, len(s.edges))
+		s.keys, s.dealt = eval.Layout(slice.Root.Output).Positions(slice.Keys), rand.IntN(len(s.edges))
+	}
+	for i := range s.buffers {
+		s.buffers[i] = vector.NewBatch(p.plan.TypesOf(slice.Root.Output))
+	}
+	return s
+}
+
+func (s *Sender) receivers() []int {
+	return s.port.plan.Slices[s.port.plan.Slices[s.port.slice].Parent].Segments
+}
+
+// Unwanted reports whether every receiver has had enough.
+func (s *Sender) Unwanted() bool {
+	return s.port.test(func() bool { return !slices.ContainsFunc(s.edges, func(e outEdge) bool { return !e.stopped }) })
+}
+
+// Send passes on a copy of some rows.
+func (s *Sender) Send(b *vector.Batch) error {
+	if len(s.buffers) > 1 {
+		s.route(b)
+	}
+	for i, buffer := range s.buffers {
+		switch {
+		case len(s.buffers) > 1:
+			if err := s.add(i, b, s.routed[i]); err != nil {
+				return err
+			}
+		case b.Rows > s.port.hub.window.FrameRows:
+			return s.add(i, b, vector.AllRows(b.Rows))
+		default:
+			buffer.Append(b)
+			return s.flushIfFull(i)
+		}
+	}
+	return nil
+}
+
+func (s *Sender) add(buffer int, b *vector.Batch, rows vector.Selection) error {
+	for piece := range slices.Chunk(rows, s.port.hub.window.FrameRows) {
+		s.buffers[buffer].AppendRows(b, piece)
+		if err := s.flushIfFull(buffer); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// route sorts the rows of a batch by edge.
+func (s *Sender) route(b *vector.Batch) {
+	for i := range s.routed {
+		s.routed[i] = s.routed[i][:0]
+	}
+	if len(s.keys) == 0 {
+		for row := range int32(b.Rows) {
+			s.dealt = (s.dealt + 1) % len(s.routed)
+			s.routed[s.dealt] = append(s.routed[s.dealt], row)
+		}
+		return
+	}
+	s.keyCols, s.hashes = s.keyCols[:0], vector.Resize(s.hashes, b.Rows)
+	for _, at := range s.keys {
+		s.keyCols = append(s.keyCols, b.Cols[at])
+	}
+	vector.Hash(s.hashes, s.keyCols)
+	for row, hash := range s.hashes {
+		to := vector.SegmentOf(hash, len(s.routed))
+		s.routed[to] = append(s.routed[to], int32(row))
+	}
+}
+
+func (s *Sender) flushIfFull(buffer int) error {
+	rows, bytes := s.buffers[buffer], 0
+	for _, col := range rows.Cols {
+		bytes += 8*len(col.Words) + len(col.Heap)
+	}
+	if rows.Rows < s.flushRows && bytes < s.port.hub.window.FrameBytes {
+		return nil
+	}
+	s.flushRows = min(4*max(s.flushRows, rows.Rows), s.port.hub.window.FrameRows)
+	return s.flush(buffer, rowsFrame)
+}
+
+// Finish sends the remaining rows, and ends every edge.
+func (s *Sender) Finish() error {
+	for buffer := range s.buffers {
+		if err := s.flush(buffer, endFrame); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sender) flush(buffer int, kind frameKind) error {
+	if s.encoded = s.encoded[:0]; s.buffers[buffer].Rows > 0 {
+		s.encoded = s.buffers[buffer].Encode(s.encoded)
+		s.buffers[buffer].Reset()
+	}
+	for at := range s.edges {
+		if len(s.buffers) > 1 && at != buffer {
+			continue
+		}
+		rest := s.encoded
+		for ; len(rest) > maxFragmentBytes; rest = rest[maxFragmentBytes:] {
+			if err := s.transmit(at, partFrame, rest[:maxFragmentBytes]); err != nil {
+				return err
+			}
+		}
+		if err := s.transmit(at, kind, rest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sender) transmit(at int, kind frameKind, payload []byte) error {
+	edge, stopped := &s.edges[at], false
+	hasRoom := func() bool {
+		stopped = edge.stopped
+		return stopped || edge.sent < edge.credited+uint64(s.port.hub.window.Frames)
+	}
+	for !s.port.test(hasRoom) {
+		if _, err := s.port.task.Wait(s.port.wake, false); err != nil {
+			return err
+		}
+	}
+	if stopped {
+		return nil
+	}
+	edge.sent++
+	return s.port.post(s.receivers()[at], kind, s.port.slice, edge.sent, payload)
+}
