@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -125,7 +126,7 @@ func (c *client) send(messages ...message) {
 // receive returns a short form of the next message.
 func (c *client) receive() string {
 	m, err := c.frontend.Receive()
-	if timeout, ok := err.(net.Error); ok && timeout.Timeout() {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return "timeout"
 	} else if err != nil {
 		return "EOF"

@@ -94,7 +94,7 @@ func (out *output) sendDescription(columns []Column, formats []int16) {
 		fields[i] = pgproto3.FieldDescription{
 			Name:         []byte(column.Name),
 			DataTypeOID:  uint32(column.Type.OID),
-			DataTypeSize: int16(column.Type.Size()),
+			DataTypeSize: column.Type.Size(),
 			TypeModifier: column.Type.Mod,
 		}
 		if formats != nil {

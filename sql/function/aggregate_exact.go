@@ -1,7 +1,6 @@
 package function
 
 import (
-	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
@@ -58,7 +57,7 @@ func (a *exactSum) Result(out *vector.Vector, from, to int) error {
 		default:
 			word, _, fits := a.sum(g).Narrow()
 			if !fits {
-				return sqlerr.New(sqlerr.NumericValueOutOfRange, "bigint out of range")
+				return intRangeError(types.Int8)
 			}
 			out.AppendWord(word)
 		}

@@ -3,12 +3,9 @@ package function
 import (
 	"math"
 
-	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
-
-var errFloatSumOverflow = sqlerr.New(sqlerr.NumericValueOutOfRange, "value out of range: overflow")
 
 func infinite(f float64) bool { return math.Abs(f) > math.MaxFloat64 }
 
@@ -36,7 +33,7 @@ func (a *floatSums) Add(groups []int32, args []*vector.Vector) error {
 			sum = float64(float32(sums[g]) + float32(values[i]))
 		}
 		if infinite(sum) && !infinite(sums[g]) && !infinite(values[i]) {
-			return errFloatSumOverflow
+			return errFloatOverflow
 		}
 		sums[g], seen[g] = sum, true
 	}
@@ -85,7 +82,7 @@ func (m *floatMoments) add(x float64) error {
 	m.deviation += distance * distance / (m.count * old.count)
 	if infinite(m.sum) || infinite(m.deviation) {
 		if !infinite(old.sum) && !infinite(x) {
-			return errFloatSumOverflow
+			return errFloatOverflow
 		}
 		m.deviation = math.NaN()
 	}
@@ -106,7 +103,7 @@ func (m *floatMoments) merge(other floatMoments) error {
 	distance := old.sum/old.count - other.sum/other.count
 	m.deviation = old.deviation + other.deviation + old.count*other.count*distance*distance/m.count
 	if infinite(m.sum) && !infinite(old.sum) && !infinite(other.sum) || infinite(m.deviation) {
-		return errFloatSumOverflow
+		return errFloatOverflow
 	}
 	return nil
 }

@@ -69,7 +69,6 @@ func asBytes(t types.Type) goType[[]byte] {
 
 var (
 	asInt4      = asWord(types.Int4)
-	asInt8      = asWord(types.Int8)
 	asDate      = asWord(types.Date)
 	asTimestamp = asWord(types.Timestamp)
 	asFloat8    = asFloat(types.Float8)

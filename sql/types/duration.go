@@ -28,8 +28,6 @@ type Duration struct {
 	Micros       int64
 }
 
-const durationBytes = 16
-
 // Encode appends the stored form, which is also PostgreSQL's binary form: microseconds, days
 // and months, big-endian. Another layout would have another length.
 func (d Duration) Encode(dst []byte) []byte {

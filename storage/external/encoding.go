@@ -10,8 +10,6 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-const untranslatableCharacter sqlerr.Code = "22P05"
-
 // encodings has PostgreSQL's names, without case and punctuation. UTF-8 needs no conversion.
 var encodings = map[string]*charmap.Charmap{
 	"utf8": nil, "unicode": nil, "sqlascii": nil,

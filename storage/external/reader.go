@@ -94,7 +94,7 @@ func (r *Reader) readLine() error {
 func (r *Reader) checkEncoding(line []byte) error {
 	// No single-byte encoding has the character that the decoder puts for a byte it lacks.
 	if encoding := r.format.encoding; encoding != nil && bytes.Contains(line, []byte(string(utf8.RuneError))) {
-		return sqlerr.New(untranslatableCharacter, `line has a byte that is no character in encoding "%v"`, encoding)
+		return sqlerr.New(sqlerr.UntranslatableCharacter, `line has a byte that is no character in encoding "%v"`, encoding)
 	}
 	return types.CheckText(line)
 }

@@ -137,7 +137,7 @@ func (w *Writer) encode(line []byte) ([]byte, error) {
 	for _, r := range string(line) {
 		c, ok := w.format.encoding.EncodeRune(r)
 		if !ok {
-			return nil, sqlerr.New(untranslatableCharacter, `character "%c" has no equivalent in encoding "%v"`, r, w.format.encoding)
+			return nil, sqlerr.New(sqlerr.UntranslatableCharacter, `character "%c" has no equivalent in encoding "%v"`, r, w.format.encoding)
 		}
 		w.value = append(w.value, c)
 	}
