@@ -1,0 +1,178 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+)
+
+// A benchmark is what the runs on each cluster size share.
+type benchmark struct {
+	opts         options
+	data         *dataset
+	queries      []query
+	answers      map[int]*answer // By query number.
+	postgresLoad time.Duration   // Zero if it was not measured.
+}
+
+func run(ctx context.Context, s suite, opts options) error {
+	data, err := openDataset(ctx, s, opts.scale)
+	if err != nil {
+		return err
+	}
+	defer data.duck.Close()
+	b := &benchmark{opts: opts, data: data, answers: map[int]*answer{}}
+	if b.queries, err = data.queries(ctx, opts.queries); err != nil {
+		return err
+	}
+	if opts.dumpDir != "" {
+		return data.dump(opts.dumpDir, b.queries)
+	}
+	scratch, err := os.MkdirTemp("", "troupe-bench-")
+	if err != nil {
+		return err
+	}
+	defer removeScratch(scratch)
+	if err := b.prepare(ctx, scratch); err != nil {
+		return err
+	}
+	var failures []error
+	for _, segments := range opts.segments {
+		dir := filepath.Join(cmp.Or(opts.keepDir, scratch), fmt.Sprintf("%s-segments%d", data.id(), segments))
+		if err := b.runCluster(ctx, clusterDir(dir), segments); err != nil {
+			failures = append(failures, fmt.Errorf("with -segments %d: %w", segments, err))
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// prepare does all the other work before Troupe starts, so that none of it competes for the cores.
+func (b *benchmark) prepare(ctx context.Context, scratch string) (err error) {
+	if b.opts.troupe == "" {
+		b.opts.troupe = filepath.Join(scratch, "troupe")
+		if err := buildTroupe(ctx, b.opts.troupe); err != nil {
+			return err
+		}
+	}
+	for _, q := range b.queries {
+		if b.answers[q.number], err = referenceAnswer(ctx, b.data.duck, q.text); err != nil {
+			return fmt.Errorf("query %d on DuckDB: %w", q.number, err)
+		}
+	}
+	if b.opts.postgresBin != "" {
+		if b.postgresLoad, err = timePostgresLoad(ctx, b.opts.postgresBin, b.data.tables); err != nil {
+			return fmt.Errorf("on PostgreSQL: %w", err)
+		}
+	}
+	return nil
+}
+
+func (b *benchmark) runCluster(ctx context.Context, dir clusterDir, segments int) (err error) {
+	fmt.Printf("\n%s, scale factor %s, segments: %d, cores: %d\n", b.data.title, b.data.scale, segments, runtime.NumCPU())
+	loaded, err := dir.prepare()
+	if err != nil {
+		return err
+	}
+	troupe, err := startTroupe(ctx, b.opts, dir, segments)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, troupe.stop()) }()
+	if loaded {
+		fmt.Printf("Load: reusing %s\n", dir.data())
+	} else if err := b.load(ctx, troupe.client, dir); err != nil {
+		return err
+	}
+	err = b.runQueries(ctx, troupe.client)
+	if bytes, known := troupe.peakResidentBytes(); known {
+		fmt.Printf("Peak resident memory: %d MiB\n", bytes>>20)
+	}
+	return err
+}
+
+func (b *benchmark) load(ctx context.Context, troupe *client, dir clusterDir) error {
+	elapsed, err := troupe.load(ctx, b.data.tables, table.createDistributed)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Load: Troupe %.2f s", elapsed.Seconds())
+	if b.postgresLoad > 0 {
+		fmt.Printf(", PostgreSQL %.2f s, ratio %.2f", b.postgresLoad.Seconds(), timing{elapsed, b.postgresLoad}.ratio())
+	}
+	fmt.Println()
+	return dir.markLoaded()
+}
+
+func (b *benchmark) runQueries(ctx context.Context, troupe *client) error {
+	if !b.opts.checkOnly {
+		fmt.Printf("%-6s %8s %11s %11s %7s\n", "query", "rows", "Troupe ms", "DuckDB ms", "ratio")
+	}
+	var timings []timing
+	for _, q := range b.queries {
+		t, err := b.measure(ctx, troupe, q)
+		rows := b.answers[q.number].count
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			fmt.Printf("Q%-5d FAILED: %v\n", q.number, err)
+			continue
+		case !b.opts.checkOnly:
+			fmt.Printf("Q%-5d %8d %v\n", q.number, rows, t)
+		}
+		timings = append(timings, t)
+	}
+	if !b.opts.checkOnly && len(timings) > 0 {
+		total, geometricMean := summarize(timings)
+		fmt.Printf("%-15s %v\n%-15s %v\n", "total", total, "geometric mean", geometricMean)
+	}
+	fmt.Printf("Answers: %d of %d right\n", len(timings), len(b.queries))
+	if len(timings) < len(b.queries) {
+		return fmt.Errorf("%d of %d queries failed", len(b.queries)-len(timings), len(b.queries))
+	}
+	return nil
+}
+
+// measure returns the median times of a query. The engines take turns, so that a slow spell of the
+// machine hits both.
+func (b *benchmark) measure(ctx context.Context, troupe *client, q query) (timing, error) {
+	if b.opts.checkOnly {
+		_, err := b.runOnTroupe(ctx, troupe, q)
+		return timing{}, err
+	}
+	var troupeTimes, duckTimes []time.Duration
+	for range 1 + b.opts.runs {
+		elapsed, err := b.runOnTroupe(ctx, troupe, q)
+		if err != nil {
+			return timing{}, err
+		}
+		troupeTimes = append(troupeTimes, elapsed)
+		start := time.Now()
+		if _, _, err := fetchDuck(ctx, b.data.duck, q.text); err != nil {
+			return timing{}, fmt.Errorf("on DuckDB: %w", err)
+		}
+		duckTimes = append(duckTimes, time.Since(start))
+	}
+	return timing{median(troupeTimes[1:]), median(duckTimes[1:])}, nil // The first run is the warm-up.
+}
+
+// runOnTroupe times one run, and checks its answer off the clock.
+func (b *benchmark) runOnTroupe(ctx context.Context, troupe *client, q query) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, b.opts.timeout)
+	defer cancel()
+	start := time.Now()
+	rows, err := troupe.fetch(ctx, q.text)
+	elapsed := time.Since(start)
+	if err != nil {
+		return 0, err
+	}
+	return elapsed, b.answers[q.number].check(rows)
+}
