@@ -1,0 +1,27 @@
+version: "3"
+
+tasks:
+  build:
+    desc: Build the troupe binary
+    cmds:
+      - go build -o troupe .
+
+  test:
+    desc: Run the tests (task test -- -run Commit)
+    cmds:
+      - go test ./... {{.CLI_ARGS}}
+
+  lint:
+    desc: Run go vet and golangci-lint on the product and the benchmark
+    cmds:
+      - go vet ./...
+      - golangci-lint run
+      - go vet -C testcluster/bench ./...
+      - cd testcluster/bench && golangci-lint run
+
+  bench:
+    desc: Time TPC-H against DuckDB and check the answers (task bench -- -sf 0.1 -queries 1,9)
+    cmds:
+      # Built, then run from here, so that relative paths in the arguments start at the root.
+      - go build -C testcluster/bench -o ../../bin/troupe-bench .
+      - bin/troupe-bench {{.CLI_ARGS}}
