@@ -6,6 +6,7 @@
 package exec
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -29,12 +30,12 @@ type emit = func(*vector.Batch) error
 // errNotWanted ends a QE whose receivers have all had enough. It is no failure.
 var errNotWanted = errors.New("no more rows are wanted")
 
-// Client is the coordinator's end of a statement. Its functions may block.
+// Client is the coordinator's end of a statement. Its functions may block until their context ends.
 type Client struct {
 	// Read fills a batch with the rows of a COPY, or returns io.EOF.
-	Read func(b *vector.Batch, maxRows int) error
+	Read func(ctx context.Context, b *vector.Batch, maxRows int) error
 	// Write takes the result.
-	Write func(b *vector.Batch) error
+	Write func(ctx context.Context, b *vector.Batch) error
 }
 
 // Counter measures one operator. Any goroutine may read it while the query runs.
@@ -77,7 +78,7 @@ func (q *QE) Run() error {
 	slice := q.Plan.Slices[q.Slice]
 	if slice.Parent == plan.NoParent {
 		return q.run(slice.Root, func(b *vector.Batch) error {
-			return q.Task.Block(func() error { return q.Client.Write(b) })
+			return q.Task.Block(func() error { return q.Client.Write(q.Task.Context(), b) })
 		})
 	}
 	q.sender = q.Port.Sender()

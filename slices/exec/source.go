@@ -35,7 +35,7 @@ func (q *QE) readClient(n *plan.Node, out emit) error {
 	b := q.newBatch(n.Output)
 	for more := true; more; {
 		err := q.Task.Block(func() error {
-			err := q.Client.Read(b, vector.BatchRows)
+			err := q.Client.Read(q.Task.Context(), b, vector.BatchRows)
 			if errors.Is(err, io.EOF) {
 				more, b.Rows, err = false, 0, nil
 			}

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"github.com/axiomhq/hyperloglog"
 
 	"troupe/sql/types"
@@ -104,4 +106,14 @@ func (c *ColumnStats) add(class types.Class, more *ColumnStats) {
 	default:
 		_ = c.Sketch.Merge(more.Sketch) // It fails only for sketches of different precision.
 	}
+}
+
+// Brief returns the statistics without their bulky parts.
+func (s *Stats) Brief() *Stats {
+	brief := &Stats{Rows: s.Rows, Columns: slices.Clone(s.Columns)}
+	for i := range brief.Columns {
+		c := &brief.Columns[i]
+		c.Sketch, c.Common, c.Histogram = nil, nil, nil
+	}
+	return brief
 }

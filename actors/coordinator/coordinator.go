@@ -1,0 +1,119 @@
+// Package coordinator is the actor that orders the cluster's transactions. It hands out their ids
+// and snapshots, keeps the catalog and the table locks, and runs their commits.
+package coordinator
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"troupe/actors/bus"
+	"troupe/actors/message"
+	"troupe/dtx/lock"
+	"troupe/dtx/snapshot"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+)
+
+// Coordinator is the actor, and the handle through which sessions send it messages.
+type Coordinator struct {
+	Link message.Link
+	// Segments lists them all.
+	Segments []int
+
+	store   *Store
+	log     *slog.Logger
+	stats   *statistics
+	catalog atomic.Pointer[catalog.Catalog]
+	owners  atomic.Uint64
+
+	send func(call)
+	// life ends, with the reason, when the coordinator stops. work counts the goroutines that do its I/O.
+	life context.Context
+	halt context.CancelCauseFunc
+	work sync.WaitGroup
+
+	// The rest belongs to the actor.
+	xids, objectIDs *sequence
+	inProgress      map[snapshot.XID]bool
+	locks           *lock.Table[catalog.Key]
+	lockWaits       map[lock.Owner]chan<- struct{}
+	forgotten       []snapshot.XID
+	retired         []retirement
+	// pins has the transactions that keep one snapshot, and so may read storage that has been retired.
+	pins map[lock.Owner]bool
+}
+
+// call is the actor's one kind of message.
+type call func()
+
+var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the coordinator is shutting down")
+
+// New returns the coordinator of a store, in a new epoch.
+func New(store *Store, b *bus.Bus, log *slog.Logger) (*Coordinator, error) {
+	c := &Coordinator{
+		store: store, log: log, inProgress: map[snapshot.XID]bool{}, pins: map[lock.Owner]bool{},
+		locks: lock.NewTable[catalog.Key](), lockWaits: map[lock.Owner]chan<- struct{}{},
+	}
+	c.life, c.halt = context.WithCancelCause(context.Background())
+	for segment := range store.Cluster.Segments {
+		c.Segments = append(c.Segments, segment)
+	}
+	c.Link.Bus = b
+	return c, c.load()
+}
+
+// Spawn starts the actor.
+func (c *Coordinator) Spawn(parent actor.Context) *actor.PID {
+	pid := parent.Spawn(actor.PropsFromFunc(func(ctx actor.Context) {
+		switch m := ctx.Message().(type) {
+		case call:
+			m()
+		case *actor.Stopping:
+			c.halt(errShutdown)
+		case *actor.Stopped:
+			c.work.Wait()
+			c.stats.saveAll()
+		}
+	}))
+	root := parent.ActorSystem().Root
+	c.send = func(m call) { root.Send(pid, m) }
+	return pid
+}
+
+// Life returns the context that ends when the coordinator stops. If it cannot go on, the cause says why.
+func (c *Coordinator) Life() context.Context { return c.life }
+
+// Halt stops the coordinator for a reason. The next start recovers from disk.
+func (c *Coordinator) Halt(reason error) { c.halt(reason) }
+
+// do runs a function in the actor, and waits for it.
+func (c *Coordinator) do(f func() error) error {
+	done := make(chan error, 1)
+	c.send(func() { done <- f() })
+	select {
+	case err := <-done:
+		return err
+	case <-c.life.Done():
+		return context.Cause(c.life)
+	}
+}
+
+// Catalog returns the committed catalog.
+func (c *Coordinator) Catalog() *catalog.Catalog { return c.catalog.Load() }
+
+func (c *Coordinator) takeSnapshot() *snapshot.Snapshot {
+	return &snapshot.Snapshot{Next: snapshot.XID(c.xids.next), InProgress: slices.Sorted(maps.Keys(c.inProgress))}
+}
+
+func (c *Coordinator) wake(owners []lock.Owner) {
+	for _, owner := range owners {
+		close(c.lockWaits[owner])
+		delete(c.lockWaits, owner)
+	}
+}

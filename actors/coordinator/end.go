@@ -1,0 +1,164 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"troupe/actors/message"
+	"troupe/dtx/commit"
+	"troupe/dtx/lock"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+	"troupe/storage/kv"
+)
+
+const (
+	// retryDelay is the pause before a request that failed is sent again.
+	retryDelay = time.Second
+	// answerTimeout is how long a segment has to answer one.
+	answerTimeout = time.Minute
+	// maxForgotten bounds the old decisions that are deleted along with a new one.
+	maxForgotten = 1000
+)
+
+// ending drives the commit machine of one transaction, inside the actor.
+type ending struct {
+	*Coordinator
+	txn     *Transaction
+	machine *commit.Machine
+	// decided says that the store has a record of the transaction.
+	decided bool
+	outcome chan error
+}
+
+// Commit ends the transaction. If it returns nil, the transaction is durable and every later snapshot sees it.
+func (t *Transaction) Commit() error {
+	err := t.end(func() (*commit.Machine, []commit.Action) {
+		return commit.Start(sortedKeys(t.writers), len(t.changes) > 0)
+	})
+	if err == nil && len(t.stats)+len(t.retired) > 0 {
+		t.coordinator.stats.commit(t.stats, t.retired)
+	}
+	return err
+}
+
+// Rollback ends the transaction and removes what it wrote.
+func (t *Transaction) Rollback() {
+	// It fails only if the coordinator has stopped, which aborts the transaction too.
+	_ = t.end(func() (*commit.Machine, []commit.Action) { return commit.Rollback(sortedKeys(t.touched)) })
+}
+
+func (t *Transaction) end(start func() (*commit.Machine, []commit.Action)) error {
+	if !t.askedForLocks && t.stamp.XID == 0 && t.pinned == nil {
+		return nil
+	}
+	e := &ending{Coordinator: t.coordinator, txn: t, outcome: make(chan error, 1)}
+	e.send(func() {
+		var actions []commit.Action
+		e.machine, actions = start()
+		e.perform(actions)
+	})
+	select {
+	case err := <-e.outcome:
+		return err
+	case <-e.life.Done():
+		return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the transaction is unknown: %v", context.Cause(e.life))
+	}
+}
+
+func (e *ending) perform(actions []commit.Action) {
+	for _, action := range actions {
+		switch action.Step {
+		case commit.Decide:
+			e.decide()
+		case commit.Finish:
+			e.finish()
+		case commit.Forget:
+			if e.decided {
+				e.forgotten = append(e.forgotten, e.txn.stamp.XID)
+			}
+		default:
+			e.request(action)
+		}
+	}
+}
+
+func (e *ending) request(action commit.Action) {
+	end := &message.End{Step: action.Step, XID: e.txn.stamp.XID}
+	if !e.decided {
+		end.Incarnation = e.txn.writers[action.Segment]
+	}
+	e.work.Go(func() {
+		ctx, cancel := context.WithTimeout(e.life, answerTimeout)
+		defer cancel()
+		answers, err := e.Link.Ask(ctx, []int{action.Segment}, message.Request{End: end})
+		e.send(func() {
+			e.perform(e.machine.Answered(action, len(answers) > 0 && answers[0].Committed, err))
+			if err != nil && slices.Contains(e.machine.Pending(), action) {
+				e.log.Warn("ending a transaction; will try again", "xid", end.XID, "segment", action.Segment, "error", err)
+				time.AfterFunc(retryDelay, func() { e.send(func() { e.request(action) }) })
+			}
+		})
+	})
+}
+
+// decide writes the record that commits the transaction.
+func (e *ending) decide() {
+	var batch kv.Batch
+	old := e.forgotten[:min(len(e.forgotten), maxForgotten)]
+	for _, xid := range old {
+		batch.Delete(numberedKey(decisionRecord, xid))
+	}
+	if e.forgotten = e.forgotten[len(old):]; len(e.txn.writers) > 0 {
+		batch.Set(numberedKey(decisionRecord, e.txn.stamp.XID), nil)
+	}
+	e.work.Go(func() {
+		err := addChanges(&batch, e.txn.changes)
+		if err == nil {
+			err = e.store.kv.Write(&batch)
+		}
+		if broken := e.store.kv.Err(); err != nil && broken != nil {
+			// The record may be on disk or not, and only recovery can tell.
+			e.halt(fmt.Errorf("the coordinator cannot write: %w", broken))
+			return
+		}
+		e.send(func() {
+			e.decided = err == nil && len(e.txn.writers) > 0
+			e.perform(e.machine.Decided(err))
+		})
+	})
+}
+
+// retirement is storage that no table has any more, with the transactions that may still read it.
+type retirement struct {
+	generations []catalog.Generation
+	readers     map[lock.Owner]bool
+}
+
+func (e *ending) finish() {
+	t := e.txn
+	delete(e.inProgress, t.stamp.XID)
+	delete(e.pins, t.owner)
+	if e.machine.Committed {
+		if e.catalog.Store(e.Catalog().Apply(t.changes...)); len(t.retired) > 0 {
+			e.retired = append(e.retired, retirement{t.retired, maps.Clone(e.pins)})
+		}
+	}
+	e.wake(e.locks.Release(t.owner))
+	e.outcome <- e.machine.Err
+	e.retired = slices.DeleteFunc(e.retired, func(r retirement) bool {
+		if delete(r.readers, t.owner); len(r.readers) == 0 {
+			e.work.Go(func() { e.drop(r.generations) })
+		}
+		return len(r.readers) == 0
+	})
+}
+
+func (c *Coordinator) drop(generations []catalog.Generation) {
+	if _, err := c.Link.Ask(c.life, c.Segments, message.Request{Drop: generations}); err != nil && c.life.Err() == nil {
+		c.log.Warn("dropped tables keep their space until the next start", "error", err)
+	}
+}

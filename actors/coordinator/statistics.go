@@ -1,0 +1,99 @@
+package coordinator
+
+import (
+	"encoding/binary"
+	"log/slog"
+	"sync"
+
+	"troupe/sql/catalog"
+	"troupe/storage/kv"
+)
+
+// savedGrowth is the factor by which a table may grow before its statistics are written again.
+// They only guide plans, so small writes need not pay for a sync.
+const savedGrowth = 1.1
+
+// statistics has those of every table, by generation.
+type statistics struct {
+	db  *kv.Store
+	log *slog.Logger
+
+	mu             sync.Mutex
+	current, saved map[catalog.Generation]*catalog.Stats
+}
+
+// statsChange is what a transaction has learnt of a table.
+type statsChange struct {
+	table *catalog.Table
+	stats *catalog.Stats
+	// whole says that stats describes all rows, and not just those added.
+	whole bool
+}
+
+func (c statsChange) applyTo(before *catalog.Stats) *catalog.Stats {
+	if c.whole {
+		return c.stats
+	}
+	return before.Plus(c.table, c.stats)
+}
+
+func loadStatistics(db *kv.Store, log *slog.Logger) (*statistics, error) {
+	s := &statistics{db: db, log: log, current: map[catalog.Generation]*catalog.Stats{}, saved: map[catalog.Generation]*catalog.Stats{}}
+	return s, scanRecords(db, statsRecord, func(key []byte, stats *catalog.Stats) {
+		generation := catalog.Generation(binary.BigEndian.Uint64(key))
+		s.current[generation], s.saved[generation] = stats, stats
+	})
+}
+
+func (s *statistics) of(generation catalog.Generation) *catalog.Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current[generation]
+}
+
+// commit takes in a transaction's changes, and forgets the generations that it retired.
+func (s *statistics) commit(changes map[catalog.Generation]statsChange, retired []catalog.Generation) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for generation, change := range changes {
+		s.current[generation] = change.applyTo(s.current[generation])
+		if saved := s.saved[generation]; saved == nil || change.whole || s.current[generation].Rows > savedGrowth*saved.Rows {
+			s.save(generation)
+		}
+	}
+	for _, generation := range retired {
+		if delete(s.current, generation); s.saved[generation] != nil {
+			s.save(generation)
+		}
+	}
+}
+
+func (s *statistics) saveAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for generation, stats := range s.current {
+		if stats != s.saved[generation] {
+			s.save(generation)
+		}
+	}
+}
+
+func (s *statistics) save(generation catalog.Generation) {
+	var batch kv.Batch
+	var err error
+	if key, stats := numberedKey(statsRecord, generation), s.current[generation]; stats == nil {
+		batch.Delete(key)
+		delete(s.saved, generation)
+	} else {
+		if s.saved[generation], err = stats, setRecord(&batch, key, stats); batch.SizeBytes() > kv.MaxBatchBytes {
+			batch = kv.Batch{}
+			err = setRecord(&batch, key, stats.Brief())
+		}
+	}
+	if err == nil {
+		err = s.db.Write(&batch)
+	}
+	if err != nil {
+		s.log.Warn("statistics were not saved", "generation", generation, "error", err)
+	}
+}

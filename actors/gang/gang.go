@@ -1,0 +1,144 @@
+// Package gang is the actors of one query on one segment: a supervisor, and a QE for each slice.
+// A QE that fails stops its siblings and is never restarted, since its peers have used its rows.
+package gang
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"troupe/actors/message"
+	"troupe/slices/motion"
+	"troupe/slices/task"
+	"troupe/sql/sqlerr"
+	"troupe/storage/table"
+)
+
+// Host is what a segment, or the coordinator, lends its gangs.
+type Host struct {
+	Segment   int
+	Hub       *motion.Hub
+	Scheduler *task.Scheduler
+	Store     *table.Store
+	Log       *slog.Logger
+	// BeforeQE, if set, is called in each QE's task. Tests inject faults through it.
+	BeforeQE func(d *message.Dispatch, slice, segment int)
+}
+
+// Start tells a supervisor that is held to spawn its QEs.
+type Start struct{}
+
+// Stop ends a gang, or a QE, early. A cause that is not nil is the query's error.
+type Stop struct{ Cause error }
+
+var errStopped = sqlerr.New(sqlerr.QueryCanceled, "the query was stopped")
+
+// Supervisor is the actor that owns a query's QEs on one segment. It stops itself
+// once they have all ended and it has answered the dispatch.
+type Supervisor struct {
+	host     Host
+	dispatch *message.Dispatch
+	answer   func(message.Answer)
+	qes      []*qe
+
+	exchange *motion.Exchange
+	started  bool
+	failure  error
+}
+
+// NewSupervisor returns the supervisor of a dispatch, to be spawned once.
+func NewSupervisor(host Host, d *message.Dispatch, answer func(message.Answer)) *Supervisor {
+	s := &Supervisor{host: host, dispatch: d, answer: answer}
+	for slice := range d.Plan.Slices {
+		if d.Plan.Slices[slice].RunsOn(host.Segment) {
+			s.qes = append(s.qes, newQE(s, slice))
+		}
+	}
+	return s
+}
+
+// Progress describes the QEs. Any goroutine may ask.
+func (s *Supervisor) Progress() []message.QE {
+	progress := make([]message.QE, len(s.qes))
+	for i, q := range s.qes {
+		progress[i] = q.progress()
+	}
+	return progress
+}
+
+// Receive handles the supervisor's messages.
+func (s *Supervisor) Receive(ctx actor.Context) {
+	switch m := ctx.Message().(type) {
+	case *actor.Started:
+		root, self := ctx.ActorSystem().Root, ctx.Self()
+		s.exchange = s.host.Hub.Open(s.dispatch.Run, s.dispatch.Plan, func(err error) { root.Send(self, Stop{err}) })
+		if s.dispatch.Hold {
+			s.answer(message.Answer{Admitted: true})
+		} else {
+			s.start(ctx)
+		}
+	case Start:
+		s.start(ctx)
+	case Stop:
+		s.stop(ctx.ActorSystem(), ctx.Children(), m.Cause)
+		if s.started = true; len(ctx.Children()) == 0 {
+			ctx.Stop(ctx.Self())
+		}
+	case *actor.Terminated:
+		if len(ctx.Children()) == 0 {
+			ctx.Stop(ctx.Self())
+		}
+	case *actor.Stopping:
+		if len(ctx.Children()) > 0 || !s.started {
+			s.stop(ctx.ActorSystem(), ctx.Children(), sqlerr.New(sqlerr.InterconnectError, "segment %d was stopped", s.host.Segment))
+		}
+	case *actor.Stopped:
+		s.finish()
+	}
+}
+
+func (s *Supervisor) start(ctx actor.Context) {
+	if s.started {
+		return
+	}
+	s.started = true
+	for _, q := range s.qes {
+		ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return q }))
+	}
+}
+
+func (s *Supervisor) stop(system *actor.ActorSystem, qes []*actor.PID, cause error) {
+	if cause == nil {
+		cause = errStopped
+	}
+	if s.failure == nil {
+		s.failure = cause
+	}
+	for _, pid := range qes {
+		system.Root.Send(pid, Stop{})
+	}
+}
+
+// HandleFailure is the supervision strategy: all stop for one.
+func (s *Supervisor) HandleFailure(system *actor.ActorSystem, self actor.Supervisor, failed *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
+	s.stop(system, self.Children(), Recovered(s.host.Log, reason))
+	self.StopChildren(failed)
+}
+
+func (s *Supervisor) finish() {
+	if s.exchange != nil {
+		s.exchange.Close()
+	}
+	answer := message.Answer{Err: sqlerr.From(s.failure), QEs: s.Progress()}
+	for i, q := range s.qes {
+		q.cancel(context.Canceled)
+		if q.work.Slice == 0 {
+			answer.Summary = q.work.Summary
+		}
+		if s.dispatch.Measure {
+			answer.QEs[i].Operators = q.operators()
+		}
+	}
+	s.answer(answer)
+}

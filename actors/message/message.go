@@ -1,0 +1,118 @@
+// Package message defines what the coordinator asks of a segment, and what the segment answers.
+// Both are always serialised on the way, so that segments share nothing but the bus.
+package message
+
+import (
+	"time"
+
+	"troupe/dtx/commit"
+	"troupe/dtx/snapshot"
+	"troupe/slices/exec"
+	"troupe/slices/measure"
+	"troupe/slices/motion"
+	"troupe/slices/plan"
+	"troupe/sql/catalog"
+	"troupe/sql/function"
+	"troupe/sql/sqlerr"
+)
+
+// Request is one of the things that its fields name.
+type Request struct {
+	// Epoch counts the coordinator's starts. A segment refuses requests from an earlier one.
+	Epoch uint64
+
+	// Dispatch is answered when it has been admitted, if it asks to be held, and when its gang has ended.
+	Dispatch *Dispatch `cbor:",omitempty"`
+	// Start releases a run that is held. Neither it nor Stop is answered.
+	Start, Stop *motion.Run `cbor:",omitempty"`
+	End         *End        `cbor:",omitempty"`
+	// Drop removes storage that no table has any more.
+	Drop []catalog.Generation `cbor:",omitempty"`
+	// Inspect asks for the segment's Status.
+	Inspect bool `cbor:",omitempty"`
+}
+
+// Dispatch has a segment run its share of a plan.
+type Dispatch struct {
+	Run      motion.Run
+	Plan     *plan.Plan
+	Env      function.Env
+	Snapshot *snapshot.Snapshot
+	// Hold makes the QEs wait for Start, so that none sends to a segment that is not ready.
+	Hold bool
+	// Measure asks for the counters of every operator.
+	Measure bool
+	// Client is for the coordinator's own QEs, whose dispatch is not serialised.
+	Client exec.Client `cbor:"-"`
+}
+
+// End is a step in ending a transaction.
+type End struct {
+	Step commit.Step
+	XID  snapshot.XID
+	// Incarnation, unless it is 0, is that of the segment when the transaction first wrote there.
+	Incarnation uint64
+}
+
+// Answer is a segment's answer to any request.
+type Answer struct {
+	Segment int
+	// Incarnation changes when the segment restarts, and so loses what was not prepared.
+	Incarnation uint64
+	Err         *sqlerr.Error `cbor:",omitempty"`
+
+	// Admitted marks the first answer to a dispatch that is held.
+	Admitted bool `cbor:",omitempty"`
+	// QEs and Summary describe a gang that has ended.
+	QEs     []QE            `cbor:",omitempty"`
+	Summary measure.Summary `cbor:",omitempty"`
+	// Committed answers an End.
+	Committed bool    `cbor:",omitempty"`
+	Status    *Status `cbor:",omitempty"`
+}
+
+// Failure returns Err as an error that is nil if there is none.
+func (a Answer) Failure() error {
+	if a.Err == nil {
+		return nil
+	}
+	return a.Err
+}
+
+// Status is a segment at one moment.
+type Status struct {
+	QEs         []QE
+	InDoubt     []snapshot.XID
+	Generations []catalog.Generation
+}
+
+// State is what a QE is doing.
+type State string
+
+// A QE is Waiting for rows, for room to send them, or for the client.
+const (
+	Admitted State = "admitted"
+	Running  State = "running"
+	Waiting  State = "waiting"
+	Done     State = "done"
+)
+
+// QE describes one query executor.
+type QE struct {
+	Run            motion.Run
+	Slice, Segment int
+	State          State
+	// Rows is how many its slice has given so far, and RowsRead how many its scans and Motions have.
+	Rows, RowsRead int64
+	PeakBytes      int64
+	// Operators is set if the dispatch asked for it.
+	Operators []Operator `cbor:",omitempty"`
+}
+
+// Operator is the counters of one plan node in one QE.
+type Operator struct {
+	ID            int
+	Rows, Removed int64
+	// FirstRow and End count from the QE's start. End is 0 if the operator never ran.
+	FirstRow, End time.Duration
+}

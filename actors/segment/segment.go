@@ -1,0 +1,134 @@
+// Package segment is the actor that supervises one segment: it owns the segment's store,
+// spawns a gang for each query, and takes part in commits. If it fails, it is restarted from disk.
+// The coordinator has one too, with no store, for its own slices.
+package segment
+
+import (
+	"math/rand/v2"
+	"sync"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"troupe/actors/gang"
+	"troupe/actors/message"
+	"troupe/slices/motion"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+	"troupe/storage/table"
+)
+
+// Config is what outlasts a segment's restarts.
+type Config struct {
+	// Host has no Store. Open opens it, and is nil on the coordinator.
+	Host gang.Host
+	Open func() (*table.Store, error)
+}
+
+// Request is the supervisor's message. Answer may be called from any goroutine.
+type Request struct {
+	message.Request
+	Answer func(message.Answer)
+}
+
+type supervisor struct {
+	Config
+	incarnation, epoch uint64
+	// down is why the store could not be opened.
+	down  error
+	gangs map[motion.Run]running
+	// disk counts the goroutines that work on the store for the actor.
+	disk sync.WaitGroup
+}
+
+type running struct {
+	pid *actor.PID
+	*gang.Supervisor
+}
+
+// Props returns what is needed to spawn a segment's supervisor.
+func Props(config Config) *actor.Props {
+	return actor.PropsFromProducer(func() actor.Actor {
+		return &supervisor{Config: config, incarnation: rand.Uint64() | 1, gangs: map[motion.Run]running{}}
+	})
+}
+
+// Receive handles the supervisor's messages.
+func (s *supervisor) Receive(ctx actor.Context) {
+	switch m := ctx.Message().(type) {
+	case *actor.Started:
+		if s.Open != nil {
+			s.Host.Store, s.down = s.Open()
+		}
+	case Request:
+		s.handle(ctx, m)
+	case *actor.Terminated:
+		for run, g := range s.gangs {
+			if g.pid.Equal(m.Who) {
+				delete(s.gangs, run)
+			}
+		}
+	case *actor.Restarting, *actor.Stopped:
+		s.disk.Wait()
+		if s.Host.Store != nil {
+			if err := s.Host.Store.Close(); err != nil {
+				s.Host.Log.Error("closing a segment", "segment", s.Host.Segment, "error", err)
+			}
+		}
+	}
+}
+
+// HandleFailure is the supervision strategy: a gang that fails is gone.
+func (s *supervisor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor, failed *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
+	s.Host.Log.Error("a gang's supervisor failed", "segment", s.Host.Segment, "reason", reason)
+	self.StopChildren(failed)
+}
+
+func (s *supervisor) handle(ctx actor.Context, r Request) {
+	segment, incarnation := s.Host.Segment, s.incarnation
+	answer := func(a message.Answer) {
+		a.Segment, a.Incarnation = segment, incarnation
+		r.Answer(a)
+	}
+	defer func() {
+		if reason := recover(); reason != nil {
+			answer(message.Answer{Err: sqlerr.From(gang.Recovered(s.Host.Log, reason))})
+			panic(reason)
+		}
+	}()
+	s.epoch = max(s.epoch, r.Epoch)
+	switch {
+	case s.down != nil:
+		answer(message.Answer{Err: sqlerr.From(s.down).WithContext("opening segment %d", segment)})
+	case r.Epoch < s.epoch:
+		answer(message.Answer{Err: sqlerr.New(sqlerr.InterconnectError, "segment %d has a newer coordinator", segment)})
+	case r.Dispatch != nil:
+		g := gang.NewSupervisor(s.Host, r.Dispatch, answer)
+		s.gangs[r.Dispatch.Run] = running{ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return g })), g}
+	case r.Start != nil:
+		if g, ok := s.gangs[*r.Start]; ok {
+			ctx.Send(g.pid, gang.Start{})
+		}
+	case r.Stop != nil:
+		if g, ok := s.gangs[*r.Stop]; ok {
+			ctx.Send(g.pid, gang.Stop{})
+		}
+	case r.Inspect:
+		answer(message.Answer{Status: s.status()})
+	default:
+		s.disk.Go(func() { answer(s.change(r.Request)) })
+	}
+}
+
+func (s *supervisor) status() *message.Status {
+	status := &message.Status{}
+	for _, g := range s.gangs {
+		status.QEs = append(status.QEs, g.Progress()...)
+	}
+	if store := s.Host.Store; store != nil {
+		status.InDoubt = store.InDoubt()
+		for _, generation := range store.Generations() {
+			status.Generations = append(status.Generations, catalog.Generation(generation))
+		}
+	}
+	return status
+}
