@@ -184,9 +184,9 @@ func (t *Transaction) Stats(table *catalog.Table) *catalog.Stats {
 }
 
 // AddStats notes the statistics of rows that have been added to a table.
-func (t *Transaction) AddStats(table *catalog.Table, added *catalog.Stats) {
+func (t *Transaction) AddStats(table *catalog.Table, added []*catalog.Stats) {
 	change := t.stats[table.Generation]
-	t.stats[table.Generation] = statsChange{table, change.stats.Plus(table, added), change.whole}
+	t.stats[table.Generation] = statsChange{table, change.stats.Plus(table, added...), change.whole}
 }
 
 // SetStats replaces a table's statistics.

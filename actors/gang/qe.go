@@ -50,7 +50,7 @@ func (q *qe) Receive(ctx actor.Context) {
 		q.cancel(errStopped)
 	case ended:
 		if m.err != nil {
-			panic(failure{m.err}) // This is how an actor hands a failure to its supervisor.
+			panic(failure(m)) // This is how an actor hands a failure to its supervisor.
 		}
 		ctx.Stop(ctx.Self())
 	case *actor.Stopping:

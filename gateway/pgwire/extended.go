@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgproto3/v2"
@@ -203,4 +204,16 @@ func (c *conn) handleClose(context.Context) error {
 	}
 	c.out.send(&pgproto3.CloseComplete{})
 	return nil
+}
+
+// Deallocate implements Client.
+func (c *conn) Deallocate(name string) error {
+	_, err := c.findStatement(name)
+	delete(c.statements, name)
+	return err
+}
+
+// DeallocateAll implements Client.
+func (c *conn) DeallocateAll() {
+	maps.DeleteFunc(c.statements, func(name string, _ *prepared) bool { return name != "" })
 }

@@ -32,6 +32,9 @@ type Client interface {
 	CopyIn(ctx context.Context, columns int) (io.ReadCloser, error)
 	// CopyOut starts COPY TO STDOUT. Each Write is one row, and Close ends the copy.
 	CopyOut(columns int) (io.WriteCloser, error)
+	// Deallocate forgets one of the connection's prepared statements, and DeallocateAll every named one.
+	Deallocate(name string) error
+	DeallocateAll()
 }
 
 // Session runs one client's statements. Its methods are called from one goroutine.

@@ -93,6 +93,7 @@ const (
 	AdminShutdown                Code = "57P01"
 	CannotConnectNow             Code = "57P03"
 	IOError                      Code = "58030"
+	UndefinedFile                Code = "58P01"
 	InterconnectError            Code = "58M01"
 	InternalError                Code = "XX000"
 	DataCorrupted                Code = "XX001"

@@ -9,7 +9,8 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-const lockName = "troupe.lock"
+// LockName is the file that LockFolder keeps in a folder.
+const LockName = "troupe.lock"
 
 // LockFolder claims a folder, creating it if need be, or fails with 55006 if another holds it.
 // The lock ends with its process, so a crash leaves nothing to clean up.
@@ -17,7 +18,7 @@ func LockFolder(dir string) (unlock func() error, err error) {
 	if err := MakeFolder(dir, nil); err != nil {
 		return nil, err
 	}
-	f, err := os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, fileMode)
+	f, err := os.OpenFile(filepath.Join(dir, LockName), os.O_RDWR|os.O_CREATE, fileMode)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,68 @@
+package command
+
+import (
+	"context"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/actors/message"
+	"troupe/dtx/lock"
+	"troupe/gateway/pgwire"
+	"troupe/slices/measure"
+	"troupe/slices/optimize"
+	"troupe/sql/bind"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+)
+
+// analyze runs ANALYZE or VACUUM. No statement leaves dead rows behind, so VACUUM has only its ANALYZE to do.
+func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result, error) {
+	tag, measures := "ANALYZE", true
+	if stmt.IsVacuumcmd {
+		tag, measures = "VACUUM", false
+		if err := s.checkAlone(tag); err != nil {
+			return nil, err
+		}
+		for _, o := range options(stmt.Options) {
+			on, _ := isOn(o)
+			measures = measures || on && o.Name == "analyze"
+		}
+	}
+	var names []catalog.Key
+	for _, relation := range stmt.Rels {
+		names = append(names, bind.WrittenName(relation.GetVacuumRelation().Relation))
+	}
+	for _, object := range s.Txn.Catalog().Inside(catalog.Key{Database: s.Env.Database}) {
+		if len(stmt.Rels) == 0 && object.Table != nil {
+			names = append(names, object.Key)
+		}
+	}
+	for _, name := range names {
+		found, err := s.relation(ctx, name, lock.AccessShare)
+		switch {
+		case len(stmt.Rels) == 0 && sqlerr.Is(err, sqlerr.UndefinedTable): // It has been dropped meanwhile.
+		case err != nil:
+			return nil, err
+		case found.View != nil || found.Rows != nil:
+			s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "skipping \"%s\" --- cannot analyze non-tables or special system tables", name.Name))
+		case measures:
+			if err := s.analyzeTable(ctx, found.Table); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return Done(tag), nil
+}
+
+func (s *Scope) analyzeTable(ctx context.Context, table *catalog.Table) error {
+	answers, _, err := s.execute(ctx, message.Dispatch{Plan: optimize.Analyze(table, s.cluster())})
+	if err != nil {
+		return err
+	}
+	summaries := make([]measure.Summary, len(answers))
+	for i, answer := range answers {
+		summaries[i] = answer.Summary
+	}
+	s.Txn.SetStats(table, measure.Combine(table, summaries))
+	return nil
+}

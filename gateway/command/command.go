@@ -1,0 +1,115 @@
+package command
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/gateway/pgwire"
+	"troupe/sql/bind"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// Describe checks a statement that has Params, some of them unknown, but no Values.
+// It returns their types, and the columns if it gives rows.
+func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pgwire.Column, err error) {
+	node := s.Node
+	if explain := node.GetExplainStmt(); explain != nil {
+		node, columns = explain.Query, planColumns
+	}
+	if create := node.GetCreateTableAsStmt(); create != nil {
+		node = create.Query
+	}
+	switch {
+	case node.GetVariableShowStmt() != nil:
+		return s.Params, showColumns(node.GetVariableShowStmt().Name), nil
+	case node.GetSelectStmt() == nil && node.GetInsertStmt() == nil:
+		return s.Params, columns, nil
+	}
+	binding := s.binding(ctx)
+	binding.Describing = true
+	selected, into := withoutInto(node)
+	q, err := bind.Query(binding, selected)
+	if err != nil {
+		return nil, nil, err
+	}
+	if node == s.Node && q.Target == nil && into == nil {
+		columns = columnsOf(q)
+	}
+	return binding.Params, columns, nil
+}
+
+// Run runs a statement until its columns are known, or to its end if it gives no rows.
+func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
+	switch n := s.Node.Node.(type) {
+	case *pg.Node_VariableSetStmt:
+		return s.set(n.VariableSetStmt)
+	case *pg.Node_VariableShowStmt:
+		return s.show(n.VariableShowStmt.Name)
+	case *pg.Node_ExplainStmt:
+		return s.explain(ctx, n.ExplainStmt)
+	case *pg.Node_CopyStmt:
+		return s.copy(ctx, n.CopyStmt)
+	case *pg.Node_VacuumStmt:
+		return s.analyze(ctx, n.VacuumStmt)
+	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_CreateTableAsStmt:
+		return s.query(ctx)
+	}
+	tag, define := s.definition()
+	if define == nil {
+		return nil, sqlerr.Unsupported("%s", statementName(s.Node))
+	}
+	if err := s.checkWritable(tag); err != nil {
+		return nil, err
+	}
+	return Done(tag), define(ctx)
+}
+
+// definition returns the tag and the work of a statement that changes the catalog, or nil.
+func (s *Scope) definition() (tag string, define func(context.Context) error) {
+	switch n := s.Node.Node.(type) {
+	case *pg.Node_CreateStmt:
+		return "CREATE TABLE", func(ctx context.Context) error { return s.createTable(ctx, n.CreateStmt) }
+	case *pg.Node_ViewStmt:
+		return "CREATE VIEW", func(ctx context.Context) error { return s.createView(ctx, n.ViewStmt) }
+	case *pg.Node_CreateSchemaStmt:
+		return "CREATE SCHEMA", func(ctx context.Context) error { return s.createSchema(ctx, n.CreateSchemaStmt) }
+	case *pg.Node_CreatedbStmt:
+		return "CREATE DATABASE", func(ctx context.Context) error { return s.createDatabase(ctx, n.CreatedbStmt) }
+	case *pg.Node_DropdbStmt:
+		return "DROP DATABASE", func(ctx context.Context) error { return s.dropDatabase(ctx, n.DropdbStmt) }
+	case *pg.Node_TruncateStmt:
+		return "TRUNCATE TABLE", func(ctx context.Context) error { return s.truncate(ctx, n.TruncateStmt) }
+	case *pg.Node_DropStmt:
+		kind := strings.ReplaceAll(strings.TrimPrefix(n.DropStmt.RemoveType.String(), "OBJECT_"), "_", " ")
+		return "DROP " + kind, func(ctx context.Context) error { return s.drop(ctx, n.DropStmt, strings.ToLower(kind)) }
+	}
+	return "", nil
+}
+
+func (s *Scope) checkWritable(what string) error {
+	if s.Settings.Enabled("transaction_read_only") {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", what)
+	}
+	return nil
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// statementNames has the statements whose node is not named after their keywords.
+var statementNames = map[string]string{
+	"IndexStmt": "CREATE INDEX", "CreateSeqStmt": "CREATE SEQUENCE", "AlterSeqStmt": "ALTER SEQUENCE", "RenameStmt": "ALTER ... RENAME",
+	"CreateTrigStmt": "CREATE TRIGGER", "CreateEnumStmt": "CREATE TYPE", "CompositeTypeStmt": "CREATE TYPE", "ClosePortalStmt": "CLOSE",
+	"RuleStmt": "CREATE RULE", "DefineStmt": "CREATE AGGREGATE, OPERATOR or TYPE", "RefreshMatViewStmt": "REFRESH MATERIALIZED VIEW",
+}
+
+func statementName(node *pg.Node) string {
+	kind := bind.NodeKind(node)
+	if name, ok := statementNames[kind]; ok {
+		return name
+	}
+	return strings.ToUpper(wordStart.ReplaceAllString(strings.TrimSuffix(kind, "Stmt"), "$1 $2"))
+}

@@ -1,0 +1,222 @@
+package command
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/actors/message"
+	"troupe/dtx/lock"
+	"troupe/gateway/pgwire"
+	"troupe/slices/exec"
+	"troupe/sql/bind"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+	"troupe/sql/vector"
+	"troupe/storage/external"
+)
+
+func (s *Scope) copy(ctx context.Context, stmt *pg.CopyStmt) (pgwire.Result, error) {
+	switch {
+	case stmt.IsProgram:
+		return nil, sqlerr.Unsupported("COPY with PROGRAM")
+	case stmt.WhereClause != nil:
+		return nil, sqlerr.Unsupported("COPY with WHERE")
+	case stmt.Filename != "" && !filepath.IsAbs(stmt.Filename):
+		return nil, sqlerr.New(sqlerr.InvalidName, "relative path not allowed for COPY with a file").
+			WithHint("COPY names a file of the server. For one of the client, use psql's \\copy.")
+	}
+	format, err := external.NewFormat(options(stmt.Options))
+	if err != nil {
+		return nil, err
+	}
+	run := s.copyTo
+	if stmt.IsFrom {
+		run = s.copyFrom
+	}
+	rows, err := run(ctx, stmt, format)
+	return counted("COPY", rows), err
+}
+
+// copiedColumns returns the positions of the columns that a COPY names, or of all.
+func copiedColumns(table *catalog.Table, list []*pg.Node) (positions []int, err error) {
+	for _, name := range bind.Strings(list) {
+		at := table.ColumnIndex(name)
+		if at < 0 {
+			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" of relation \"%s\" does not exist", name, table.Name)
+		} else if slices.Contains(positions, at) {
+			return nil, duplicateColumn(name)
+		}
+		positions = append(positions, at)
+	}
+	for at := 0; len(list) == 0 && at < len(table.Columns); at++ {
+		positions = append(positions, at)
+	}
+	return positions, nil
+}
+
+func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external.Format) (rows int64, err error) {
+	if err := s.checkWritable("COPY FROM"); err != nil {
+		return 0, err
+	}
+	table, err := s.writable(ctx, bind.WrittenName(stmt.Relation))
+	if err != nil {
+		return 0, err
+	}
+	positions, err := copiedColumns(table, stmt.Attlist)
+	if err != nil {
+		return 0, err
+	}
+	var columns []external.Column
+	for _, at := range positions {
+		col := table.Columns[at]
+		columns = append(columns, external.Column{Name: col.Name, Type: col.Type, NotNull: col.NotNull})
+	}
+	if err := format.CheckRead(columns); err != nil {
+		return 0, err
+	}
+	q, err := bind.Load(s.binding(ctx), table, positions)
+	if err != nil {
+		return 0, err
+	}
+	p, err := s.plan(q)
+	if err != nil {
+		return 0, err
+	}
+	reading, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	source, err := s.openSource(reading, stmt.Filename, len(columns))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = firstError(err, source.Close()) }()
+	reader, err := external.NewReader(source, format, table.Name, columns)
+	if err != nil {
+		return 0, err
+	}
+	read := func(qe context.Context, b *vector.Batch, maxRows int) error {
+		// A QE that is stopped must not stay waiting for the client.
+		defer context.AfterFunc(qe, stopReading)()
+		return reader.Read(b, maxRows)
+	}
+	_, rows, err = s.execute(ctx, message.Dispatch{Plan: p, Client: exec.Client{Read: read}})
+	return rows, err
+}
+
+func firstError(first, second error) error {
+	if first != nil {
+		return first
+	}
+	return second
+}
+
+func (s *Scope) openSource(ctx context.Context, path string, columns int) (io.ReadCloser, error) {
+	if path == "" {
+		return s.Client.CopyIn(ctx, columns)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fileError(path, "reading", err)
+	}
+	return file, nil
+}
+
+func fileError(path, purpose string, err error) error {
+	code := sqlerr.From(err).Code
+	if errors.Is(err, os.ErrNotExist) {
+		code = sqlerr.UndefinedFile
+	} else if errors.Is(err, os.ErrPermission) {
+		code = sqlerr.InsufficientPrivilege
+	}
+	return sqlerr.New(code, "could not open file \"%s\" for %s: %v", path, purpose, errors.Unwrap(err)).
+		WithHint("COPY names a file of the server. For one of the client, use psql's \\copy.")
+}
+
+// copiedQuery returns the query whose rows a COPY TO writes.
+func (s *Scope) copiedQuery(ctx context.Context, stmt *pg.CopyStmt) (*pg.Node, error) {
+	if stmt.Query != nil {
+		if stmt.Query.GetSelectStmt() == nil {
+			return nil, sqlerr.Unsupported("COPY of %s", statementName(stmt.Query))
+		}
+		return stmt.Query, nil
+	}
+	found, err := s.relation(ctx, bind.WrittenName(stmt.Relation), lock.AccessShare)
+	if err != nil {
+		return nil, err
+	}
+	if found.View != nil {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot copy from view \"%s\"", found.Key.Name).WithHint("Try the COPY (SELECT ...) TO variant.")
+	}
+	positions, err := copiedColumns(found.Table, stmt.Attlist)
+	all := &pg.SelectStmt{FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: stmt.Relation}}}}
+	for _, at := range positions {
+		column := pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(found.Table.Columns[at].Name)}, -1)
+		all.TargetList = append(all.TargetList, pg.MakeResTargetNodeWithVal(column, -1))
+	}
+	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: all}}, err
+}
+
+func (s *Scope) copyTo(ctx context.Context, stmt *pg.CopyStmt, format external.Format) (rows int64, err error) {
+	node, err := s.copiedQuery(ctx, stmt)
+	if err != nil {
+		return 0, err
+	}
+	q, err := bind.Query(s.binding(ctx), node)
+	if err != nil {
+		return 0, err
+	}
+	var columns []external.Column
+	for _, col := range columnsOf(q) {
+		columns = append(columns, external.Column{Name: col.Name, Type: col.Type})
+	}
+	if err := format.CheckWrite(columns); err != nil {
+		return 0, err
+	}
+	result, err := s.startQuery(q)
+	if err != nil {
+		return 0, err
+	}
+	defer result.Close()
+	target, finish, err := s.openTarget(stmt.Filename, len(columns))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = firstError(err, finish(err == nil)) }()
+	writer, err := external.NewWriter(target, format, columns)
+	for err == nil {
+		var b *vector.Batch
+		if b, err = result.Next(ctx); b == nil {
+			break
+		}
+		rows, err = rows+int64(b.Rows), writer.Write(b)
+	}
+	return rows, err
+}
+
+// openTarget returns where a COPY TO writes, and what ends that.
+func (s *Scope) openTarget(path string, columns int) (target io.Writer, finish func(complete bool) error, err error) {
+	if path == "" {
+		client, err := s.Client.CopyOut(columns)
+		return client, func(complete bool) error {
+			if !complete {
+				return nil // The error ends the copy.
+			}
+			return client.Close()
+		}, err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, nil, fileError(path, "writing", err)
+	}
+	buffered := bufio.NewWriter(file)
+	return buffered, func(bool) error { return firstError(buffered.Flush(), file.Close()) }, nil
+}

@@ -1,0 +1,164 @@
+// Package command runs statements within a transaction: queries, COPY, DDL and the utility commands.
+// Package session decides when transactions begin and end.
+package command
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"troupe/actors/coordinator"
+	"troupe/dtx/lock"
+	"troupe/gateway/pgwire"
+	"troupe/gateway/setting"
+	"troupe/gateway/sysview"
+	"troupe/sql/bind"
+	"troupe/sql/catalog"
+	"troupe/sql/function"
+	"troupe/sql/parse"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// Scope is what one statement runs in.
+type Scope struct {
+	parse.Statement
+	Server   sysview.Server
+	Txn      *coordinator.Transaction
+	Settings *setting.Settings
+	Client   pgwire.Client
+	Env      function.Env
+	Params   []types.Type
+	Values   []types.Value
+	// InBlock says that the transaction holds more than this statement, and HasQueried that it has read or written.
+	InBlock, HasQueried bool
+
+	// planOnly keeps a statement that is only being explained from creating its table.
+	planOnly bool
+}
+
+// Notify sends a message, if the client wants those of its severity.
+func (s *Scope) Notify(severity string, message *sqlerr.Error) {
+	if s.Settings.Shows(severity) {
+		s.Client.Notice(severity, message)
+	}
+}
+
+func (s *Scope) notice(format string, args ...any) {
+	s.Notify("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
+}
+
+func (s *Scope) lock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
+	if timeout := s.Settings.Duration("lock_timeout"); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout"))
+		defer cancel()
+	}
+	return s.Txn.Lock(ctx, key, mode)
+}
+
+func (s *Scope) schemaKey(name string) catalog.Key {
+	return catalog.Key{Database: s.Env.Database, Schema: name}
+}
+
+// searchPath returns the schemas of search_path that exist.
+func (s *Scope) searchPath() (schemas []string) {
+	for _, name := range s.Settings.SearchPath() {
+		if name == "$user" {
+			name = s.Env.User
+		}
+		if name != "" && s.Txn.Catalog().Get(s.schemaKey(name)) != nil {
+			schemas = append(schemas, name)
+		}
+	}
+	return schemas
+}
+
+func written(name catalog.Key) string {
+	return strings.Join(slices.DeleteFunc([]string{name.Database, name.Schema, name.Name}, func(part string) bool { return part == "" }), ".")
+}
+
+func (s *Scope) checkDatabase(name catalog.Key) error {
+	if name.Database != "" && name.Database != s.Env.Database {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "cross-database references are not implemented: \"%s\"", written(name))
+	}
+	return nil
+}
+
+func (s *Scope) lookUp(name catalog.Key) *catalog.Object {
+	schemas := []string{name.Schema}
+	if name.Schema == "" {
+		schemas = s.searchPath()
+	}
+	for _, schema := range schemas {
+		if found := s.Txn.Catalog().Get(catalog.Key{Database: s.Env.Database, Schema: schema, Name: name.Name}); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// relation finds a relation by its name as written, and locks it.
+func (s *Scope) relation(ctx context.Context, name catalog.Key, mode lock.Mode) (bind.Relation, error) {
+	if err := s.checkDatabase(name); err != nil {
+		return bind.Relation{}, err
+	}
+	if virtual, ok := s.Server.Find(ctx, s.Env.Database, name.Name); ok && (name.Schema == "" || name.Schema == sysview.Schema) {
+		return virtual, nil
+	}
+	// While this waits for the lock, the name may come to mean something else.
+	for found := s.lookUp(name); found != nil; {
+		if err := s.lock(ctx, found.Key, mode); err != nil {
+			return bind.Relation{}, err
+		}
+		locked := found.Key
+		if found = s.lookUp(name); found != nil && found.Key == locked {
+			return bind.Relation{Object: found}, nil
+		}
+	}
+	return bind.Relation{}, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", written(name))
+}
+
+// table finds and locks a stored table.
+func (s *Scope) table(ctx context.Context, name catalog.Key, mode lock.Mode) (*catalog.Object, error) {
+	found, err := s.relation(ctx, name, mode)
+	switch {
+	case err != nil:
+		return nil, err
+	case found.Rows != nil:
+		return nil, systemCatalogError(name.Name)
+	case found.View != nil:
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a table", name.Name)
+	}
+	return found.Object, nil
+}
+
+func systemCatalogError(name string) error {
+	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: \"%s\" is a system catalog", name)
+}
+
+// binding returns the context in which to bind a query. It locks each relation that the query reads.
+func (s *Scope) binding(ctx context.Context) *bind.Context {
+	if schemas := s.searchPath(); len(schemas) > 0 {
+		s.Env.Schema = schemas[0]
+	}
+	return &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: func(name catalog.Key) (bind.Relation, error) {
+		found, err := s.relation(ctx, name, lock.AccessShare)
+		if err == nil && found.Rows == nil {
+			found.Object = s.Txn.AsOfSnapshot(found.Object)
+		}
+		return found, err
+	}}
+}
+
+// writable locks a table for new rows.
+func (s *Scope) writable(ctx context.Context, name catalog.Key) (*catalog.Table, error) {
+	found, err := s.table(ctx, name, lock.RowExclusive)
+	if err != nil {
+		return nil, err
+	}
+	if s.Txn.AsOfSnapshot(found).Table.Generation != found.Table.Generation {
+		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent TRUNCATE of \"%s\"", name.Name)
+	}
+	return found.Table, nil
+}

@@ -1,0 +1,93 @@
+package command
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/gateway/pgwire"
+	"troupe/gateway/setting"
+	"troupe/sql/parse"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+func (s *Scope) set(stmt *pg.VariableSetStmt) (pgwire.Result, error) {
+	if stmt.IsLocal && !s.InBlock {
+		s.Notify("WARNING", sqlerr.New(sqlerr.NoActiveSQLTransaction, "SET LOCAL can only be used in transaction blocks"))
+	}
+	switch stmt.Kind {
+	case pg.VariableSetKind_VAR_RESET_ALL:
+		s.Settings.ResetAll()
+		return Done("RESET"), nil
+	case pg.VariableSetKind_VAR_RESET:
+		return Done("RESET"), s.Settings.Reset(stmt.Name, stmt.IsLocal)
+	case pg.VariableSetKind_VAR_SET_DEFAULT:
+		return Done("SET"), s.Settings.Reset(stmt.Name, stmt.IsLocal)
+	case pg.VariableSetKind_VAR_SET_CURRENT:
+		return Done("SET"), s.setValue(stmt.Name, s.Settings.Get(stmt.Name), stmt.IsLocal)
+	case pg.VariableSetKind_VAR_SET_MULTI:
+		if stmt.Name == "TRANSACTION" {
+			return Done("SET"), s.SetCharacteristics("", stmt.Args)
+		} else if stmt.Name == "SESSION CHARACTERISTICS" {
+			return Done("SET"), s.SetCharacteristics("default_", stmt.Args)
+		}
+		return nil, sqlerr.Unsupported("SET %s", stmt.Name)
+	}
+	values := make([]string, len(stmt.Args))
+	for i, arg := range stmt.Args {
+		if arg.GetAConst() == nil {
+			return nil, sqlerr.Unsupported("an interval as the value of %s", stmt.Name)
+		}
+		if values[i] = constantText(arg.GetAConst()); stmt.Name == "search_path" {
+			values[i] = parse.QuoteIdentifier(values[i])
+		}
+	}
+	return Done("SET"), s.setValue(stmt.Name, strings.Join(values, ", "), stmt.IsLocal)
+}
+
+// SetCharacteristics applies the modes of BEGIN or SET TRANSACTION to the parameters with a prefix.
+func (s *Scope) SetCharacteristics(prefix string, modes []*pg.Node) error {
+	for _, mode := range options(modes) {
+		if err := s.setValue(prefix+mode.Name, mode.Value, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scope) setValue(name, value string, local bool) error {
+	if strings.EqualFold(name, "transaction_isolation") && s.HasQueried && !strings.EqualFold(value, s.Settings.Get(name)) {
+		return sqlerr.New(sqlerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
+	}
+	// A new default is for later transactions.
+	if own, ok := strings.CutPrefix(strings.ToLower(name), "default_transaction_"); ok {
+		if current, known := s.Settings.Lookup("transaction_" + own); known {
+			if err := s.Settings.Set("transaction_"+own, current, true); err != nil {
+				return err
+			}
+		}
+	}
+	return s.Settings.Set(name, value, local)
+}
+
+func showColumns(name string) []pgwire.Column {
+	if name == "all" {
+		return []pgwire.Column{{Name: "name", Type: types.Text}, {Name: "setting", Type: types.Text}, {Name: "description", Type: types.Text}}
+	}
+	return []pgwire.Column{{Name: setting.Spelling(name), Type: types.Text}}
+}
+
+func (s *Scope) show(name string) (pgwire.Result, error) {
+	var rows [][]string
+	if value, ok := s.Settings.Lookup(name); ok {
+		rows = append(rows, []string{value})
+	} else if name != "all" {
+		return nil, setting.Unknown(name)
+	} else {
+		for _, name := range setting.Names() {
+			rows = append(rows, []string{setting.Spelling(name), s.Settings.Get(name), ""})
+		}
+	}
+	return texts("SHOW", showColumns(name), rows...), nil
+}

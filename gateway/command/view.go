@@ -1,0 +1,72 @@
+package command
+
+import (
+	"context"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/dtx/lock"
+	"troupe/sql/bind"
+	"troupe/sql/catalog"
+	"troupe/sql/parse"
+	"troupe/sql/sqlerr"
+)
+
+func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
+	if len(stmt.Options) > 0 || stmt.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION {
+		return sqlerr.Unsupported("a view with options")
+	}
+	binding := s.binding(ctx)
+	binding.Params = nil
+	q, err := bind.Query(binding, stmt.Query)
+	if err != nil {
+		return err
+	}
+	view := &catalog.View{Uses: binding.Uses}
+	if view.Columns, err = namedColumns(q, stmt.Aliases); err != nil {
+		return err
+	}
+	if err := checkColumns(view.Columns); err != nil {
+		return err
+	}
+	if view.Query, err = parse.Deparse(stmt.Query); err != nil {
+		return err
+	}
+	key, existing, err := s.claim(ctx, stmt.View)
+	if err == nil && existing != nil && stmt.Replace {
+		err = s.lock(ctx, key, lock.AccessExclusive)
+		existing = s.Txn.Catalog().Get(key)
+	}
+	object := &catalog.Object{Key: key, View: view}
+	switch {
+	case err != nil:
+	case existing == nil:
+		object.ID, err = s.Txn.NewID()
+	case !stmt.Replace:
+		err = s.alreadyExists(sqlerr.DuplicateTable, "relation", key.Name, false)
+	default:
+		object.ID, err = existing.ID, checkReplacement(existing, view)
+	}
+	if err == nil {
+		s.Txn.Change(catalog.Change{Key: key, Object: object})
+	}
+	return err
+}
+
+// checkReplacement makes sure that whatever reads a view keeps its meaning.
+func checkReplacement(old *catalog.Object, view *catalog.View) error {
+	if old.View == nil {
+		return sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a view", old.Key.Name)
+	}
+	if len(view.Columns) < len(old.View.Columns) {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot drop columns from view")
+	}
+	for i, was := range old.View.Columns {
+		if now := view.Columns[i]; now.Name != was.Name {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change name of view column \"%s\" to \"%s\"", was.Name, now.Name)
+		} else if now.Type != was.Type {
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change data type of view column \"%s\" from %s to %s", was.Name, was.Type, now.Type)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+// Package session is one client's state between statements: its settings and its transaction.
+package session
+
+import (
+	"context"
+	"time"
+
+	"troupe/actors/coordinator"
+	"troupe/dtx/lock"
+	"troupe/gateway/pgwire"
+	"troupe/gateway/setting"
+	"troupe/gateway/sysview"
+	"troupe/sql/catalog"
+	"troupe/sql/parse"
+	"troupe/sql/sqlerr"
+)
+
+// Backend opens the sessions of a server.
+type Backend struct{ Server sysview.Server }
+
+type session struct {
+	server   sysview.Server
+	login    pgwire.Login
+	client   pgwire.Client
+	settings *setting.Settings
+	// presence holds the lock that keeps the session's database from being dropped.
+	presence *coordinator.Transaction
+
+	// txn is nil between transactions, and after an error has aborted one.
+	txn        *coordinator.Transaction
+	txnStart   time.Time
+	hasQueried bool
+	// status is Idle unless a block has been opened with BEGIN.
+	status byte
+}
+
+// Open starts a session.
+func (b Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Client) (pgwire.Session, error) {
+	settings, err := setting.New(login.User, login.Settings)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{server: b.Server, login: login, client: client, settings: settings, status: pgwire.Idle, presence: b.Server.Node.Coordinator.Begin()}
+	database := catalog.Key{Database: login.Database}
+	err = s.presence.Lock(ctx, database, lock.AccessShare)
+	if err == nil && s.presence.Catalog().Get(database) == nil {
+		err = sqlerr.New(sqlerr.InvalidCatalogName, "database \"%s\" does not exist", login.Database)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *session) Parse(text string) ([]pgwire.Statement, error) {
+	parsed, err := parse.Parse(text)
+	statements := make([]pgwire.Statement, len(parsed))
+	for i := range parsed {
+		statements[i] = &statement{s, parsed[i]}
+	}
+	return statements, err
+}
+
+func (s *session) Status() byte                { return s.status }
+func (s *session) Reported() map[string]string { return s.settings.Reported() }
+
+func (s *session) Fail() {
+	if s.rollback(); s.status == pgwire.InTransaction {
+		s.status = pgwire.Failed
+	}
+}
+
+func (s *session) Sync(context.Context) error {
+	if s.status != pgwire.Idle {
+		return nil
+	}
+	return s.commit()
+}
+
+func (s *session) Close() {
+	s.rollback()
+	s.presence.Rollback()
+}
+
+func (s *session) begin() {
+	if s.txn == nil {
+		s.txn, s.txnStart, s.hasQueried = s.server.Node.Coordinator.Begin(), time.Now(), false
+	}
+}
+
+func (s *session) commit() error {
+	txn := s.txn
+	if txn == nil {
+		return nil
+	}
+	s.txn = nil
+	err := txn.Commit()
+	s.settings.EndTransaction(err == nil)
+	return err
+}
+
+func (s *session) rollback() {
+	if txn := s.txn; txn != nil {
+		s.txn = nil
+		txn.Rollback()
+	}
+	s.settings.EndTransaction(false)
+}

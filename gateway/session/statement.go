@@ -1,0 +1,147 @@
+package session
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/gateway/command"
+	"troupe/gateway/pgwire"
+	"troupe/sql/function"
+	"troupe/sql/parse"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+	"troupe/sql/vector"
+)
+
+type statement struct {
+	*session
+	parsed parse.Statement
+}
+
+var (
+	errAborted = sqlerr.New(sqlerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
+	errTimeout = sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to statement timeout")
+)
+
+func (s *statement) EndsTransaction() bool {
+	kind := s.parsed.Node.GetTransactionStmt().GetKind()
+	return kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK
+}
+
+// scope begins a transaction if none is open, and returns what the statement runs in.
+func (s *statement) scope(params []types.Type) *command.Scope {
+	s.begin()
+	// A query may go on reading settings while later statements change them.
+	frozen := *s.settings
+	return &command.Scope{
+		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client,
+		Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
+		Env: function.Env{
+			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: frozen.Lookup,
+			TransactionStart: types.TimestampOf(s.settings.Local(s.txnStart)), StatementStart: types.TimestampOf(s.settings.Local(time.Now())),
+			Sleep: func(float64) error { return nil }, // Nothing that is computed while planning sleeps.
+		},
+	}
+}
+
+func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types.Type, []pgwire.Column, error) {
+	if s.status == pgwire.Failed && !s.EndsTransaction() {
+		return nil, nil, errAborted
+	}
+	params := make([]types.Type, len(declared))
+	for i, oid := range declared {
+		var known bool
+		if params[i], known = types.ByOID(oid); oid == 0 {
+			params[i] = types.Unknown
+		} else if !known {
+			return nil, nil, sqlerr.Unsupported("the type of parameter $%d, which has OID %d,", i+1, oid)
+		}
+	}
+	if s.EndsTransaction() {
+		return params, nil, nil
+	}
+	ctx, stop := (&budget{left: s.settings.Duration("statement_timeout")}).spend(ctx)
+	defer stop()
+	return s.scope(params).Describe(ctx)
+}
+
+func (s *statement) Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (pgwire.Result, error) {
+	if s.status == pgwire.Failed && !s.EndsTransaction() {
+		return nil, errAborted
+	}
+	scope := s.scope(params)
+	scope.Values, scope.InBlock = values, scope.InBlock || !alone
+	switch n := s.parsed.Node.Node.(type) {
+	case *pg.Node_TransactionStmt:
+		return s.control(n.TransactionStmt, scope)
+	case *pg.Node_DeallocateStmt:
+		return s.deallocate(n.DeallocateStmt.Name)
+	case *pg.Node_DiscardStmt:
+		return s.discard(n.DiscardStmt.Target, scope.InBlock)
+	case *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt:
+	default:
+		if s.hasQueried = true; s.settings.Get("transaction_isolation") == "repeatable read" {
+			if err := s.txn.Pin(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	allowed := &budget{left: s.settings.Duration("statement_timeout")}
+	ctx, stop := allowed.spend(ctx)
+	defer stop()
+	result, err := scope.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &timedResult{result, allowed}, nil
+}
+
+func (s *statement) deallocate(name string) (pgwire.Result, error) {
+	if name == "" {
+		s.client.DeallocateAll()
+		return command.Done("DEALLOCATE ALL"), nil
+	}
+	return command.Done("DEALLOCATE"), s.client.Deallocate(name)
+}
+
+// discard is what a connection pool sends between its clients.
+func (s *statement) discard(what pg.DiscardMode, inBlock bool) (pgwire.Result, error) {
+	if what == pg.DiscardMode_DISCARD_ALL {
+		if inBlock {
+			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		s.settings.ResetAll()
+		s.client.DeallocateAll()
+	}
+	return command.Done(strings.Replace(what.String(), "_", " ", 1)), nil
+}
+
+// budget is what is left of statement_timeout. It runs only while the server works, not
+// while a portal waits for its client. With 0 at the start, there is no limit.
+type budget struct{ left time.Duration }
+
+func (b *budget) spend(ctx context.Context) (_ context.Context, stop func()) {
+	if b.left == 0 {
+		return ctx, func() {}
+	}
+	deadline := time.Now().Add(b.left)
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errTimeout)
+	return ctx, func() {
+		cancel()
+		b.left = max(time.Until(deadline), time.Nanosecond)
+	}
+}
+
+type timedResult struct {
+	pgwire.Result
+	time *budget
+}
+
+func (r *timedResult) Next(ctx context.Context) (*vector.Batch, error) {
+	ctx, stop := r.time.spend(ctx)
+	defer stop()
+	return r.Result.Next(ctx)
+}

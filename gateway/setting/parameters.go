@@ -1,0 +1,215 @@
+package setting
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // One binary must know the time zones on any host.
+
+	"troupe/sql/function"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// check returns a value in its usual spelling, or says what is wrong with it.
+type check func(name, value string) (string, error)
+
+type parameter struct {
+	value string
+	// check is nil if the parameter cannot be set.
+	check    check
+	reported bool
+}
+
+var severities = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "notice", "warning", "error"}
+
+var parameters = map[string]parameter{
+	"application_name":               {"", anything, true},
+	"client_encoding":                {"UTF8", encoding, true},
+	"client_min_messages":            {"notice", oneOf(severities...), false},
+	"datestyle":                      {"ISO, MDY", dateStyle, true},
+	"default_transaction_isolation":  {"read committed", isolation, false},
+	"default_transaction_read_only":  {"off", boolean, true},
+	"default_transaction_deferrable": {"off", boolean, false},
+	"extra_float_digits":             {"1", only("1", "2", "3"), false},
+	"intervalstyle":                  {"postgres", only("postgres"), true},
+	"lock_timeout":                   {"0", timeout, false},
+	"search_path":                    {`"$user", public`, names, false},
+	"standard_conforming_strings":    {"on", only("on"), true},
+	"statement_timeout":              {"0", timeout, false},
+	"timezone":                       {"UTC", timeZone, true},
+
+	"gp_create_table_random_default_distribution": {"off", boolean, false},
+
+	// These tune PostgreSQL or Greenplum, and change no result.
+	"optimizer":            {"on", boolean, false},
+	"jit":                  {"off", boolean, false},
+	"work_mem":             {"32MB", anything, false},
+	"maintenance_work_mem": {"64MB", anything, false},
+	"statement_mem":        {"125MB", anything, false},
+	"synchronous_commit":   {"on", anything, false},
+
+	"gp_role":               {value: "dispatch"},
+	"in_hot_standby":        {"off", nil, true},
+	"integer_datetimes":     {"on", nil, true},
+	"is_superuser":          {"on", nil, true},
+	"lc_collate":            {value: "C.UTF-8"},
+	"lc_ctype":              {value: "C.UTF-8"},
+	"max_identifier_length": {value: "63"},
+	"server_encoding":       {"UTF8", nil, true},
+	"server_version":        {function.ServerVersion, nil, true},
+	"server_version_num":    {value: versionNumber(function.ServerVersion)},
+	"session_authorization": {"", nil, true},
+}
+
+// hints matches the planner's other knobs, which scripts set and which change no result, and users' own parameters.
+var hints = regexp.MustCompile(`^(enable_|optimizer_|gp_enable_|gp_workfile_|gp_autostats_|max_parallel_|gp_segments_for_planner$)|_cost$|_collapse_limit$|.\..`)
+
+func find(name string) (parameter, bool) {
+	if strings.HasPrefix(name, "transaction_") {
+		name = "default_" + name
+	}
+	if p, ok := parameters[name]; ok {
+		return p, true
+	}
+	return parameter{check: anything}, hints.MatchString(name)
+}
+
+func invalid(name, value string) error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter \"%s\": \"%s\"", Spelling(name), value)
+}
+
+func anything(_, value string) (string, error) { return value, nil }
+
+func oneOf(choices ...string) check {
+	return func(name, value string) (string, error) {
+		if !slices.Contains(choices, strings.ToLower(value)) {
+			return "", invalid(name, value)
+		}
+		return strings.ToLower(value), nil
+	}
+}
+
+func only(supported ...string) check {
+	return func(name, value string) (string, error) {
+		if !slices.Contains(supported, strings.ToLower(value)) {
+			return "", sqlerr.Unsupported("%s = \"%s\"", Spelling(name), value)
+		}
+		return strings.ToLower(value), nil
+	}
+}
+
+func boolean(name, value string) (string, error) {
+	parsed, err := types.Parse(types.Bool, []byte(value))
+	if err != nil {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "parameter \"%s\" requires a Boolean value", name)
+	}
+	return []string{"off", "on"}[parsed.Word], nil
+}
+
+func isolation(name, value string) (string, error) {
+	if strings.EqualFold(value, "serializable") {
+		return "", sqlerr.Unsupported("the SERIALIZABLE isolation level")
+	}
+	return oneOf("read uncommitted", "read committed", "repeatable read")(name, value)
+}
+
+// encoding admits SQL_ASCII too, which asks for no conversion.
+func encoding(name, value string) (string, error) {
+	switch strings.NewReplacer("-", "", "_", "", "'", "").Replace(strings.ToUpper(value)) {
+	case "UTF8", "UNICODE":
+		return "UTF8", nil
+	case "SQLASCII":
+		return "SQL_ASCII", nil
+	}
+	return "", sqlerr.Unsupported("%s = \"%s\"", name, value).WithHint("Use UTF8. COPY reads other encodings through its ENCODING option.")
+}
+
+func dateStyle(name, value string) (string, error) {
+	for part := range strings.SplitSeq(value, ",") {
+		if _, err := only("iso", "mdy", "us")(name, strings.TrimSpace(part)); err != nil {
+			return "", err
+		}
+	}
+	return "ISO, MDY", nil
+}
+
+var zones sync.Map
+
+func loadZone(name string) (*time.Location, error) {
+	if zone, ok := zones.Load(name); ok {
+		return zone.(*time.Location), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err == nil {
+		zones.Store(name, zone)
+	}
+	return zone, err
+}
+
+func timeZone(name, value string) (string, error) {
+	if strings.EqualFold(value, "UTC") || strings.EqualFold(value, "GMT") {
+		value = strings.ToUpper(value)
+	}
+	if _, err := loadZone(value); err != nil || value == "" || value == "Local" {
+		return "", invalid(name, value)
+	}
+	return value, nil
+}
+
+type timeUnit struct {
+	name string
+	size time.Duration
+}
+
+var timeUnits = []timeUnit{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second}, {"ms", time.Millisecond}, {"us", time.Microsecond}, {"", time.Millisecond}}
+
+func parseDuration(text string) (time.Duration, bool) {
+	text = strings.TrimSpace(text)
+	number := strings.TrimRight(text, "dhminsu ")
+	amount, err := strconv.ParseFloat(number, 64)
+	at := slices.IndexFunc(timeUnits, func(unit timeUnit) bool { return unit.name == strings.TrimSpace(text[len(number):]) })
+	if err != nil || at < 0 {
+		return 0, false
+	}
+	millis := math.Round(amount * float64(timeUnits[at].size) / float64(time.Millisecond))
+	return time.Duration(millis) * time.Millisecond, millis >= 0 && millis <= math.MaxInt32
+}
+
+func timeout(name, value string) (string, error) {
+	d, ok := parseDuration(value)
+	if !ok {
+		return "", invalid(name, value)
+	}
+	if d == 0 {
+		return "0", nil
+	}
+	unit := timeUnits[slices.IndexFunc(timeUnits, func(unit timeUnit) bool { return d%unit.size == 0 })]
+	return fmt.Sprint(int64(d/unit.size), unit.name), nil
+}
+
+var listItem = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")*)"|([^\s,"]+))\s*(?:,|$)`)
+
+// splitNames reads identifiers that are separated by commas.
+func splitNames(list string) (found []string, ok bool) {
+	for strings.TrimSpace(list) != "" {
+		match := listItem.FindStringSubmatch(list)
+		if match == nil {
+			return nil, false
+		}
+		found, list = append(found, strings.ReplaceAll(match[1], `""`, `"`)+strings.ToLower(match[2])), list[len(match[0]):]
+	}
+	return found, true
+}
+
+func names(name, value string) (string, error) {
+	if _, ok := splitNames(value); !ok {
+		return "", invalid(name, value)
+	}
+	return value, nil
+}

@@ -1,0 +1,178 @@
+// Package setting holds a session's configuration parameters, which SET changes and SHOW reads.
+// A parameter whose other values would change results accepts only the one that Troupe implements.
+package setting
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"troupe/sql/sqlerr"
+)
+
+// Settings is one session's values. Like data, they roll back with their transaction.
+type Settings struct {
+	// initial is what RESET goes back to, and committed what a rollback does.
+	// session is what a commit keeps, and current has SET LOCAL's values too. None is changed in place.
+	initial, committed, session, current map[string]string
+	reported                             map[string]string
+}
+
+// New returns the settings of a user who has asked for some at login.
+func New(user string, login map[string]string) (*Settings, error) {
+	s := &Settings{session: map[string]string{"session_authorization": user}}
+	s.current = s.session
+	for name, value := range login {
+		if err := s.Set(name, value, false); err != nil {
+			return nil, err
+		}
+	}
+	s.initial, s.committed = s.session, s.session
+	return s, nil
+}
+
+// Get returns the value of a parameter that is known to exist.
+func (s *Settings) Get(name string) string {
+	value, _ := s.Lookup(name)
+	return value
+}
+
+// Lookup returns a parameter's value.
+func (s *Settings) Lookup(name string) (value string, ok bool) {
+	name = strings.ToLower(name)
+	if value, ok = s.current[name]; ok {
+		return value, true
+	}
+	if characteristic, ok := strings.CutPrefix(name, "transaction_"); ok {
+		return s.Lookup("default_transaction_" + characteristic)
+	}
+	p, ok := parameters[name]
+	return p.value, ok
+}
+
+// Unknown returns the error for a name that is not a parameter's.
+func Unknown(name string) error {
+	return sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter \"%s\"", name)
+}
+
+// Set changes a parameter for the session or, if local, for the transaction.
+func (s *Settings) Set(name, value string, local bool) error {
+	name = strings.ToLower(name)
+	p, ok := find(name)
+	switch {
+	case !ok:
+		return Unknown(name)
+	case p.check == nil:
+		return sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter \"%s\" cannot be changed", name)
+	}
+	value, err := p.check(name, value)
+	if err != nil {
+		return err
+	}
+	s.change(local || strings.HasPrefix(name, "transaction_"), func(values map[string]string) { values[name] = value })
+	return nil
+}
+
+// Reset gives a parameter the value that it had at login.
+func (s *Settings) Reset(name string, local bool) error {
+	name = strings.ToLower(name)
+	if _, ok := find(name); !ok {
+		return Unknown(name)
+	}
+	s.change(local, func(values map[string]string) {
+		if value, ok := s.initial[name]; ok {
+			values[name] = value
+		} else if delete(values, name); strings.Contains(name, ".") {
+			values[name] = ""
+		}
+	})
+	return nil
+}
+
+// ResetAll resets every parameter, but not the characteristics of the open transaction.
+func (s *Settings) ResetAll() {
+	s.change(false, func(values map[string]string) {
+		maps.DeleteFunc(values, func(name, _ string) bool { return !strings.HasPrefix(name, "transaction_") })
+		maps.Copy(values, s.initial)
+	})
+}
+
+func (s *Settings) change(local bool, edit func(map[string]string)) {
+	s.current, s.reported = maps.Clone(s.current), nil
+	if edit(s.current); !local {
+		s.session = maps.Clone(s.session)
+		edit(s.session)
+	}
+}
+
+// EndTransaction keeps or undoes the transaction's changes.
+func (s *Settings) EndTransaction(committed bool) {
+	if committed {
+		s.committed = s.session
+	}
+	if !maps.Equal(s.current, s.committed) {
+		s.reported = nil
+	}
+	s.session, s.current = s.committed, s.committed
+}
+
+// Reported returns the parameters that clients are kept told of. The map is never changed.
+func (s *Settings) Reported() map[string]string {
+	if s.reported == nil {
+		s.reported = map[string]string{}
+		for name, p := range parameters {
+			if p.reported {
+				s.reported[Spelling(name)] = s.Get(name)
+			}
+		}
+	}
+	return s.reported
+}
+
+// Names lists the parameters, in order.
+func Names() []string { return slices.Sorted(maps.Keys(parameters)) }
+
+// Spelling returns a name as PostgreSQL writes it.
+func Spelling(name string) string {
+	for _, mixed := range []string{"DateStyle", "IntervalStyle", "TimeZone"} {
+		if strings.EqualFold(name, mixed) {
+			return mixed
+		}
+	}
+	return strings.ToLower(name)
+}
+
+// Duration returns a timeout, which is 0 if there is none.
+func (s *Settings) Duration(name string) time.Duration {
+	d, _ := parseDuration(s.Get(name))
+	return d
+}
+
+// Enabled returns a boolean parameter.
+func (s *Settings) Enabled(name string) bool { return s.Get(name) == "on" }
+
+// SearchPath returns the schemas of search_path, where "$user" is still to be replaced.
+func (s *Settings) SearchPath() []string {
+	schemas, _ := splitNames(s.Get("search_path"))
+	return schemas
+}
+
+// Local returns a moment as a clock in the session's time zone shows it.
+func (s *Settings) Local(t time.Time) time.Time {
+	zone, _ := loadZone(s.Get("timezone"))
+	_, offset := t.In(zone).Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// Shows reports whether the client wants messages of a severity.
+func (s *Settings) Shows(severity string) bool {
+	return slices.Index(severities, strings.ToLower(severity)) >= slices.Index(severities, s.Get("client_min_messages"))
+}
+
+func versionNumber(version string) string {
+	major, minor, _ := strings.Cut(version, ".")
+	number, _ := strconv.Atoi(minor)
+	return major + strconv.Itoa(10000 + number)[1:]
+}

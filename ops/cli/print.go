@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+// printable keeps users' text from steering the terminal, and puts it on one line.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.Join(strings.Fields(text), " "))
+}
+
+// table lays out rows in columns.
+func table(indent string, rows [][]string) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = printable(cell)
+		}
+		_, _ = w.Write([]byte(indent + strings.Join(cells, "\t") + "\n")) // A Builder takes every write.
+	}
+	_ = w.Flush()
+	return text.String()
+}
+
+func printJSON[T any](cmd *cobra.Command, value T) error {
+	return json.NewEncoder(cmd.OutOrStdout()).Encode(value)
+}

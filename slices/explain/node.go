@@ -1,0 +1,163 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"troupe/slices/plan"
+	"troupe/sql/function"
+	"troupe/sql/logical"
+	"troupe/sql/parse"
+)
+
+var joinNames = map[plan.JoinKind]string{
+	plan.LeftJoin: "Left ", plan.FullJoin: "Full ", plan.SemiJoin: "Semi ", plan.AntiJoin: "Anti ", plan.MarkJoin: "Mark ",
+	plan.SingleJoin: "Single ", plan.RightJoin: "Right ", plan.RightSemiJoin: "Right Semi ", plan.RightAntiJoin: "Right Anti ",
+}
+
+var plainNames = map[plan.Op]string{
+	plan.Client: "Copy From Client", plan.Filter: "Result", plan.OneSegment: "Result", plan.Project: "Result", plan.Expand: "ProjectSet",
+	plan.Sort: "Sort", plan.Limit: "Limit", plan.Append: "Append", plan.Analyze: "Analyze",
+}
+
+// SliceTitle names what a slice does with its rows.
+func SliceTitle(p *plan.Plan, slice int) string {
+	s := p.Slices[slice]
+	switch {
+	case s.Parent != plan.NoParent:
+		kind := [...]string{plan.Gather: "Gather", plan.Redistribute: "Redistribute", plan.Broadcast: "Broadcast"}[s.Motion]
+		return fmt.Sprintf("%s Motion %d:%d", kind, len(s.Segments), len(p.Slices[s.Parent].Segments))
+	case s.Root.Op == plan.Insert:
+		return "Insert on " + parse.QuoteIdentifier(s.Root.Table.Name)
+	case s.Root.Op == plan.Keep:
+		return "Materialize"
+	case s.Root.Op == plan.Analyze:
+		return "Analyze"
+	}
+	return "Result"
+}
+
+func (w *printer) sliceTitle(slice int) string {
+	s := w.plan.Slices[slice]
+	if s.OnCoordinator() {
+		return fmt.Sprintf("%s  (slice%d)", SliceTitle(w.plan, slice), slice)
+	}
+	return fmt.Sprintf("%s  (slice%d; segments: %d)", SliceTitle(w.plan, slice), slice, len(s.Segments))
+}
+
+func (w *printer) title(n *plan.Node, slice int) string {
+	switch n.Op {
+	case plan.Scan:
+		if n.Name != "" && n.Name != n.Table.Name {
+			return "Seq Scan on " + parse.QuoteIdentifier(n.Table.Name) + " " + parse.QuoteIdentifier(n.Name)
+		}
+		return "Seq Scan on " + parse.QuoteIdentifier(n.Table.Name)
+	case plan.Values:
+		if len(n.Rows) > 1 {
+			return "Values Scan"
+		}
+		return "Result"
+	case plan.Shared:
+		return fmt.Sprintf("Shared Scan (share slice:id %d:%d)", slice, n.Slice)
+	case plan.Motion:
+		return w.sliceTitle(n.Slice)
+	case plan.Keep, plan.Insert:
+		return w.sliceTitle(slice)
+	case plan.Aggregate:
+		stage := [...]string{plan.Partial: "Partial ", plan.Final: "Finalize "}[n.Stage]
+		if len(n.Keys) > 0 {
+			return stage + "HashAggregate"
+		}
+		return stage + "Aggregate"
+	case plan.Join:
+		kind := joinNames[n.Join]
+		if n.Join == plan.AntiJoin && n.Test != nil {
+			kind = "Left Anti Semi (Not-In) "
+		}
+		if len(n.JoinKeys)+len(n.TestKeys) > 0 {
+			return "Hash " + kind + "Join"
+		} else if kind != "" {
+			return "Nested Loop " + kind + "Join"
+		}
+		return "Nested Loop"
+	}
+	return plainNames[n.Op]
+}
+
+// computed returns the items of a projection that do more than pass a column on.
+func (w *printer) computed(n *plan.Node) []logical.Item {
+	return slices.DeleteFunc(slices.Clone(n.Items), func(item logical.Item) bool { return item.Expr.Kind == logical.KindColumn })
+}
+
+func (w *printer) details(n *plan.Node) (lines []string) {
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+": "+text)
+		}
+	}
+	if w.Verbose {
+		add("Output", w.columns(n.Output))
+	}
+	switch n.Op {
+	case plan.Scan, plan.Filter:
+		add("Filter", w.conds(n.Conds))
+	case plan.OneSegment:
+		add("One-Time Filter", "(gp_execution_segment() = 0)")
+	case plan.Values:
+		if len(n.Rows) == 0 {
+			add("One-Time Filter", "false")
+		}
+	case plan.Motion:
+		add("Hash Key", w.columns(n.Keys))
+		add("Merge Key", w.order(n.Order))
+	case plan.Sort:
+		add("Sort Key", w.order(n.Order))
+	case plan.Aggregate, plan.Limit:
+		add("Group Key", w.columns(n.Keys))
+	case plan.Join:
+		add("Hash Cond", w.conds(w.keyConds(slices.Concat(n.JoinKeys, n.TestKeys))))
+		conds := n.Conds
+		if n.Test != nil && len(n.TestKeys) == 0 {
+			conds = append(slices.Clip(conds), n.Test)
+		}
+		add("Join Filter", w.conds(conds))
+	}
+	if n.Op == plan.Scan {
+		var filtered []logical.ColumnID
+		for _, use := range n.Filters {
+			filtered = append(filtered, use.Col)
+		}
+		add("Runtime Filter", w.columns(filtered))
+		if removed := w.Actual[n.ID].Removed; removed > 0 {
+			add("Rows Removed by Runtime Filter", fmt.Sprint(removed))
+		}
+	}
+	return lines
+}
+
+func (w *printer) keyConds(keys []plan.JoinKey) (conds []*logical.Expr) {
+	for _, key := range keys {
+		cond := logical.Compare(function.Equal, w.plan.Columns.Ref(key.Left), w.plan.Columns.Ref(key.Right))
+		if key.NullsMatch {
+			cond.Kind = logical.KindSame
+		}
+		conds = append(conds, cond)
+	}
+	return conds
+}
+
+func (w *printer) order(keys []logical.SortKey) string {
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		if texts[i] = w.column(key.Col); key.Descending {
+			texts[i] += " DESC"
+		}
+		if key.NullsFirst && !key.Descending {
+			texts[i] += " NULLS FIRST"
+		} else if !key.NullsFirst && key.Descending {
+			texts[i] += " NULLS LAST"
+		}
+	}
+	return strings.Join(texts, ", ")
+}
