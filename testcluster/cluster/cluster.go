@@ -1,0 +1,131 @@
+// Package cluster starts real clusters for tests, on loopback and in temporary folders.
+// Start runs one inside the test's process, where it can be watched and given faults.
+// StartProcess runs the troupe command, which can be killed.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/pprof"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"troupe/actors/node"
+	"troupe/ops/dev"
+)
+
+// Patience is how long a test waits for anything before it calls it stuck.
+const Patience = 60 * time.Second
+
+// Options describes a cluster. The zero value is a new one with the default number of segments.
+type Options struct {
+	// Dir is the data folder to open, if it is not to be a new one.
+	Dir         string
+	Segments    int
+	MemoryBytes int64
+	Testing     node.Testing
+}
+
+// Cluster is a cluster in the test's own process.
+type Cluster struct {
+	*dev.Cluster
+	Dir string
+
+	config dev.Config
+}
+
+// Start starts a cluster. When the test ends, it checks that queries have left nothing behind, and stops it.
+func Start(t testing.TB, options Options) *Cluster {
+	t.Helper()
+	c := &Cluster{Dir: cmp.Or(options.Dir, t.TempDir())}
+	c.config = dev.Config{
+		Dir: c.Dir, Segments: options.Segments, MemoryBytes: cmp.Or(options.MemoryBytes, 1<<30),
+		Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Testing: options.Testing,
+	}
+	c.open(t)
+	t.Cleanup(func() {
+		defer c.close(t)
+		if !t.Failed() {
+			c.AwaitIdle(t)
+		}
+	})
+	return c
+}
+
+func (c *Cluster) open(t testing.TB) {
+	t.Helper()
+	started, err := dev.Start(context.Background(), c.config)
+	if err != nil {
+		t.Fatalf("start a cluster: %v", err)
+	}
+	c.Cluster = started
+}
+
+func (c *Cluster) close(t testing.TB) {
+	t.Helper()
+	if err := c.Close(); err != nil {
+		t.Errorf("stop the cluster: %v", err)
+	}
+}
+
+// Restart stops the cluster in good order, and starts it again on another port.
+func (c *Cluster) Restart(t testing.TB) {
+	t.Helper()
+	c.close(t)
+	c.open(t)
+}
+
+// URL returns the superuser's connection string.
+func (c *Cluster) URL() string { return c.Access.URL() }
+
+// Connect opens a session that is closed when the test ends.
+func (c *Cluster) Connect(t testing.TB) *pgx.Conn {
+	t.Helper()
+	return Connect(t, c.URL())
+}
+
+// Usage returns what queries hold now.
+func (c *Cluster) Usage(t testing.TB) node.Usage {
+	t.Helper()
+	usage, err := c.Node.Usage(context.Background())
+	if err != nil {
+		t.Fatalf("read the node's usage: %v", err)
+	}
+	return usage
+}
+
+// AwaitIdle waits until no query holds an actor, a message or any memory.
+func (c *Cluster) AwaitIdle(t testing.TB) {
+	t.Helper()
+	var usage node.Usage
+	if !eventually(func() bool { usage = c.Usage(t); return usage == node.Usage{Carried: usage.Carried} }) {
+		stuck(t, fmt.Sprintf("the cluster to be idle, but it holds %+v", usage))
+	}
+}
+
+// Await waits until something holds.
+func Await(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	if !eventually(holds) {
+		stuck(t, what)
+	}
+}
+
+func eventually(holds func() bool) bool {
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+func stuck(t testing.TB, what string) {
+	t.Helper()
+	_ = pprof.Lookup("goroutine").WriteTo(t.Output(), 1) // The stacks only help to explain the failure.
+	t.Fatalf("waited in vain for %s", what)
+}
