@@ -18,6 +18,21 @@ type Table struct {
 	Generation   Generation
 	Columns      []Column
 	Distribution Distribution
+	// Compression is how new column files are compressed, unless a column has its own.
+	Compression Compression `cbor:",omitzero"`
+
+	Indexes     []Index      `cbor:",omitempty"`
+	Checks      []Check      `cbor:",omitempty"`
+	ForeignKeys []ForeignKey `cbor:",omitempty"`
+	// Referrers lists the tables that have a foreign key to this one.
+	Referrers []Key `cbor:",omitempty"`
+}
+
+// Compression is a general-purpose compression of column chunks. The zero value is none.
+type Compression struct {
+	// Method is "zlib" or "zstd".
+	Method string
+	Level  int
 }
 
 // Column is a column of a table or view.
@@ -29,7 +44,24 @@ type Column struct {
 	NotNull bool `cbor:",omitempty"`
 	// Default is a SELECT of the default value, or empty.
 	Default string `cbor:",omitempty"`
+	// Generated says how Default is used.
+	Generated Generated `cbor:",omitempty"`
+	// Missing, if set, is the value in the rows that were stored before the column was added.
+	Missing     *types.Value `cbor:",omitempty"`
+	Compression *Compression `cbor:",omitempty"`
 }
+
+// Generated is the kind of a column whose values the table makes.
+type Generated uint8
+
+const (
+	// IdentityByDefault takes Default unless it is given a value.
+	IdentityByDefault Generated = iota + 1
+	// IdentityAlways refuses other values, but for OVERRIDING SYSTEM VALUE and COPY.
+	IdentityAlways
+	// Stored is always Default, which may read the row's other columns.
+	Stored
+)
 
 // ColumnIndex returns the position of a column, or -1.
 func (t *Table) ColumnIndex(name string) int {

@@ -111,6 +111,8 @@ type Func struct {
 	NeverFails bool
 	// Relabels marks a cast that keeps the class and every word, such as integer to bigint.
 	Relabels bool
+	// OnCoordinator marks a function that needs the session, so its rows are gathered for it.
+	OnCoordinator bool
 
 	// Exactly one of these is set.
 	Kernel     Kernel

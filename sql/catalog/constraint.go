@@ -1,0 +1,45 @@
+package catalog
+
+// Index lets a scan find rows by some columns, and may keep them unique. It has no storage
+// of its own: each row group sorts itself by the columns when it is first searched.
+type Index struct {
+	Name string
+	// Columns lists positions in the table.
+	Columns []int
+	Unique  bool `cbor:",omitempty"`
+	// Constraint marks the index of a UNIQUE or PRIMARY KEY constraint, and Primary that of the latter.
+	Constraint bool `cbor:",omitempty"`
+	Primary    bool `cbor:",omitempty"`
+	// NullsEqual is NULLS NOT DISTINCT.
+	NullsEqual bool `cbor:",omitempty"`
+}
+
+// Check is a CHECK constraint.
+type Check struct {
+	Name string
+	// Condition is a SELECT of an expression over the table's columns, named without the table.
+	Condition string
+}
+
+// ForeignKey is a constraint on the table that refers.
+type ForeignKey struct {
+	Name   string
+	Parent Key
+	// Columns and ParentColumns list positions, in this table and in the parent.
+	Columns, ParentColumns []int
+	OnDelete, OnUpdate     Action
+	MatchFull              bool `cbor:",omitempty"`
+	NotEnforced            bool `cbor:",omitempty"`
+}
+
+// Action is what happens to the rows that refer to a key when it goes.
+type Action uint8
+
+// The actions of ON DELETE and ON UPDATE.
+const (
+	NoAction Action = iota
+	Restrict
+	Cascade
+	SetNull
+	SetDefault
+)
