@@ -135,7 +135,7 @@ func (s *Scope) defineColumn(ctx context.Context, def *pg.ColumnDef) (col catalo
 	if def.CollClause != nil {
 		return col, sqlerr.Unsupported("COLLATE on a column").At(def.CollClause.Location)
 	}
-	for _, node := range def.Constraints {
+	for i, node := range def.Constraints {
 		switch c := node.GetConstraint(); c.Contype {
 		case pg.ConstrType_CONSTR_NULL:
 		case pg.ConstrType_CONSTR_NOTNULL:
@@ -144,8 +144,7 @@ func (s *Scope) defineColumn(ctx context.Context, def *pg.ColumnDef) (col catalo
 			if err := bind.CheckDefault(s.binding(ctx), c.RawExpr, col); err != nil {
 				return col, err
 			}
-			selected := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(c.RawExpr, -1)}, Op: pg.SetOperation_SETOP_NONE}
-			if col.Default, err = parse.Deparse(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: selected}}); err != nil {
+			if col.Default, err = s.DefaultQuery(def, i); err != nil {
 				return col, err
 			}
 		default:

@@ -8,7 +8,6 @@ import (
 	"troupe/dtx/lock"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
-	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 )
 
@@ -29,7 +28,7 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	if err := checkColumns(view.Columns); err != nil {
 		return err
 	}
-	if view.Query, err = parse.Deparse(stmt.Query); err != nil {
+	if view.Query, err = s.ViewQuery(); err != nil {
 		return err
 	}
 	key, existing, err := s.claim(ctx, stmt.View)

@@ -28,7 +28,7 @@ var deepShapes = []shape{
 	{"SELECT ", "", "a", " AT TIME ZONE 'UTC'"},
 	{"SELECT ", "", "a", " OPERATOR(pg_catalog.+) 1"},
 	{"SELECT ", "", "a", " BETWEEN 1 AND 2 ISNULL"},
-	{"SELECT ", "", "a", " IS DISTINCT FROM b IN (1)"},
+	{"SELECT ", "(", "a", " IS DISTINCT FROM b IN (1))"},
 	{"SELECT ", "", "1", "+CASE WHEN a AND b THEN 1 END"},
 	{"SELECT ", "NOT ", "a", ""},
 	{"SELECT ", "- ", "a", ""},
@@ -40,7 +40,7 @@ var deepShapes = []shape{
 	{"SELECT ", "(SELECT ", "1", " AND b OR c)"},
 	{"SELECT ", "f() OVER (ORDER BY ", "1", " AND b OR c)"},
 	{"", "SELECT * FROM (", "SELECT 1", ") t WHERE a = 1"},
-	{"", "SELECT a FROM t WHERE a NOT IN (", "SELECT 1", ")"},
+	{"", "SELECT a NOT IN (", "SELECT 1", ")"},
 	{"", "WITH w AS (", "SELECT 1", ") TABLE w"},
 	{"", "", "SELECT 1", " UNION ALL SELECT a, b FROM t JOIN u ON a = b AND c"},
 	{"", "", "SELECT 1", " UNION SELECT 1 case UNION SELECT 1 end"},
@@ -60,11 +60,7 @@ func TestDeepestStatementsSurvive(t *testing.T) {
 		if _, err := Parse(s.times(tooDeep)); !sqlerr.Is(err, sqlerr.StatementTooComplex) {
 			t.Errorf("%d levels of %v: got %v, want 54001", tooDeep, s, err)
 		}
-		statements, err := Parse(s.times(tooDeep - 1))
-		if err == nil {
-			_, err = Deparse(statements[0].Node)
-		}
-		if err != nil && !sqlerr.Is(err, sqlerr.StatementTooComplex) {
+		if _, err := Parse(s.times(tooDeep - 1)); err != nil && !sqlerr.Is(err, sqlerr.StatementTooComplex) {
 			t.Errorf("%d levels of %v: %v", tooDeep-1, s, err)
 		}
 	}

@@ -65,14 +65,20 @@ func TestErrorPositions(t *testing.T) {
 	}
 }
 
-func TestDeparse(t *testing.T) {
-	statements, err := Parse(`select  A, "B" from T where x='it''s' and (y or z)`)
+func TestDefinitionsKeepTheirText(t *testing.T) {
+	statements, err := Parse(`CREATE VIEW s.as (a) AS select (x or y) is null AS a -- why
+		; CREATE TABLE t (a int CONSTRAINT c DEFAULT f(1, ')') NOT NULL, b int DEFAULT (1 + 2) * 3) DISTRIBUTED RANDOMLY`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = `SELECT a, "B" FROM t WHERE x = 'it''s' AND (y OR z)`
-	if got, err := Deparse(statements[0].Node); got != want || err != nil {
-		t.Errorf("got %s, %v", got, err)
+	if got, err := statements[0].ViewQuery(); got != "select (x or y) is null AS a" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for i, want := range []string{"SELECT f(1, ')')", "SELECT (1 + 2) * 3"} {
+		column := statements[1].Node.GetCreateStmt().TableElts[i].GetColumnDef()
+		if got, err := statements[1].DefaultQuery(column, 0); got != want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
 	}
 }
 

@@ -83,6 +83,23 @@ func (p phrase) skip(words ...string) phrase {
 	return p
 }
 
+// firstItem returns the phrase up to the end of the list item that it starts.
+func (p phrase) firstItem() phrase {
+	depth := 0
+	for i, t := range p.tokens {
+		switch t.Token {
+		case openParen, openBracket:
+			depth++
+		case closeParen, closeBracket:
+			depth--
+		}
+		if depth < 0 || depth == 0 && (t.Token == comma || t.Token == semicolon) {
+			return phrase{p.source, p.tokens[:i]}
+		}
+	}
+	return p
+}
+
 // find returns the rest of the phrase from the first place outside parentheses that has the words.
 func (p phrase) find(words ...string) (rest phrase, found bool) {
 	depth := 0
