@@ -1,12 +1,14 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"troupe/slices/hashtable"
 	"troupe/slices/plan"
 	"troupe/sql/eval"
 	"troupe/sql/function"
+	"troupe/sql/logical"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
@@ -27,12 +29,15 @@ type grouping struct {
 // aggregateCall feeds one aggregate the rows that its FILTER and DISTINCT let through.
 type aggregateCall struct {
 	function.Accumulator
-	// inputs picks the arguments or, in a final stage, the state.
+	// inputs picks the arguments and sort keys or, in a final stage, the state.
 	inputs *picker
 	// filter is the position of the FILTER's column, or -1.
 	filter int
 	// seen holds the group and arguments of the rows taken so far, for DISTINCT.
 	seen *hashtable.Keys
+	// held has the rows of a call with an ORDER BY, which are aggregated once all have come.
+	held       *vector.Batch
+	heldGroups []int32
 
 	passing, groups, seenIDs []int32
 	filtered, distinct       *vector.Batch
@@ -48,14 +53,10 @@ func (q *QE) aggregate(n *plan.Node, out emit) error {
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		g.ids = vector.Resize(g.ids, b.Rows)
 		g.keys.Insert(g.ids, keys.from(b))
-		size := g.keys.SizeBytes()
 		for _, call := range g.calls {
 			call.Grow(g.keys.Len())
 			if err := call.take(g.ids, b, n.Stage); err != nil {
 				return err
-			}
-			if size += call.SizeBytes(); call.seen != nil {
-				size += call.seen.SizeBytes()
 			}
 		}
 		if mayFlush && g.keys.Len() >= maxPartialGroups {
@@ -63,9 +64,17 @@ func (q *QE) aggregate(n *plan.Node, out emit) error {
 			g = q.newGrouping(n)
 			return full.emit(out)
 		}
-		return memory.Resize(size)
+		return memory.Resize(g.sizeBytes())
 	})
 	if err != nil {
+		return err
+	}
+	for i, call := range g.calls {
+		if err := g.addHeld(call, n.Aggs[i].Agg); err != nil {
+			return err
+		}
+	}
+	if err := memory.Resize(g.sizeBytes()); err != nil {
 		return err
 	}
 	return g.emit(out)
@@ -86,9 +95,12 @@ func (q *QE) newGrouping(n *plan.Node) *grouping {
 			call.inputs = newPicker(layout, agg.State)
 			continue
 		}
-		call.inputs = newPicker(layout, agg.Args)
+		call.inputs = newPicker(layout, agg.Inputs())
+		if len(agg.Order) > 0 {
+			call.held = q.newBatch(agg.Inputs())
+		}
 		if agg.Filter != 0 {
-			call.filter, call.filtered = layout.Position(agg.Filter), q.newBatch(agg.Args)
+			call.filter, call.filtered = layout.Position(agg.Filter), q.newBatch(agg.Inputs())
 		}
 		if agg.Distinct {
 			key := q.Plan.TypesOf(agg.Args)
@@ -115,6 +127,39 @@ func (c *aggregateCall) take(groups []int32, b *vector.Batch, stage plan.Stage) 
 		}
 		groups, inputs = c.narrow(groups, c.passing), subset(c.filtered, inputs, c.passing)
 	}
+	if c.held != nil {
+		c.held.Append(inputs)
+		c.heldGroups = append(c.heldGroups, groups...)
+		return nil
+	}
+	return c.add(groups, inputs)
+}
+
+// addHeld sorts and aggregates the rows that a call has held back.
+func (g *grouping) addHeld(c *aggregateCall, agg logical.Agg) error {
+	if len(c.heldGroups) == 0 {
+		return nil
+	}
+	sorted, err := g.sorted(newOrdering(agg.Inputs(), agg.Order), c.held)
+	if err != nil {
+		return err
+	}
+	args := g.newBatch(agg.Args)
+	for rows := range slices.Chunk(sorted, vector.BatchRows) {
+		args.Gather(c.held, rows)
+		g.ids = vector.Resize(g.ids, len(rows))
+		for i, row := range rows {
+			g.ids[i] = c.heldGroups[row]
+		}
+		if err := cmp.Or(g.check(), c.add(g.ids, args)); err != nil {
+			return err
+		}
+	}
+	c.held, c.heldGroups = nil, nil
+	return nil
+}
+
+func (c *aggregateCall) add(groups []int32, inputs *vector.Batch) error {
 	if c.seen != nil && len(groups) > 0 {
 		c.pairs = vector.Batch{Rows: len(groups), Cols: append(c.pairs.Cols[:0], inputs.Cols...)}
 		if len(c.seen.Rows.Cols) > len(inputs.Cols) {
@@ -142,6 +187,19 @@ func (c *aggregateCall) narrow(groups []int32, rows vector.Selection) []int32 {
 		c.groups[i] = groups[row]
 	}
 	return c.groups
+}
+
+func (g *grouping) sizeBytes() int64 {
+	size := g.keys.SizeBytes()
+	for _, c := range g.calls {
+		if size += c.SizeBytes(); c.seen != nil {
+			size += c.seen.SizeBytes()
+		}
+		if c.held != nil {
+			size += c.held.SizeBytes() + (4+sortBytesPerRow)*int64(c.held.Rows)
+		}
+	}
+	return size
 }
 
 func (g *grouping) emit(out emit) error {

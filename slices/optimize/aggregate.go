@@ -17,12 +17,13 @@ func (p *planner) aggregate(n *logical.Node, input *plan.Node) *plan.Node {
 		aggs[i].Agg, p.facts[agg.Col] = agg, guessFacts(p.columns.Info(agg.Col).Type, groups)
 	}
 	orderMatters := slices.ContainsFunc(n.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters })
+	sorts := slices.ContainsFunc(n.Aggs, func(agg logical.Agg) bool { return len(agg.Order) > 0 })
 	distinct, splittable := distinctArguments(n.Aggs)
 	switch {
 	case input.Placement.Locus == plan.Replicated && orderMatters:
 		input = p.gather(input, nil)
 	case input.Placement.Groups(n.Keys):
-	case len(n.Order) > 0 || !splittable:
+	case sorts || !splittable:
 		input = p.collect(input, n.Keys)
 	case len(distinct) > 0:
 		return p.distinctAggregate(n.Keys, aggs, distinct, input, groups)
@@ -31,7 +32,7 @@ func (p *planner) aggregate(n *logical.Node, input *plan.Node) *plan.Node {
 	default:
 		input = p.collect(input, n.Keys)
 	}
-	return p.stage(plan.Whole, n.Keys, aggs, p.sort(input, n.Order, logical.NoLimit), groups)
+	return p.stage(plan.Whole, n.Keys, aggs, input, groups)
 }
 
 // distinctArguments returns the arguments of the DISTINCT aggregates, and whether they all have the same.

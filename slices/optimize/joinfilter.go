@@ -49,7 +49,7 @@ func (c *cutter) addJoinFilters() {
 func (c *cutter) addJoinFilter(join *plan.Node, at int, key plan.JoinKey) {
 	builders := c.plan.Slices[at].Segments
 	// A builder that hashes a copy of all rows knows every key, so its own segment needs no other.
-	knowsAll := !join.Inputs[1].Placement.Partitioned() && len(builders) == c.Segments && builders[0] != plan.Coordinator
+	knowsAll := hasAllRows(join.Inputs[1]) && len(builders) == c.Segments && builders[0] != plan.Coordinator
 	ids := map[bool]int{}
 	for _, target := range c.filterTargets(join.Input(), at, key.Left, nil) {
 		if c.factsOf(target.col).tableRows < minFilteredRows {
@@ -67,6 +67,14 @@ func (c *cutter) addJoinFilter(join *plan.Node, at int, key plan.JoinKey) {
 		}
 		target.scan.Filters = append(target.scan.Filters, plan.FilterUse{Filter: ids[sent], Col: target.col})
 	}
+}
+
+// hasAllRows reports whether each segment gets all rows of a tree. The filter of a join further up,
+// which is in place by now, may leave each segment a different part of a replicated table.
+func hasAllRows(tree *plan.Node) bool {
+	all := !tree.Placement.Partitioned()
+	tree.Walk(func(n *plan.Node) { all = all && (n.Op != plan.Scan || len(n.Filters) == 0) })
+	return all
 }
 
 // filterTargets follows a column down to scans, along the paths on which dropping a row

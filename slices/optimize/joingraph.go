@@ -123,6 +123,10 @@ func (g *joinGraph) add(n *logical.Node) relationSet {
 
 func (g *joinGraph) addDependent(join *logical.Node, left relationSet) relationSet {
 	requires := g.readsOf(join.Reads().Minus(join.Inputs[1].OutputSet()), left)
+	// It may be a subquery of the select list, which must not fail for a row that another join drops.
+	if (join.Join == logical.LeftJoin || join.Join == logical.MarkJoin) && slices.ContainsFunc(join.Exprs(), (*expr).MayFail) {
+		requires = left
+	}
 	bit := g.add(join.Inputs[1])
 	r := g.relations[bit.first()]
 	r.join, r.requires = join, requires

@@ -56,7 +56,6 @@ func (g *joinGraph) step(left, right *subplan) *joinStep {
 	}
 	if dependent != nil {
 		s.kind, s.after, conds = plan.JoinKind(dependent.join.Join), conds, dependent.join.Conds
-		g.addTest(s, dependent.join)
 	}
 	for _, class := range g.classes {
 		if l, r := g.member(class, left.set), g.member(class, right.set); l != 0 && r != 0 {
@@ -69,6 +68,9 @@ func (g *joinGraph) step(left, right *subplan) *joinStep {
 		} else {
 			s.conds = append(s.conds, cond)
 		}
+	}
+	if dependent != nil {
+		g.addTest(s, dependent.join)
 	}
 	return s
 }
@@ -103,18 +105,30 @@ func (g *joinGraph) keyOf(s *joinStep, cond *expr) (key plan.JoinKey, ok bool) {
 		}
 	}
 	left, right := sides(cond, rightColumns)
-	// A computed key sees every row, so one that may fail must not overtake a condition that guards it.
-	if left == nil || cond.MayFail() && len(s.conds) > 0 {
+	if left == nil {
 		return key, false
 	}
 	var ids [2]columnID
 	for side, e := range []*expr{left, right} {
 		if ids[side] = e.Col; e.Kind != logical.KindColumn {
 			ids[side] = g.columnFor(e)
-			s.computed[side] = append(s.computed[side], logical.Item{Col: ids[side], Expr: e})
+			own := [2]relationSet{s.left.set, s.right.set}[side]
+			s.computed[side] = append(s.computed[side], logical.Item{Col: ids[side], Expr: g.guarded(e, s.conds, own)})
 		}
 	}
 	return plan.JoinKey{Left: ids[0], Right: ids[1], NullsMatch: cond.Kind == logical.KindSame}, true
+}
+
+// guarded returns a key that is computed only for the rows of its input that pass some earlier conditions.
+// The others match nothing anyway, and might make it fail.
+func (g *joinGraph) guarded(key *expr, earlier []*expr, input relationSet) *expr {
+	guards := slices.DeleteFunc(slices.Clone(earlier), func(cond *expr) bool {
+		return cond.Volatile() || !input.has(g.readsOf(cond.Columns(), input))
+	})
+	if len(guards) == 0 || !key.MayFail() {
+		return key
+	}
+	return logical.Case(logical.And(guards...), key, logical.Null(key.Type))
 }
 
 // columnFor names a computed key, the same way each time that the search meets it.

@@ -33,7 +33,7 @@ func (n *Node) reads() logical.Set {
 	for _, agg := range n.Aggs {
 		if n.Stage == Final {
 			ids = append(ids, agg.State...)
-		} else if ids = append(ids, agg.Args...); agg.Filter != 0 {
+		} else if ids = append(ids, agg.Inputs()...); agg.Filter != 0 {
 			ids = append(ids, agg.Filter)
 		}
 	}

@@ -36,7 +36,9 @@ func (r *rewriter) decorrelate(join *node) *node {
 		return join
 	}
 	join = join.With(left, right)
-	join.Conds = slices.Concat(conds, join.Conds)
+	// Conditions on the left row alone come first: they may guard the lifted ones.
+	guards, rest := partition(join.Conds, func(cond *expr) bool { return !cond.Columns().Intersects(right.OutputSet()) })
+	join.Conds = slices.Concat(guards, conds, rest)
 	return withoutRowCheck(join)
 }
 

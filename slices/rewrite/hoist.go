@@ -22,7 +22,7 @@ func (r *rewriter) hoist(n *node) *node {
 	case logical.OpJoin:
 		return r.hoistJoin(n)
 	case logical.OpProject, logical.OpExpand:
-		h := hoister{r, n.Input()}
+		h := hoister{rewriter: r, input: n.Input()}
 		return n.MapExprs(func(e *expr) *expr { return h.replace(e, nil) }).With(h.input)
 	}
 	return n
@@ -30,7 +30,7 @@ func (r *rewriter) hoist(n *node) *node {
 
 func (r *rewriter) hoistConditions(input *node, conds []*expr) *node {
 	nested, plain := partition(r.conjuncts(conds), (*expr).HasSubquery)
-	h := hoister{r, logical.Filter(input, plain...)}
+	h := hoister{rewriter: r, input: logical.Filter(input, plain...)}
 	for _, cond := range nested {
 		negated := cond.Kind == logical.KindNot
 		test := cond
@@ -51,19 +51,24 @@ func (r *rewriter) hoistConditions(input *node, conds []*expr) *node {
 }
 
 func (r *rewriter) hoistJoin(n *node) *node {
-	left, right := hoister{r, n.Input()}, hoister{r, n.Inputs[1]}
-	nested, conds := partition(r.conjuncts(n.Conds), (*expr).HasSubquery)
-	for _, cond := range nested {
-		switch reads := cond.Columns(); {
-		case !reads.Intersects(n.Input().OutputSet()):
-			conds = append(conds, right.replace(cond, nil))
-		case !reads.Intersects(n.Inputs[1].OutputSet()):
-			conds = append(conds, left.replace(cond, nil))
-		case n.Join == logical.FullJoin:
+	left, right := hoister{rewriter: r, input: n.Input()}, hoister{rewriter: r, input: n.Inputs[1]}
+	conds := r.conjuncts(n.Conds)
+	reads := func(cond *expr, side int) bool { return cond.Columns().Intersects(n.Inputs[side].OutputSet()) }
+	if slices.ContainsFunc(conds, func(cond *expr) bool { return cond.HasSubquery() && reads(cond, 0) && reads(cond, 1) }) {
+		if n.Join == logical.FullJoin {
 			r.err = sqlerr.Unsupported("a subquery that refers to both sides of a FULL JOIN")
-		default:
-			right.input = r.hoistConditions(right.input, []*expr{cond})
 		}
+		// The other conditions move too, so that the subquery runs only for the pairs that pass them.
+		return r.decorrelate(logical.Join(n.Join, left.input, r.hoistConditions(right.input, conds)))
+	}
+	nested, conds := partition(conds, (*expr).HasSubquery)
+	for _, cond := range nested {
+		side := &right
+		if reads(cond, 0) {
+			side = &left
+		}
+		own, _ := partition(conds, within(side.input.OutputSet()))
+		conds = append(conds, side.replace(cond, own))
 	}
 	return r.decorrelate(logical.Join(n.Join, left.input, right.input, conds...))
 }
@@ -72,6 +77,9 @@ func (r *rewriter) hoistJoin(n *node) *node {
 type hoister struct {
 	*rewriter
 	input *node
+	// private has the columns that only their own expression can read: the names of
+	// volatile values, and what the subquery of an ANY gives.
+	private logical.Set
 }
 
 // replace returns e reading columns in place of its subqueries. It is evaluated only where all
@@ -86,23 +94,25 @@ func (h *hoister) replace(e *expr, guards []*expr) *expr {
 	case logical.KindExists, logical.KindAny:
 		return h.joinExistence(logical.MarkJoin, e, guards)
 	}
-	args := make([]*expr, len(e.Args))
+	args, guards := make([]*expr, len(e.Args)), slices.Clip(guards)
 	for i, arg := range e.Args {
-		isResult := e.Kind == logical.KindCase && i%2 == 1
-		if isResult {
+		if e.Kind == logical.KindCase && i%2 == 1 {
 			args[i] = h.replace(arg, append(slices.Clip(guards), args[i-1]))
-			guards = append(slices.Clip(guards), isNot(true, args[i-1]))
+			guards = append(guards, isNot(true, args[i-1]))
 			continue
 		}
 		args[i] = h.replace(arg, guards)
-		switch e.Kind {
-		case logical.KindCoalesce:
-			guards = append(slices.Clip(guards), logical.Predicate(logical.KindIsNull, args[i]))
-		case logical.KindLet:
-			if i == 0 && !args[0].Volatile() {
-				// Guards are evaluated outside the expression, where the name means nothing.
-				return h.replace(e.Args[1].Substitute(map[columnID]*expr{e.Col: args[0]}), guards)
-			}
+		switch {
+		case e.Kind == logical.KindCoalesce:
+			guards = append(guards, logical.Predicate(logical.KindIsNull, args[i]))
+		case e.Kind == logical.KindAnd || e.Kind == logical.KindOr:
+			guards = append(guards, isNot(e.Kind == logical.KindOr, args[i]))
+		case e.Kind != logical.KindLet || i > 0:
+		case args[0].Volatile():
+			h.private.Add(e.Col)
+		default:
+			// Guards are evaluated outside the expression, where the name means nothing.
+			return h.replace(e.Args[1].Substitute(map[columnID]*expr{e.Col: args[0]}), guards)
 		}
 	}
 	return e.WithArgs(args...)
@@ -112,14 +122,17 @@ func isNot(outcome bool, cond *expr) *expr {
 	return logical.Not(logical.Predicate(logical.KindSame, cond, logical.Const(types.BoolValue(outcome), types.Bool)))
 }
 
-// usable returns the leading guards that can be evaluated a second time, on the input.
-func (h *hoister) usable(guards []*expr) []*expr {
-	for i, guard := range guards {
-		if !within(h.input.OutputSet())(guard) {
-			return guards[:i]
+// usable returns the guards that can be evaluated a second time, in a join.
+func (h *hoister) usable(guards []*expr) (usable []*expr) {
+	skipped := false
+	for _, guard := range guards {
+		if guard.Volatile() || guard.Columns().Intersects(h.private) {
+			skipped = true
+		} else if !skipped || !guard.MayFail() {
+			usable = append(usable, guard)
 		}
 	}
-	return guards
+	return usable
 }
 
 func (h *hoister) joinScalar(e *expr, guards []*expr) *expr {
@@ -130,7 +143,7 @@ func (h *hoister) joinScalar(e *expr, guards []*expr) *expr {
 	}
 	switch {
 	case isOneRow(sub):
-	case exactlyOneRow(sub) && (len(h.usable(guards)) == 0 || !mayFail(sub)):
+	case exactlyOneRow(sub) && (len(h.usable(guards)) == 0 || !mayFailForSome(sub)):
 		h.input = h.decorrelate(logical.Join(logical.InnerJoin, h.input, sub))
 	default:
 		h.input = h.decorrelate(logical.Join(logical.SingleJoin, h.input, sub, h.usable(guards)...))
@@ -146,9 +159,10 @@ func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) 
 	}
 	join := &node{Op: logical.OpJoin, Join: kind}
 	if e.Kind == logical.KindAny {
+		h.private.AddAll(sub.OutputSet())
 		join.Test = h.replace(e.Args[0], guards)
 	}
-	if sub = h.hoist(sub); mayFail(sub) && !sub.Outer().Empty() {
+	if sub = h.hoist(sub); mayFailForSome(sub) || join.Test != nil && join.Test.MayFail() {
 		join.Conds = h.usable(guards)
 	}
 	if kind == logical.SemiJoin && join.Test != nil {
@@ -177,6 +191,9 @@ func exactlyOneRow(n *node) bool {
 	}
 	return n.Op == logical.OpValues && len(n.Rows) == 1
 }
+
+// mayFailForSome reports whether a subquery could raise an error for some outer rows and not for others.
+func mayFailForSome(sub *node) bool { return !sub.Outer().Empty() && mayFail(sub) }
 
 // mayFail reports whether some row could make a tree raise an error.
 func mayFail(n *node) bool {

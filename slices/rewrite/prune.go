@@ -71,7 +71,7 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 		c.Items, _ = partition(n.Items, func(item logical.Item) bool { return need.Has(item.Col) || item.Expr.Volatile() })
 	case logical.OpAggregate:
 		c.Aggs, _ = partition(n.Aggs, func(agg logical.Agg) bool { return need.Has(agg.Col) })
-		ordered = len(n.Order) == 0 && slices.ContainsFunc(c.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters })
+		ordered = slices.ContainsFunc(c.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters && len(agg.Order) == 0 })
 	case logical.OpSort, logical.OpLimit:
 		ordered = len(n.Order) == 0
 	case logical.OpJoin:

@@ -17,6 +17,9 @@ func (r *rewriter) unnest(n *node) *node {
 	}
 	outer := n.Inputs[1].Outer().Intersect(n.Input().OutputSet()).List()
 	left, outer := r.withSpellings(r.unnest(n.Input()), outer)
+	if n.Inputs[1].Volatile() {
+		left, outer = r.withIdentity(left, outer)
+	}
 	guards, _ := partition(n.Conds, within(left.OutputSet()))
 	wanted := slices.Concat(outer, logical.ColumnsOf(guards).List())
 	left, again := r.reread(left, wanted)
@@ -51,6 +54,12 @@ func (r *rewriter) withSpellings(n *node, ids []columnID) (*node, []columnID) {
 		ids = append(ids, item.Col)
 	}
 	return r.columns.Extend(n, items...), ids
+}
+
+// withIdentity adds a random number that tells rows apart, so that each gets its own run of a volatile subquery.
+func (r *rewriter) withIdentity(n *node, ids []columnID) (*node, []columnID) {
+	identity := logical.Item{Col: r.columns.Computed(types.Float8), Expr: logical.Builtin("random")}
+	return r.columns.Extend(n, identity), append(ids, identity.Col)
 }
 
 func (r *rewriter) allSame(a, b []columnID) []*expr {
@@ -111,15 +120,13 @@ func (d *domain) pushJoin(n *node) (*node, []columnID) {
 		return d.reading(ids, n.With(left, right)), ids
 	}
 	left, ids := d.push(left)
-	if n.Join != logical.FullJoin && !right.Outer().Intersects(d.outerSet) {
-		return d.reading(ids, n.With(left, right)), ids
+	if n.Join != logical.FullJoin {
+		// The left rows now hold the outer values, so the right input can depend on those instead.
+		return d.decorrelate(d.reading(ids, n.With(left, right.SubstituteOuter(d.renaming(d.outer, ids))))), ids
 	}
 	right, rightIDs := d.push(right)
 	join := d.reading(ids, n.With(left, right))
 	join.Conds = append(d.allSame(ids, rightIDs), join.Conds...)
-	if n.Join != logical.FullJoin {
-		return join, ids
-	}
 	merged := d.columns.Copy(ids)
 	items := make([]logical.Item, len(ids))
 	for i, id := range merged {

@@ -57,6 +57,8 @@ type binder struct {
 	// places remembers where each column was named, for errors that are found later.
 	places map[*logical.Expr]int32
 	lets   []logical.Item
+	// subLinkNames has the name that a subquery lends to an output column.
+	subLinkNames map[*pg.SubLink]string
 }
 
 // Query binds a SELECT, VALUES or INSERT statement.
@@ -88,7 +90,7 @@ func CheckDefault(ctx *Context, expr *pg.Node, col catalog.Column) error {
 }
 
 func newBinder(ctx *Context) *binder {
-	return &binder{ctx: ctx, columns: &logical.Columns{}, places: map[*logical.Expr]int32{}}
+	return &binder{ctx: ctx, columns: &logical.Columns{}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{}}
 }
 
 func (b *binder) result(rel relation) *logical.Query {

@@ -108,12 +108,14 @@ func (b *binder) subLink(link *pg.SubLink, s *scope) *logical.Expr {
 	rel := b.materialize(b.subselect(link.Subselect, s))
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
+		b.subLinkNames[link] = "exists"
 		return &logical.Expr{Kind: logical.KindExists, Type: types.Bool, Subquery: rel.node}
 	case pg.SubLinkType_EXPR_SUBLINK:
 		if len(rel.columns) != 1 {
 			return b.fail(link.Location, sqlerr.SyntaxError, "subquery must return only one column")
 		}
 		value := rel.columns[0].expr
+		b.subLinkNames[link] = rel.columns[0].name
 		return &logical.Expr{Kind: logical.KindScalar, Type: value.Type, Subquery: logical.Project(rel.node, b.columns.Pass(rel.ids()))}
 	}
 	left, name := b.row(link.Testexpr, s), builtinName(link.OperName)

@@ -227,7 +227,7 @@ func (b *binder) fromFunction(f *pg.RangeFunction, s *scope) (*logical.Node, sou
 	if s.series != nil {
 		node = expand(node, *s.series)
 	}
-	name, _ := columnName(call)
+	name, _ := b.columnName(call)
 	if f.Alias != nil {
 		name = f.Alias.Aliasname
 	}

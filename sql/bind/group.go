@@ -116,7 +116,14 @@ func (b *binder) groupBy(items []*pg.Node, sel *selection) (keys []*logical.Expr
 // group puts the aggregation above input, and rewrites what follows it to read its output.
 func (b *binder) group(input *logical.Node, keys []*logical.Expr, having *logical.Expr, sel *selection) *logical.Node {
 	s := sel.scope
-	p := b.newProjection(input)
+	// Filters are computed first, since arguments depend on them.
+	p, filters := b.newProjection(input), make([]logical.ColumnID, len(s.aggregates))
+	for i, agg := range s.aggregates {
+		if agg.filter != logical.True {
+			filters[i] = p.add(agg.filter, "")
+		}
+	}
+	p = b.newProjection(p.node())
 	node := &logical.Node{Op: logical.OpAggregate}
 	g := grouping{binder: b}
 	for _, key := range keys {
@@ -126,19 +133,11 @@ func (b *binder) group(input *logical.Node, keys []*logical.Expr, having *logica
 			node.Keys = append(node.Keys, id)
 		}
 	}
-	for _, agg := range s.aggregates {
-		bound := logical.Agg{Col: agg.col, Func: agg.call.Func, Distinct: agg.distinct}
-		if agg.filter != logical.True {
-			bound.Filter = p.add(agg.filter, "")
-		}
-		for _, arg := range agg.call.Args {
-			if bound.Filter != 0 && arg.MayFail() {
-				arg = logical.Case(agg.filter, arg, logical.Null(arg.Type))
-			}
-			bound.Args = append(bound.Args, p.add(arg, ""))
-		}
-		node.Aggs = append(node.Aggs, bound)
-		b.addAggregateOrder(node, agg, p)
+	for i, agg := range s.aggregates {
+		node.Aggs = append(node.Aggs, logical.Agg{
+			Col: agg.col, Func: agg.call.Func, Distinct: agg.distinct, Filter: filters[i],
+			Args: p.addWhere(agg.call.Args, filters[i]), Order: sortKeysOf(agg.order, p.addWhere(agg.orderBy, filters[i])),
+		})
 	}
 	node.Inputs = []*logical.Node{p.node()}
 
@@ -155,17 +154,15 @@ func (b *binder) group(input *logical.Node, keys []*logical.Expr, having *logica
 	return node
 }
 
-func (b *binder) addAggregateOrder(node *logical.Node, agg aggregateCall, p *projection) {
-	var ids []logical.ColumnID
-	for _, e := range agg.orderBy {
+// addWhere adds expressions that must not fail for the rows that a filter column, if any, leaves out.
+func (p *projection) addWhere(exprs []*logical.Expr, filter logical.ColumnID) (ids []logical.ColumnID) {
+	for _, e := range exprs {
+		if filter != 0 && e.MayFail() {
+			e = logical.Case(p.columns.Ref(filter), e, logical.Null(e.Type))
+		}
 		ids = append(ids, p.add(e, ""))
 	}
-	order := sortKeysOf(agg.order, ids)
-	if shared := min(len(order), len(node.Order)); !slices.Equal(order[:shared], node.Order[:shared]) {
-		b.unsupported(agg.at, "a different ORDER BY for each aggregate of a query")
-	} else if len(order) > shared {
-		node.Order = order
-	}
+	return ids
 }
 
 type grouping struct {

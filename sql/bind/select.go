@@ -72,6 +72,9 @@ func (b *binder) plainSelect(stmt *pg.SelectStmt, outer *scope) relation {
 	if len(stmt.GroupClause) > 0 || having != nil || len(s.aggregates) > 0 {
 		node = b.group(node, keys, having, sel)
 	}
+	if b.stopped() {
+		return failedRelation()
+	}
 	if s.series != nil {
 		node = expand(node, *s.series)
 	}
@@ -85,7 +88,8 @@ func (b *binder) selectList(targets []*pg.Node, s *scope) *selection {
 		if ref := target.Val.GetColumnRef(); ref != nil && last(ref.Fields).GetAStar() != nil {
 			sel.entries = append(sel.entries, b.star(ref, s)...)
 		} else {
-			sel.entries = append(sel.entries, column{name: targetName(target), expr: b.expr(target.Val, s), at: target.Location})
+			value := b.expr(target.Val, s)
+			sel.entries = append(sel.entries, column{name: b.targetName(target), expr: value, at: target.Location})
 		}
 		if len(sel.entries) > maxOutputColumns {
 			b.fail(nowhere, sqlerr.TooManyColumns, "target lists can have at most %d entries", maxOutputColumns)

@@ -68,16 +68,16 @@ func earliest(a, b int32) int32 {
 
 const unnamedColumn = "?column?"
 
-// columnName picks the name of an output column that has no alias. A weak name, such as
+// columnName picks the name of an output column that has been bound and has no alias. A weak name, such as
 // a type's, gives way to one from further out.
-func columnName(node *pg.Node) (name string, strong bool) {
+func (b *binder) columnName(node *pg.Node) (name string, strong bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
 		return last(Strings(n.ColumnRef.Fields)), true
 	case *pg.Node_FuncCall:
 		return last(Strings(n.FuncCall.Funcname)), true
 	case *pg.Node_CollateClause:
-		return columnName(n.CollateClause.Arg)
+		return b.columnName(n.CollateClause.Arg)
 	case *pg.Node_CoalesceExpr:
 		return "coalesce", true
 	case *pg.Node_MinMaxExpr:
@@ -89,42 +89,28 @@ func columnName(node *pg.Node) (name string, strong bool) {
 			return "nullif", true
 		}
 	case *pg.Node_TypeCast:
-		if name, strong = columnName(n.TypeCast.Arg); !strong {
+		if name, strong = b.columnName(n.TypeCast.Arg); !strong {
 			name = last(Strings(n.TypeCast.TypeName.Names))
 		}
 		return name, strong
 	case *pg.Node_CaseExpr:
-		if name, strong = columnName(n.CaseExpr.Defresult); !strong {
+		if name, strong = b.columnName(n.CaseExpr.Defresult); !strong {
 			name = "case"
 		}
 		return name, strong
 	case *pg.Node_SubLink:
-		return subLinkName(n.SubLink)
-	}
-	return unnamedColumn, false
-}
-
-func subLinkName(link *pg.SubLink) (name string, strong bool) {
-	stmt := link.Subselect.GetSelectStmt()
-	for stmt.GetLarg() != nil {
-		stmt = stmt.Larg
-	}
-	switch {
-	case link.SubLinkType == pg.SubLinkType_EXISTS_SUBLINK:
-		return "exists", true
-	case link.SubLinkType == pg.SubLinkType_EXPR_SUBLINK && len(stmt.GetTargetList()) > 0:
-		if name = targetName(stmt.TargetList[0].GetResTarget()); name != "" {
+		if name, ok := b.subLinkNames[n.SubLink]; ok {
 			return name, true
 		}
 	}
 	return unnamedColumn, false
 }
 
-func targetName(target *pg.ResTarget) string {
+func (b *binder) targetName(target *pg.ResTarget) string {
 	if target.Name != "" {
 		return target.Name
 	}
-	name, _ := columnName(target.Val)
+	name, _ := b.columnName(target.Val)
 	return name
 }
 

@@ -33,6 +33,14 @@ func (r *renamer) ids(ids []ColumnID) []ColumnID {
 	return renamed
 }
 
+func (r *renamer) order(keys []SortKey) []SortKey {
+	renamed := slices.Clone(keys)
+	for i, key := range keys {
+		renamed[i].Col = r.id(key.Col)
+	}
+	return renamed
+}
+
 func (r *renamer) expr(e *Expr) *Expr {
 	c := *e.MapArgs(r.expr)
 	c.Col = r.id(e.Col)
@@ -45,7 +53,7 @@ func (r *renamer) expr(e *Expr) *Expr {
 func (r *renamer) node(n *Node) *Node {
 	c := n.MapInputs(r.node).MapExprs(r.expr)
 	c.Cols, c.Keys = r.ids(n.Cols), r.ids(n.Keys)
-	c.From, c.Aggs, c.Order = slices.Clone(n.From), slices.Clone(n.Aggs), slices.Clone(n.Order)
+	c.From, c.Aggs, c.Order = slices.Clone(n.From), slices.Clone(n.Aggs), r.order(n.Order)
 	for i, item := range c.Items {
 		c.Items[i].Col = r.id(item.Col)
 	}
@@ -54,9 +62,7 @@ func (r *renamer) node(n *Node) *Node {
 	}
 	for i, agg := range c.Aggs {
 		c.Aggs[i].Col, c.Aggs[i].Args, c.Aggs[i].Filter = r.id(agg.Col), r.ids(agg.Args), r.id(agg.Filter)
-	}
-	for i, key := range c.Order {
-		c.Order[i].Col = r.id(key.Col)
+		c.Aggs[i].Order = r.order(agg.Order)
 	}
 	return c
 }

@@ -81,7 +81,7 @@ func (n *Node) Reads() Set {
 		reads.Add(key.Col)
 	}
 	for _, agg := range n.Aggs {
-		reads.AddAll(SetOf(agg.Args...))
+		reads.AddAll(SetOf(agg.Inputs()...))
 		if agg.Filter != 0 {
 			reads.Add(agg.Filter)
 		}

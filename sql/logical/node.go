@@ -28,7 +28,7 @@ const (
 	OpExpand
 	// OpJoin joins two inputs on Conds. The right one may refer to columns of the left.
 	OpJoin
-	// OpAggregate groups by Keys and computes Aggs, which see their rows in Order.
+	// OpAggregate groups by Keys and computes Aggs.
 	// With no keys it gives exactly one row.
 	OpAggregate
 	// OpSort puts rows in Order.
@@ -79,6 +79,17 @@ type Agg struct {
 	Distinct bool
 	// Filter, if set, is a boolean column that picks the rows to aggregate.
 	Filter ColumnID
+	// Order, if set, is the order in which it sees the rows of each group.
+	Order []SortKey
+}
+
+// Inputs returns the columns that the call takes from each row: its arguments, and then its sort keys.
+func (a Agg) Inputs() []ColumnID {
+	ids := slices.Clone(a.Args)
+	for _, key := range a.Order {
+		ids = append(ids, key.Col)
+	}
+	return ids
 }
 
 // Aggregate returns the definition of the call's function.
