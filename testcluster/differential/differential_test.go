@@ -1,0 +1,172 @@
+package differential
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"troupe/testcluster/cluster"
+	"troupe/testcluster/oracle"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first schema")
+	seeds     = flag.Uint64("seeds", 2, "how many schemas to make, with one seed after another")
+	trialsPer = flag.Int("trials", 300, "how many trials to run on each schema")
+	onlyTrial = flag.Int("trial", -1, "run just the trial with this number")
+)
+
+// maxRows is the size of the largest result that is worth the time to compare.
+const maxRows = 40_000
+
+func TestAnswersArePostgreSQLs(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { compareSchema(t, New(seed)) })
+	}
+}
+
+func compareSchema(t *testing.T, g *Generator) {
+	postgres, schema := oracle.Connect(t), g.Schema()
+	for _, sql := range schema {
+		cluster.Run(t, postgres, oracle.Translate(sql))
+	}
+	cluster.Run(t, postgres, "ANALYZE; SET statement_timeout = '300ms'")
+	segmentCounts := []int{1, 3, 4}
+	troupes := make([]*pgx.Conn, len(segmentCounts))
+	for i, segments := range segmentCounts {
+		troupes[i] = cluster.Start(t, cluster.Options{Segments: segments, MemoryBytes: 4 << 30}).Connect(t)
+		for _, sql := range schema {
+			cluster.Run(t, troupes[i], sql)
+		}
+		cluster.Run(t, troupes[i], "SET statement_timeout = '20s'")
+	}
+	if *onlyTrial >= 0 {
+		t.Log("\n" + strings.Join(schema, ";\n") + ";")
+	}
+	compared, withRows := 0, 0
+	for number := range max(*trialsPer, *onlyTrial+1) {
+		trial := g.Trial()
+		if *onlyTrial >= 0 && number != *onlyTrial {
+			continue
+		}
+		want := runTrial(t, postgres, trial, oracle.Translate)
+		// PostgreSQL has run out of time, or met an error that another plan need not meet.
+		if last := want[len(want)-1]; last.code != "" && !strings.HasPrefix(last.code, "42") {
+			continue
+		}
+		if compared++; len(want[len(want)-1].rows) > 0 {
+			withRows++
+		}
+		for i, troupe := range troupes {
+			if fault := firstDifference(trial, runTrial(t, troupe, trial, func(sql string) string { return sql }), want); fault != "" {
+				t.Errorf("trial %d on %d segments: %s", number, segmentCounts[i], fault)
+				break
+			}
+		}
+	}
+	t.Logf("compared %d trials, of which %d gave rows", compared, withRows)
+	if *onlyTrial < 0 && withRows < *trialsPer/4 {
+		t.Errorf("too few trials gave rows to show anything")
+	}
+}
+
+// answer is a statement's rows or its error.
+type answer struct {
+	rows          []string
+	code, message string
+}
+
+// runTrial returns the answer of each statement, up to the first that fails.
+func runTrial(t *testing.T, conn *pgx.Conn, trial Trial, translate func(string) string) (answers []answer) {
+	if len(trial) > 1 {
+		cluster.Run(t, conn, "BEGIN")
+		defer cluster.Run(t, conn, "ROLLBACK")
+	}
+	for _, statement := range trial {
+		a := run(t, conn.PgConn(), translate(statement.SQL))
+		if !statement.Ordered {
+			slices.Sort(a.rows)
+		}
+		if answers = append(answers, a); a.code != "" {
+			break
+		}
+	}
+	return answers
+}
+
+func run(t *testing.T, conn *pgconn.PgConn, sql string) (a answer) {
+	ctx, cancel := context.WithTimeout(t.Context(), cluster.Patience)
+	defer cancel()
+	results := conn.Exec(ctx, sql)
+	for results.NextResult() {
+		result := results.ResultReader()
+		fields := result.FieldDescriptions()
+		for len(a.rows) <= maxRows && result.NextRow() {
+			a.rows = append(a.rows, list(len(fields), func(i int) string { return normalized(fields[i].DataTypeOID, result.Values()[i]) }))
+		}
+		_, _ = result.Close() // Closing the results gives the same error.
+	}
+	switch err := results.Close(); {
+	case err != nil && cluster.Code(err) == "":
+		t.Fatalf("%s: %v", sql, err)
+	case err != nil:
+		return answer{code: cluster.Code(err), message: err.Error()}
+	case len(a.rows) > maxRows:
+		return answer{code: "54000", message: "too many rows to compare"}
+	}
+	return a
+}
+
+// normalized gives equal values of a type one spelling, since either may stand for their group.
+func normalized(oid uint32, value []byte) string {
+	spelling := string(value)
+	switch {
+	case value == nil:
+		spelling = "NULL"
+	case oid == pgtype.BPCharOID:
+		spelling = strings.TrimRight(spelling, " ")
+	case oid == pgtype.NumericOID && strings.Contains(spelling, "."):
+		spelling = strings.TrimSuffix(strings.TrimRight(spelling, "0"), ".")
+	case spelling == "-0":
+		spelling = "0"
+	case oid == pgtype.IntervalOID:
+		var v pgtype.Interval
+		if v.Scan(spelling) == nil {
+			spelling = fmt.Sprint((float64(v.Months)*30+float64(v.Days))*86400+float64(v.Microseconds)/1e6, "s")
+		}
+	}
+	return fmt.Sprintf("%s:%d", spelling, oid)
+}
+
+func firstDifference(trial Trial, got, want []answer) string {
+	for i, w := range want {
+		g := got[i]
+		if trial[i].Garbled && !strings.HasPrefix(g.code, "XX") && strings.HasPrefix(g.code, "42") == strings.HasPrefix(w.code, "42") {
+			continue
+		}
+		if g.code == w.code && slices.Equal(g.rows, w.rows) {
+			continue
+		}
+		script := ""
+		for _, statement := range trial[:i+1] {
+			script += "\n" + statement.SQL + ";"
+		}
+		if g.code != w.code {
+			return fmt.Sprintf("got error %q, want %q%s", g.message, w.message, script)
+		}
+		at := 0
+		for at < min(len(g.rows), len(w.rows)) && g.rows[at] == w.rows[at] {
+			at++
+		}
+		return fmt.Sprintf("got %d rows, want %d; from row %d got %q, want %q%s",
+			len(g.rows), len(w.rows), at, g.rows[at:min(at+2, len(g.rows))], w.rows[at:min(at+2, len(w.rows))], script)
+	}
+	return ""
+}

@@ -1,0 +1,140 @@
+package differential
+
+import (
+	"fmt"
+	"slices"
+)
+
+// source is an entry of FROM.
+type source struct {
+	sql     string
+	columns []column
+}
+
+type sourceWriter = func(g *Generator, s scope) source
+
+var sources []production[sourceWriter]
+
+func init() {
+	sources = []production[sourceWriter]{
+		{30, func(g *Generator, _ scope) source { return g.storedTable() }},
+		{10, (*Generator).derivedTable},
+		{2, (*Generator).values},
+		{2, (*Generator).series},
+	}
+}
+
+// source returns an entry that is no join. It may refer to the scope's own columns, laterally.
+func (g *Generator) source(s scope) source {
+	if len(s.ctes) > 0 && g.chance(60) {
+		return g.aliased(pick(g, s.ctes))
+	}
+	return choose(g, sources)(g, s)
+}
+
+func (g *Generator) aliased(t table) source {
+	alias := g.name("r")
+	from := source{sql: t.name + " " + alias}
+	for _, c := range t.columns {
+		from.columns = append(from.columns, column{alias + "." + c.name, c.kind})
+	}
+	return from
+}
+
+// numbered returns the columns of a query.
+func numbered(of []kind) (columns []column) {
+	for i, k := range of {
+		columns = append(columns, column{fmt.Sprint("c", i+1), k})
+	}
+	return columns
+}
+
+func names(columns []column) string {
+	return list(len(columns), func(i int) string { return columns[i].name })
+}
+
+func (g *Generator) storedTable() source {
+	big := g.bigReads > 0 && g.chance(50)
+	if big {
+		g.bigReads--
+	}
+	return g.aliased(pick(g, slices.DeleteFunc(slices.Clone(g.tables), func(t table) bool { return t.big != big })))
+}
+
+// nested returns a query or a function as an entry.
+func (g *Generator) nested(s scope, sql string, of []kind) source {
+	if len(s.own) > 0 {
+		sql = "LATERAL " + sql
+	}
+	from := g.aliased(table{name: sql, columns: numbered(of)})
+	from.sql += " (" + names(numbered(of)) + ")"
+	return from
+}
+
+func (g *Generator) derivedTable(s scope) source {
+	if s.depth <= 0 {
+		return g.storedTable()
+	}
+	of := append([]kind{integer}, g.kinds(3)...)
+	return g.nested(s, "("+g.query(s.inner(), of)+")", of)
+}
+
+func (g *Generator) values(s scope) source {
+	of := append([]kind{integer}, g.kinds(2)...)
+	return g.nested(s, "(VALUES "+list(g.between(1, 4), func(int) string { return "(" + g.exprs(s.smaller(), of) + ")" })+")", of)
+}
+
+func (g *Generator) series(s scope) source {
+	return g.nested(s, fmt.Sprintf("generate_series(%d, (%s %% 6)::int)", g.between(-1, 2), g.leaf(s, integer)), []kind{integer})
+}
+
+// joins returns a tree of n entries.
+func (g *Generator) joins(s scope, n int) source {
+	if n == 1 {
+		return g.source(s)
+	}
+	onRight := 1
+	if g.chance(25) {
+		onRight = g.between(1, n-1)
+	}
+	left := g.joins(s, n-onRight)
+	kind, lateral := g.oneOf("", "", "", "LEFT ", "LEFT ", "RIGHT ", "FULL "), s
+	if (kind == "" || kind == "LEFT ") && g.chance(50) {
+		lateral.own = slices.Concat(s.own, left.columns)
+	}
+	right := g.joins(lateral, onRight)
+	both := slices.Concat(left.columns, right.columns)
+	on := g.link(left.columns, right.columns, g.linkOperator())
+	switch {
+	case kind == "FULL ":
+		// PostgreSQL needs an equality here, and Troupe takes no subquery that reads both sides.
+		if on = g.link(left.columns, right.columns, "="); g.chance(30) {
+			on += " AND " + g.predicate(s.with(both).flat())
+		}
+	case g.chance(8):
+		on = g.oneOf("true", g.predicate(s.with(both)))
+	case g.chance(15):
+		on += g.oneOf(" AND ", " AND ", " OR ") + g.link(left.columns, right.columns, g.linkOperator())
+	case g.chance(25):
+		on += " AND " + g.predicate(s.with(both))
+	}
+	return source{fmt.Sprintf("(%s %sJOIN %s ON %s)", left.sql, kind, right.sql, on), both}
+}
+
+// fromWhere returns FROM and WHERE clauses, and the scope of the select list.
+func (g *Generator) fromWhere(s scope) (string, scope) {
+	n := pick(g, []int{1, 1, 1, 1, 2, 2, 3})
+	if s.depth == 0 && len(s.outer) == 0 && g.chance(30) {
+		n = g.between(2, 5)
+	}
+	from := g.joins(s, n)
+	s = s.with(from.columns)
+	sql, word := " FROM "+from.sql, " WHERE "
+	for chance := 70; len(s.outer) > 0 && g.chance(chance); chance = 20 {
+		sql, word = sql+word+g.link(s.own, s.outer, g.linkOperator()), " AND "
+	}
+	for chance := 50; g.chance(chance); chance = 20 {
+		sql, word = sql+word+g.predicate(s), " AND "
+	}
+	return sql, s
+}

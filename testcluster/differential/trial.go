@@ -1,0 +1,84 @@
+package differential
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// Statement is something to run on both databases.
+type Statement struct {
+	SQL string
+	// Ordered says that the order of its rows is part of the answer.
+	Ordered bool
+	// Garbled says that it may be invalid, or have several right answers. Only its validity is compared.
+	Garbled bool
+}
+
+// Trial is statements that belong together. They run in a transaction that is then rolled back, if they are several.
+type Trial []Statement
+
+var trials = []production[func(g *Generator, s scope) Trial]{
+	{70, (*Generator).read},
+	{15, (*Generator).readInOrder},
+	{8, (*Generator).write},
+	{3, (*Generator).view},
+	{10, (*Generator).garbled},
+}
+
+// Trial returns the next statements to compare.
+func (g *Generator) Trial() Trial {
+	g.names, g.bigReads = 0, pick(g, []int{0, 0, 0, 0, 1, 1, 2, 3})
+	return choose(g, trials)(g, scope{depth: pick(g, []int{0, 1, 1, 1, 2, 2, 3}), size: 2})
+}
+
+func (g *Generator) read(s scope) Trial { return Trial{{SQL: g.query(s, g.kinds(3))}} }
+
+func (g *Generator) readInOrder(s scope) Trial {
+	of := g.kinds(3)
+	return Trial{{SQL: "SELECT * FROM (" + g.query(s, of) + ") q" + g.orderBy(len(of)) + g.oneOf("", " LIMIT 5", " LIMIT 3000 OFFSET 3"), Ordered: true}}
+}
+
+// write stores a result, and reads it back in ways that trust where its rows are.
+func (g *Generator) write(s scope) Trial {
+	of := g.kinds(3)
+	stored := table{name: "stored", columns: numbered(of)}
+	distribution := g.distribution(stored.columns)
+	create := fmt.Sprintf("CREATE TABLE stored (%s) AS %s %s", names(stored.columns), g.query(s, of), distribution)
+	if g.chance(50) {
+		// The widest type of a kind is its first, except for integers.
+		definitions := list(len(of), func(i int) string {
+			if of[i] == integer {
+				return stored.columns[i].name + " int8"
+			}
+			return stored.columns[i].name + " " + kinds[of[i]].types[0]
+		})
+		create = fmt.Sprintf("CREATE TABLE stored (%s) %s; INSERT INTO stored %s", definitions, distribution, g.query(s, of))
+	}
+	trial := Trial{{SQL: create}, {SQL: "SELECT * FROM stored"}}
+	for _, c := range stored.columns {
+		other := g.storedTable()
+		trial = append(trial,
+			Statement{SQL: fmt.Sprintf("SELECT count(*) FROM stored WHERE %s = %s", c.name, g.literal(g.peer(c.kind)))},
+			Statement{SQL: fmt.Sprintf("SELECT count(*) FROM stored WHERE %s IN (SELECT %s FROM %s)", c.name, g.column(other.columns, c.kind), other.sql)})
+	}
+	return append(trial, Statement{SQL: fmt.Sprintf("SELECT %s, count(*) FROM stored GROUP BY %[1]s", names(stored.columns))})
+}
+
+var word = regexp.MustCompile(`[a-z]\w*\.\w+|\(\d+\)|'[^']*'::\w+`)
+
+// garbled puts one of a query's values in the place of another, where it may have the wrong type or be out of scope.
+func (g *Generator) garbled(s scope) Trial {
+	sql := g.query(s, g.kinds(3))
+	if values := word.FindAllStringIndex(sql, -1); len(values) > 0 {
+		from, to := pick(g, values), pick(g, values)
+		sql = sql[:to[0]] + sql[from[0]:from[1]] + sql[to[1]:]
+	}
+	return Trial{{SQL: sql, Garbled: true}}
+}
+
+func (g *Generator) view(s scope) Trial {
+	of := append([]kind{integer}, g.kinds(3)...)
+	view := table{name: "seen", columns: numbered(of)}
+	create := fmt.Sprintf("CREATE VIEW seen (%s) AS %s", names(view.columns), g.query(s, of))
+	return Trial{{SQL: create}, {SQL: g.plain(scope{ctes: []table{view}, depth: 1, size: 2}, g.kinds(3))}}
+}

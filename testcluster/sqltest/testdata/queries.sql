@@ -1,0 +1,73 @@
+CREATE TABLE a (k int, x text) DISTRIBUTED BY (k);
+CREATE TABLE b (k int8, y numeric(4, 1)) DISTRIBUTED RANDOMLY;
+CREATE TABLE c (k numeric, z char(3)) DISTRIBUTED REPLICATED;
+INSERT INTO a VALUES (1, 'one'), (2, 'two'), (2, 'deux'), (NULL, 'none');
+INSERT INTO b VALUES (2, 2.5), (3, 3), (NULL, 0);
+INSERT INTO c VALUES (1.0, 'p'), (3.00, 'q'), (4, NULL);
+-- Names in joins.
+SELECT * FROM a NATURAL JOIN b;
+SELECT * FROM a FULL JOIN b USING (k) FULL JOIN c USING (k);
+SELECT k, a.k, c.k FROM a RIGHT JOIN c USING (k);
+SELECT j.* FROM (a JOIN b USING (k)) j (p, q);
+SELECT u.k, x FROM a JOIN b USING (k) AS u;
+SELECT k, count(*) FROM a FULL JOIN b USING (k) GROUP BY k;
+SELECT k, (SELECT count(*) FROM c WHERE c.k < j.k) FROM (a LEFT JOIN b USING (k)) j GROUP BY k;
+SELECT a.k, count(*) FROM a JOIN b ON a.k = b.k, LATERAL (SELECT a.k AS again) l GROUP BY a.k;
+SELECT k FROM a, b;
+SELECT a.k FROM a t;
+SELECT * FROM a, b JOIN c ON a.k = c.k;
+SELECT * FROM a, a;
+SELECT * FROM a, (SELECT a.k) s;
+SELECT * FROM a RIGHT JOIN LATERAL (SELECT a.k) s ON true;
+SELECT * FROM a FULL JOIN b ON false;
+SELECT * FROM a LEFT JOIN b ON a.k <= b.k AND EXISTS (SELECT FROM c WHERE c.k BETWEEN a.k AND b.k);
+SELECT * FROM a FULL JOIN b ON a.k = b.k AND a.x IN (SELECT 'two');
+SELECT * FROM (SELECT k, k FROM a) s (p, q) FULL JOIN (SELECT k, k FROM b) t (r, s) ON q = r;
+-- Subqueries.
+SELECT k, (k, x) IN (SELECT k, 'two' FROM b), (k, k) < ANY (SELECT k, y FROM b) FROM a;
+SELECT NULL IN (SELECT x FROM a WHERE false), NULL::int IN (SELECT 1), 1 NOT IN (SELECT k FROM b);
+SELECT (SELECT k, x FROM a);
+SELECT k IN (SELECT k, y FROM b) FROM a;
+SELECT k, (SELECT v::text FROM (SELECT max(s.k) + 0 * count(*) FROM b) m (v)) FROM (VALUES (1.0)) s (k) GROUP BY k;
+SELECT k, (SELECT max(s.k::text || y) FROM b) FROM (VALUES (1.0), (1.00), (1)) s (k);
+SELECT (VALUES (k)), EXISTS (SELECT 1 / 0 FROM b WHERE b.k = a.k), (SELECT * FROM (SELECT 1 AS one) s) FROM a;
+SELECT k, g FROM a LEFT JOIN generate_series(2, k) g ON true;
+-- Set operations.
+SELECT k FROM a UNION SELECT k FROM b EXCEPT SELECT 3 ORDER BY k DESC;
+SELECT k FROM a INTERSECT ALL SELECT 2 FROM b;
+SELECT k FROM a EXCEPT ALL SELECT k FROM b;
+SELECT '1' UNION SELECT 2;
+SELECT NULL UNION SELECT NULL UNION SELECT 1;
+SELECT x FROM a UNION SELECT k FROM b;
+SELECT k FROM a UNION SELECT k FROM b ORDER BY k + 1;
+(SELECT k FROM a ORDER BY k LIMIT 1) UNION ALL (SELECT k FROM b ORDER BY k DESC LIMIT 2);
+SELECT count(*) FROM (SELECT FROM a UNION ALL SELECT FROM b) s;
+-- Order and limits.
+SELECT x AS k FROM a ORDER BY k;
+SELECT x AS k FROM a ORDER BY k + 0, 1;
+SELECT x FROM a ORDER BY 2;
+SELECT x FROM a ORDER BY x LIMIT NULL OFFSET 3;
+SELECT x FROM a ORDER BY x OFFSET 1 FETCH FIRST 1.6 ROWS ONLY;
+SELECT x FROM a ORDER BY x LIMIT 9223372036854775807 OFFSET 2;
+SELECT x FROM a LIMIT -1;
+SELECT x FROM a OFFSET -1;
+SELECT x FROM a LIMIT k;
+SELECT generate_series(1, k) AS g FROM a ORDER BY g DESC LIMIT 3;
+SELECT DISTINCT generate_series(1, k) FROM a;
+VALUES (2, 'b'), (1.5, NULL) ORDER BY column1;
+TABLE c;
+-- WITH.
+WITH a AS (SELECT k + 1 AS k FROM a), b AS (SELECT k * 2 AS k FROM a) SELECT * FROM b;
+WITH w AS (SELECT 1 / 0) SELECT 1;
+WITH w (p) AS (SELECT k, x FROM a) SELECT * FROM w WHERE p IN (WITH w AS (SELECT max(p) FROM w) TABLE w);
+WITH w AS (SELECT 1), w AS (SELECT 2) TABLE w;
+-- Expressions.
+SELECT nullif(k, 2.0), coalesce(k, 0.5), greatest(k, 1, NULL), k IS DISTINCT FROM NULL, (k, x) IS NULL, (k, x) IS NOT NULL FROM a;
+SELECT k IN (1, 2.5, '3'), k NOT IN (1, NULL), x IN ('one', x), (k, x) IN ((1, 'one'), (2, NULL)) FROM a;
+SELECT z = 'p  ', z || '.', z::varchar = 'p ', length(z), CASE z WHEN 'q' THEN z ELSE 'other' END FROM c;
+SELECT CASE WHEN k = 1 THEN 1 ELSE x END FROM a;
+SELECT * FROM a WHERE k;
+SELECT * FROM a WHERE x = 1;
+SELECT * FROM a WHERE k = 'x';
+SELECT k * 2147483647 FROM a;
+SELECT 1 WHERE NULL;

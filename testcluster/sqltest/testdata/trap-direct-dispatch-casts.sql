@@ -1,0 +1,21 @@
+-- Trap: sending a query to one segment by hashing a constant is wrong when a cast or another type's equality is involved.
+CREATE TABLE account (id int8, note int) DISTRIBUTED BY (id);
+CREATE TABLE price (p numeric) DISTRIBUTED BY (p);
+CREATE TABLE plate (k varchar(10)) DISTRIBUTED BY (k);
+CREATE TABLE visit (seen timestamp) DISTRIBUTED BY (seen);
+INSERT INTO account SELECT g, 0 FROM generate_series(-20, 20) g;
+INSERT INTO price SELECT g / 40.0 FROM generate_series(1, 120) g;
+INSERT INTO plate SELECT 'zq' || repeat(' ', g) FROM generate_series(0, 8) g;
+INSERT INTO plate SELECT 'm' || g FROM generate_series(1, 30) g;
+INSERT INTO visit SELECT timestamp '2032-06-01' + g * interval '1 hour' FROM generate_series(0, 71) g;
+SELECT 'narrow constant', id FROM account WHERE id = (-7)::int2 ORDER BY id;
+SELECT 'numeric constant', id FROM account WHERE id = 13.00 ORDER BY id;
+SELECT 'numeric list', id FROM account WHERE id IN (2.0, 3.5, 4.0, -6.0) ORDER BY id;
+SELECT 'float constant', id FROM account WHERE id = 11::float8 ORDER BY id;
+SELECT 'out of range', count(*) FROM account WHERE id = 1e30;
+SELECT 'key as text', id FROM account WHERE id::text = '17' ORDER BY id;
+SELECT 'rounding cast', count(*) FROM price WHERE p::int = 2;
+SELECT 'blank padded', count(*) FROM plate WHERE k = 'zq'::char(4);
+SELECT 'truncating cast', count(*) FROM plate WHERE k::varchar(2) = 'm1';
+SELECT 'day of timestamp', count(*) FROM visit WHERE seen::date = date '2032-06-02';
+SELECT 'date constant', count(*) FROM visit WHERE seen = date '2032-06-02';

@@ -1,0 +1,27 @@
+-- Trap: equal keys of different types can hash to different segments, so the tables only look co-located.
+CREATE TABLE k_small (k int2) DISTRIBUTED BY (k);
+CREATE TABLE k_int (k int4) DISTRIBUTED BY (k);
+CREATE TABLE k_big (k int8) DISTRIBUTED BY (k);
+CREATE TABLE k_num (k numeric(14, 2)) DISTRIBUTED BY (k);
+CREATE TABLE k_real (k float4) DISTRIBUTED BY (k);
+CREATE TABLE k_double (k float8) DISTRIBUTED BY (k);
+CREATE TABLE k_date (k date) DISTRIBUTED BY (k);
+CREATE TABLE k_stamp (k timestamp) DISTRIBUTED BY (k);
+INSERT INTO k_int SELECT g FROM generate_series(-20, 20) g;
+INSERT INTO k_small SELECT k FROM k_int;
+INSERT INTO k_big SELECT k FROM k_int UNION ALL SELECT 4294967297;
+INSERT INTO k_num SELECT k / 2.0 FROM k_int;
+INSERT INTO k_real SELECT k / 10.0 FROM k_int;
+INSERT INTO k_double SELECT k / 10.0 FROM k_int;
+INSERT INTO k_date SELECT date '2031-03-01' + k FROM k_int;
+INSERT INTO k_stamp SELECT k FROM k_date;
+SELECT 'int2 int8', count(*), min(a.k) FROM k_small a JOIN k_big b ON a.k = b.k;
+SELECT 'int4 int8', count(*), count(a.k) FROM k_int a RIGHT JOIN k_big b ON a.k = b.k;
+SELECT 'int4 numeric', count(*) FROM k_int a JOIN k_num b ON a.k = b.k;
+SELECT 'int8 float8', count(*) FROM k_big a JOIN k_double b ON a.k = b.k;
+SELECT 'float4 float8', count(*) FROM k_real a JOIN k_double b ON a.k = b.k;
+SELECT 'three types', count(*) FROM k_int a JOIN k_num b ON a.k = b.k JOIN k_double c ON b.k = c.k;
+SELECT 'date timestamp', count(*) FROM k_date a JOIN k_stamp b ON a.k = b.k;
+SELECT 'anti', count(*) FROM k_num b WHERE NOT EXISTS (SELECT 1 FROM k_int a WHERE a.k = b.k);
+SELECT 'lossy cast groups', count(*) FROM (SELECT k::int FROM k_num GROUP BY k::int) x;
+SELECT 'union', count(*) FROM (SELECT k FROM k_int UNION SELECT k FROM k_num) x;

@@ -1,0 +1,22 @@
+-- Trap: skipping blocks by their minimum and maximum loses rows when NaN, NULL, long strings or later updates escape the bounds.
+CREATE TABLE gauge (id int, lot int, x float8, n numeric, s text) DISTRIBUTED BY (id);
+INSERT INTO gauge SELECT g, 1, 2, 2, 'plain' FROM generate_series(1, 4000) g;
+INSERT INTO gauge SELECT g, 2, CASE WHEN g % 1000 = 1 THEN 'NaN' ELSE 2::float8 END, CASE WHEN g % 1000 = 500 THEN 'NaN' ELSE 2::numeric END, repeat('w', 300) || g FROM generate_series(4001, 8000) g;
+INSERT INTO gauge SELECT g, 3, NULL, NULL, NULL FROM generate_series(8001, 12000) g;
+INSERT INTO gauge SELECT g, 4, 'NaN', 'NaN', '' FROM generate_series(12001, 12100) g;
+INSERT INTO gauge SELECT g, 5, CASE WHEN g % 50 = 0 THEN NULL ELSE '-0'::float8 END, 0, 'é' FROM generate_series(12101, 12300) g;
+INSERT INTO gauge VALUES (12301, 6, 'Infinity', 5, 'z'), (12302, 6, '-Infinity', -5, 'z');
+ANALYZE gauge;
+SELECT 'above every number', lot, count(*) FROM gauge WHERE x > 1e308 GROUP BY lot ORDER BY lot;
+SELECT 'equals nan', count(*) FROM gauge WHERE x = 'NaN';
+SELECT 'below nan', count(*) FROM gauge WHERE x < 'NaN';
+SELECT 'not equal', lot, count(*) FROM gauge WHERE x <> 2 GROUP BY lot ORDER BY lot;
+SELECT 'whole block seems to pass', count(*) FROM gauge WHERE x <= 2;
+SELECT 'numeric nan', count(*) FROM gauge WHERE n > 100;
+SELECT 'zero', count(*) FROM gauge WHERE x >= 0 AND x < 1;
+SELECT 'is null', lot, count(*) FROM gauge WHERE x IS NULL GROUP BY lot ORDER BY lot;
+SELECT 'distinct from', count(*) FROM gauge WHERE x IS DISTINCT FROM 2;
+SELECT 'or across columns', count(*) FROM gauge WHERE x < -1 OR lot = 3;
+SELECT 'long prefix', count(*) FROM gauge WHERE s > repeat('w', 300) || '7990' AND s < 'x';
+SELECT 'empty and non-ascii', (SELECT count(*) FROM gauge WHERE s = ''), (SELECT count(*) FROM gauge WHERE s > 'z' COLLATE "C");
+SELECT 'bounds', lot, min(x), max(x), count(x) FROM gauge GROUP BY lot ORDER BY lot;

@@ -1,0 +1,20 @@
+-- Trap: one NULL in a NOT IN subquery sits on one segment but must veto rows on all of them.
+CREATE TABLE guest (id int, room int) DISTRIBUTED BY (id);
+CREATE TABLE barred (id int, room int) DISTRIBUTED BY (id);
+INSERT INTO guest SELECT g, g % 5 FROM generate_series(1, 40) g;
+INSERT INTO guest VALUES (NULL, 1), (41, NULL);
+INSERT INTO barred SELECT g, g % 5 FROM generate_series(1, 36) g;
+INSERT INTO barred VALUES (NULL, 2);
+ANALYZE guest;
+ANALYZE barred;
+SELECT 'null inside', count(*) FROM guest WHERE id NOT IN (SELECT id FROM barred);
+SELECT 'null passes filter', count(*) FROM guest WHERE id IS NOT NULL AND id NOT IN (SELECT id FROM barred WHERE id < 20 OR room = 2);
+SELECT 'null removed', id FROM guest WHERE id NOT IN (SELECT id FROM barred WHERE id IS NOT NULL) ORDER BY id;
+SELECT 'empty inner keeps null', count(*), count(id) FROM guest WHERE id NOT IN (SELECT id FROM barred WHERE room > 9);
+SELECT 'one inner row drops null', count(*), count(id) FROM guest WHERE id NOT IN (SELECT id FROM barred WHERE id = 7);
+SELECT 'two columns', id, room FROM guest WHERE (id, room) NOT IN (SELECT id, room FROM barred) ORDER BY id, room;
+SELECT 'correlated', id FROM guest g WHERE id NOT IN (SELECT b.id FROM barred b WHERE b.room = g.room) ORDER BY id;
+SELECT 'null from outer join', count(*) FROM guest WHERE id NOT IN (SELECT b.id FROM guest g LEFT JOIN barred b ON b.id = g.id WHERE g.id > 30);
+SELECT 'all', count(*) FROM guest WHERE id > ALL (SELECT id FROM barred);
+SELECT 'as a value', id, id NOT IN (SELECT id FROM barred) FROM guest WHERE id IN (1, 36, 37) OR id IS NULL ORDER BY id;
+SELECT 'not exists', id FROM guest g WHERE NOT EXISTS (SELECT 1 FROM barred b WHERE b.id = g.id) ORDER BY id;
