@@ -25,6 +25,8 @@ type Coordinator struct {
 	Link message.Link
 	// Segments lists them all.
 	Segments []int
+	// HadWriters says that some transaction wrote rows before this start.
+	HadWriters bool
 
 	store   *Store
 	log     *slog.Logger

@@ -26,6 +26,7 @@ func (c *Coordinator) load() error {
 	if c.xids, err = c.store.openSequence("xid", 1, 1<<16); err != nil {
 		return err
 	}
+	c.HadWriters = c.xids.next > 1
 	if c.objectIDs, err = c.store.openSequence("object", firstObjectID, 1<<8); err != nil {
 		return err
 	}

@@ -53,7 +53,8 @@ func (t *Transaction) Lock(ctx context.Context, key catalog.Key, mode lock.Mode)
 	// Even a failed wait may have been granted, so the end of the transaction must release it.
 	t.askedForLocks = true
 	err := c.do(func() error {
-		switch c.locks.Acquire(t.owner, key, mode) {
+		outcome, others := c.locks.Acquire(t.owner, key, mode)
+		switch c.wake(others); outcome {
 		case lock.Deadlock:
 			return sqlerr.New(sqlerr.DeadlockDetected, "deadlock detected")
 		case lock.Queued:
@@ -173,6 +174,9 @@ func (t *Transaction) Wrote(answer message.Answer) {
 		t.writers[answer.Segment] = answer.Incarnation
 	}
 }
+
+// Incarnations returns that of each segment which holds rows of the transaction.
+func (t *Transaction) Incarnations() map[int]uint64 { return maps.Clone(t.writers) }
 
 // Stats returns a table's statistics, with the transaction's own rows, or nil if it has none.
 func (t *Transaction) Stats(table *catalog.Table) *catalog.Stats {

@@ -38,6 +38,9 @@ type Dispatch struct {
 	Plan     *plan.Plan
 	Env      function.Env
 	Snapshot *snapshot.Snapshot
+	// Incarnations has those of the segments where the transaction has written. One that has
+	// restarted since refuses the statement, which would miss the transaction's own rows.
+	Incarnations map[int]uint64 `cbor:",omitempty"`
 	// Hold makes the QEs wait for Start, so that none sends to a segment that is not ready.
 	Hold bool
 	// Measure asks for the counters of every operator.

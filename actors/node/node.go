@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -65,13 +66,16 @@ type Node struct {
 // CoordinatorDir returns the coordinator's folder within a data folder.
 func CoordinatorDir(dir string) string { return filepath.Join(dir, "coordinator") }
 
-// SegmentDir returns the folder of a segment, or of the coordinator.
-func (n *Node) SegmentDir(number int) string {
+// SegmentDir returns the folder of a segment, or of the coordinator, within a data folder.
+func SegmentDir(dir string, number int) string {
 	if number == plan.Coordinator {
-		return CoordinatorDir(n.config.Dir)
+		return CoordinatorDir(dir)
 	}
-	return filepath.Join(n.config.Dir, "segment"+strconv.Itoa(number))
+	return filepath.Join(dir, "segment"+strconv.Itoa(number))
 }
+
+// SegmentDir returns the folder of one of the node's segments.
+func (n *Node) SegmentDir(number int) string { return SegmentDir(n.config.Dir, number) }
 
 // Start starts a node, and returns once it has recovered.
 func Start(ctx context.Context, config Config) (n *Node, err error) {
@@ -93,6 +97,9 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if n.Coordinator, err = coordinator.New(n.config.Store, n.bus, n.config.Log); err != nil {
 		return err
 	}
+	if err := n.checkFolders(); err != nil {
+		return err
+	}
 	cache, configs := column.NewCache(n.config.MemoryBytes/3), map[int]segment.Config{}
 	for number := plan.Coordinator; number < len(n.Coordinator.Segments); number++ {
 		if configs[number], err = n.segmentConfig(ctx, number, cache); err != nil {
@@ -109,6 +116,17 @@ func (n *Node) start(ctx context.Context) (err error) {
 		n.system.Root.Send(n.supervisors[plan.Coordinator], segment.Request{Request: request, Answer: answer})
 	})
 	return n.Coordinator.Recover(ctx)
+}
+
+// checkFolders keeps a segment that has lost its folder from starting empty, and giving wrong answers.
+func (n *Node) checkFolders() error {
+	for _, number := range n.Coordinator.Segments {
+		entries, err := os.ReadDir(n.SegmentDir(number))
+		if len(entries) == 0 && (err == nil || errors.Is(err, os.ErrNotExist)) && n.Coordinator.HadWriters {
+			return fmt.Errorf("%s is missing or empty, but the cluster has stored rows; restore it", n.SegmentDir(number))
+		}
+	}
+	return nil
 }
 
 func (n *Node) segmentConfig(ctx context.Context, number int, cache *column.Cache) (segment.Config, error) {

@@ -9,30 +9,43 @@ import (
 )
 
 // change carries out a request that waits for the disk, and so runs outside the actor.
-func (s *supervisor) change(r message.Request) (answer message.Answer) {
+// If broken is set, only opening the store again can tell what it holds.
+func (s *supervisor) change(r message.Request) (answer message.Answer, broken error) {
 	defer func() {
 		if reason := recover(); reason != nil {
-			answer.Err = sqlerr.From(gang.Recovered(s.Host.Log, reason))
+			broken = gang.Recovered(s.Host.Log, reason)
+			answer.Err = sqlerr.From(broken)
 		}
 	}()
+	var err error
 	if r.End != nil {
-		err := s.end(r.End)
-		return message.Answer{Err: sqlerr.From(err), Committed: s.Host.Store.Committed(r.End.XID)}
+		err = s.end(r.End)
+		answer.Committed = s.Host.Store.Committed(r.End.XID)
 	}
 	for _, generation := range r.Drop {
-		if err := s.Host.Store.Drop(table.Generation(generation)); err != nil {
-			return message.Answer{Err: sqlerr.From(err)}
+		if err = s.Host.Store.Drop(table.Generation(generation)); err != nil {
+			break
 		}
 	}
-	return answer
+	answer.Err = sqlerr.From(err)
+	return answer, s.Host.Store.Err()
+}
+
+// restartedSince reports whether the segment has lost what it held in an incarnation, which may be 0 for none.
+func (s *supervisor) restartedSince(incarnation uint64) bool {
+	return incarnation != 0 && incarnation != s.incarnation
+}
+
+func (s *supervisor) errRestarted() *sqlerr.Error {
+	return sqlerr.New(sqlerr.TransactionRollback, "segment %d restarted during the transaction", s.Host.Segment)
 }
 
 func (s *supervisor) end(e *message.End) error {
 	switch {
 	case e.Step == commit.Abort:
 		return s.Host.Store.Abort(e.XID)
-	case e.Incarnation != 0 && e.Incarnation != s.incarnation:
-		return sqlerr.New(sqlerr.TransactionRollback, "segment %d restarted during the transaction", s.Host.Segment)
+	case s.restartedSince(e.Incarnation):
+		return s.errRestarted()
 	case e.Step == commit.Prepare:
 		return s.Host.Store.Prepare(e.XID)
 	}

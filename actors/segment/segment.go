@@ -45,10 +45,20 @@ type running struct {
 	*gang.Supervisor
 }
 
+// storeFailed tells the supervisor that its store can no longer be trusted.
+type storeFailed struct {
+	store  *table.Store
+	reason error
+}
+
 // Props returns what is needed to spawn a segment's supervisor.
 func Props(config Config) *actor.Props {
+	current := &supervisor{}
 	return actor.PropsFromProducer(func() actor.Actor {
-		return &supervisor{Config: config, incarnation: rand.Uint64() | 1, gangs: map[motion.Run]running{}}
+		// This is the first moment of a restart at which the old gangs are gone.
+		current.close()
+		current = &supervisor{Config: config, incarnation: rand.Uint64() | 1, epoch: current.epoch, gangs: map[motion.Run]running{}}
+		return current
 	})
 }
 
@@ -67,12 +77,20 @@ func (s *supervisor) Receive(ctx actor.Context) {
 				delete(s.gangs, run)
 			}
 		}
-	case *actor.Restarting, *actor.Stopped:
-		s.disk.Wait()
-		if s.Host.Store != nil {
-			if err := s.Host.Store.Close(); err != nil {
-				s.Host.Log.Error("closing a segment", "segment", s.Host.Segment, "error", err)
-			}
+	case storeFailed:
+		if m.store == s.Host.Store {
+			panic(m.reason) // This is how an actor asks to be restarted.
+		}
+	case *actor.Stopped:
+		s.close()
+	}
+}
+
+func (s *supervisor) close() {
+	s.disk.Wait()
+	if s.Host.Store != nil {
+		if err := s.Host.Store.Close(); err != nil {
+			s.Host.Log.Error("closing a segment", "segment", s.Host.Segment, "error", err)
 		}
 	}
 }
@@ -101,6 +119,8 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 		answer(message.Answer{Err: sqlerr.From(s.down).WithContext("opening segment %d", segment)})
 	case r.Epoch < s.epoch:
 		answer(message.Answer{Err: sqlerr.New(sqlerr.InterconnectError, "segment %d has a newer coordinator", segment)})
+	case r.Dispatch != nil && s.restartedSince(r.Dispatch.Incarnations[segment]):
+		answer(message.Answer{Err: s.errRestarted()})
 	case r.Dispatch != nil:
 		g := gang.NewSupervisor(s.Host, r.Dispatch, answer)
 		s.gangs[r.Dispatch.Run] = running{ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return g })), g}
@@ -115,7 +135,14 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 	case r.Inspect:
 		answer(message.Answer{Status: s.status()})
 	default:
-		s.disk.Go(func() { answer(s.change(r.Request)) })
+		root, self := ctx.ActorSystem().Root, ctx.Self()
+		s.disk.Go(func() {
+			changed, broken := s.change(r.Request)
+			if broken != nil {
+				root.Send(self, storeFailed{s.Host.Store, broken})
+			}
+			answer(changed)
+		})
 	}
 }
 

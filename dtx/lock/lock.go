@@ -1,7 +1,10 @@
 // Package lock is the coordinator's table of locks, as a state machine with no I/O and no waiting.
 package lock
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Mode is one of PostgreSQL's table lock modes.
 type Mode uint8
@@ -46,6 +49,8 @@ type state struct {
 type request struct {
 	owner Owner
 	mode  Mode
+	// urgent requests wait only for holders, and not for those ahead of them.
+	urgent bool
 }
 
 // NewTable returns a table with no locks.
@@ -54,7 +59,7 @@ func NewTable[K comparable]() *Table[K] {
 }
 
 // blockers lists those whom a request must wait for: holders, and requests ahead of it,
-// so that a stream of readers cannot starve a writer. One that holds the lock already goes first.
+// so that a stream of readers cannot starve a writer.
 func (s *state) blockers(r request) (owners []Owner) {
 	for holder, held := range s.holders {
 		if holder != r.owner && r.mode.conflicts(held) {
@@ -62,7 +67,7 @@ func (s *state) blockers(r request) (owners []Owner) {
 		}
 	}
 	for _, ahead := range s.queue {
-		if ahead.owner == r.owner || s.holders[r.owner] != 0 {
+		if ahead.owner == r.owner || r.urgent {
 			break
 		}
 		if r.mode.conflicts(ahead.mode) {
@@ -72,25 +77,43 @@ func (s *state) blockers(r request) (owners []Owner) {
 	return owners
 }
 
-// Acquire asks for a lock.
-func (t *Table[K]) Acquire(owner Owner, key K, mode Mode) Outcome {
-	s, r := t.locks[key], request{owner, mode}
+// Acquire asks for a lock. It also returns the others whose waits it has ended, to undo a cycle.
+func (t *Table[K]) Acquire(owner Owner, key K, mode Mode) (_ Outcome, granted []Owner) {
+	s := t.locks[key]
 	if s == nil {
 		s = &state{holders: map[Owner]Mode{}}
 		t.locks[key] = s
 	}
-	blockers := s.blockers(r)
-	switch {
-	case len(blockers) == 0:
-	case !t.reaches(blockers, owner, map[Owner]bool{}):
-		s.queue, t.waiting[owner] = append(s.queue, r), key
-		return Queued
-	case len((&state{holders: s.holders}).blockers(r)) > 0:
-		return Deadlock
+	r := request{owner, mode, s.holders[owner] != 0}
+	if len(s.blockers(r)) == 0 {
+		t.grant(key, r)
+		return Granted, nil
 	}
-	// Where only the order of the queue makes a cycle, the request goes ahead.
-	t.grant(key, r)
-	return Granted
+	s.queue, t.waiting[owner] = append(s.queue, r), key
+	if t.waitsForItself(owner, true) {
+		return Deadlock, t.Withdraw(owner)
+	}
+	if t.waitsForItself(owner, false) {
+		granted = t.reorder()
+	}
+	if at := slices.Index(granted, owner); at >= 0 {
+		return Granted, slices.Delete(granted, at, at+1)
+	}
+	return Queued, granted
+}
+
+// reorder undoes the cycles that only the order of queues makes, by letting their requests go ahead.
+func (t *Table[K]) reorder() (granted []Owner) {
+	cycle := slices.DeleteFunc(slices.Sorted(maps.Keys(t.waiting)), func(owner Owner) bool { return !t.waitsForItself(owner, false) })
+	for _, owner := range cycle {
+		t.requestOf(owner).urgent = true
+	}
+	for _, owner := range cycle {
+		if key, waits := t.waiting[owner]; waits {
+			granted = append(granted, t.wake(key)...)
+		}
+	}
+	return granted
 }
 
 func (t *Table[K]) grant(key K, r request) {
@@ -100,17 +123,26 @@ func (t *Table[K]) grant(key K, r request) {
 	t.locks[key].holders[r.owner] |= r.mode
 }
 
-// reaches reports whether any of some owners waits, directly or not, for the target.
-func (t *Table[K]) reaches(owners []Owner, target Owner, seen map[Owner]bool) bool {
-	return slices.ContainsFunc(owners, func(owner Owner) bool {
+func (t *Table[K]) requestOf(waiter Owner) *request {
+	queue := t.locks[t.waiting[waiter]].queue
+	return &queue[slices.IndexFunc(queue, func(r request) bool { return r.owner == waiter })]
+}
+
+// waitsForItself reports whether an owner is in a cycle of waits, perhaps counting only those for holders.
+func (t *Table[K]) waitsForItself(start Owner, holdersOnly bool) bool {
+	seen := map[Owner]bool{}
+	var leadsBack func(Owner) bool
+	leadsBack = func(owner Owner) bool {
 		key, waits := t.waiting[owner]
 		if !waits || seen[owner] {
-			return owner == target
+			return owner == start
 		}
 		seen[owner] = true
-		s := t.locks[key]
-		return t.reaches(s.blockers(s.queue[slices.IndexFunc(s.queue, func(r request) bool { return r.owner == owner })]), target, seen)
-	})
+		r := *t.requestOf(owner)
+		r.urgent = r.urgent || holdersOnly
+		return slices.ContainsFunc(t.locks[key].blockers(r), leadsBack)
+	}
+	return leadsBack(start)
 }
 
 // Withdraw ends an owner's wait, if it has one, and returns those whose waits that ends.

@@ -106,7 +106,7 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 	if d.Plan.Writes() {
 		writesOn = d.Plan.Slices[0].Segments
 	}
-	d.Env = s.Env
+	d.Env, d.Incarnations = s.Env, s.Txn.Incarnations()
 	d.Snapshot, err = s.Txn.Snapshot(writesOn)
 	return d, err
 }

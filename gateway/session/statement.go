@@ -63,7 +63,7 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 	if s.EndsTransaction() {
 		return params, nil, nil
 	}
-	ctx, stop := (&budget{left: s.settings.Duration("statement_timeout")}).spend(ctx)
+	ctx, stop := s.timeLimit().apply(ctx)
 	defer stop()
 	return s.scope(params).Describe(ctx)
 }
@@ -89,14 +89,14 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 			}
 		}
 	}
-	allowed := &budget{left: s.settings.Duration("statement_timeout")}
-	ctx, stop := allowed.spend(ctx)
+	limit := s.timeLimit()
+	ctx, stop := limit.apply(ctx)
 	defer stop()
 	result, err := scope.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &timedResult{result, allowed}, nil
+	return &timedResult{result, limit}, nil
 }
 
 func (s *statement) deallocate(name string) (pgwire.Result, error) {
@@ -119,29 +119,35 @@ func (s *statement) discard(what pg.DiscardMode, inBlock bool) (pgwire.Result, e
 	return command.Done(strings.Replace(what.String(), "_", " ", 1)), nil
 }
 
-// budget is what is left of statement_timeout. It runs only while the server works, not
-// while a portal waits for its client. With 0 at the start, there is no limit.
-type budget struct{ left time.Duration }
+// timeLimit is statement_timeout. As in PostgreSQL it includes the time to send rows,
+// and starts afresh with each request that fetches more from a portal.
+type timeLimit struct {
+	allowed  time.Duration
+	request  context.Context
+	deadline time.Time
+}
 
-func (b *budget) spend(ctx context.Context) (_ context.Context, stop func()) {
-	if b.left == 0 {
-		return ctx, func() {}
+func (s *session) timeLimit() *timeLimit {
+	return &timeLimit{allowed: s.settings.Duration("statement_timeout")}
+}
+
+func (l *timeLimit) apply(request context.Context) (_ context.Context, stop func()) {
+	if l.allowed == 0 {
+		return request, func() {}
 	}
-	deadline := time.Now().Add(b.left)
-	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errTimeout)
-	return ctx, func() {
-		cancel()
-		b.left = max(time.Until(deadline), time.Nanosecond)
+	if request != l.request {
+		l.request, l.deadline = request, time.Now().Add(l.allowed)
 	}
+	return context.WithDeadlineCause(request, l.deadline, errTimeout)
 }
 
 type timedResult struct {
 	pgwire.Result
-	time *budget
+	limit *timeLimit
 }
 
 func (r *timedResult) Next(ctx context.Context) (*vector.Batch, error) {
-	ctx, stop := r.time.spend(ctx)
+	ctx, stop := r.limit.apply(ctx)
 	defer stop()
 	return r.Result.Next(ctx)
 }

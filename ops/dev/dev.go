@@ -145,6 +145,10 @@ func (c *Cluster) initialize(store *coordinator.Store, config Config, port int) 
 		}
 		return auth.ParseVerifier(store.Cluster.Verifier)
 	}
+	// A new cluster would take the rows of an old one for those of dropped tables, and remove them.
+	if _, err := os.Stat(node.SegmentDir(config.Dir, 0)); err == nil {
+		return verifier, fmt.Errorf("%s holds segments, but %s has lost its records; restore it", config.Dir, node.CoordinatorDir(config.Dir))
+	}
 	c.Access = Access{Port: port, Password: cmp.Or(config.Password, auth.RandomPassword())}
 	if verifier, err = auth.NewVerifier(c.Access.Password); err != nil {
 		return verifier, err

@@ -110,6 +110,9 @@ func (s *Store) Close() error {
 	return s.records.Close()
 }
 
+// Err says why the store takes no more writes until it is opened again, or is nil if it does.
+func (s *Store) Err() error { return s.records.Err() }
+
 func (s *Store) checkOpen() error {
 	select {
 	case <-s.closed:
