@@ -69,9 +69,14 @@ func (t *Transaction) Lock(ctx context.Context, key catalog.Key, mode lock.Mode)
 	}
 	select {
 	case <-granted:
+	case <-ctx.Done():
+	}
+	// A lock that is free never times out, however long the actor took to say so.
+	select {
+	case <-granted:
 		t.locks[key] |= mode
 		return nil
-	case <-ctx.Done():
+	default:
 		c.send(func() {
 			delete(c.lockWaits, t.owner)
 			c.wake(c.locks.Withdraw(t.owner))
