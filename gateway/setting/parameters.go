@@ -26,7 +26,7 @@ type parameter struct {
 	reported bool
 }
 
-var severities = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "notice", "warning", "error"}
+var severities = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error"}
 
 var parameters = map[string]parameter{
 	"application_name":               {"", anything, true},

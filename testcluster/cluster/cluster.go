@@ -35,7 +35,8 @@ type Cluster struct {
 	*dev.Cluster
 	Dir string
 
-	config dev.Config
+	config  dev.Config
+	stopped bool
 }
 
 // Start starts a cluster. When the test ends, it checks that queries have left nothing behind, and stops it.
@@ -48,8 +49,8 @@ func Start(t testing.TB, options Options) *Cluster {
 	}
 	c.open(t)
 	t.Cleanup(func() {
-		defer c.close(t)
-		if !t.Failed() {
+		defer c.Stop(t)
+		if !t.Failed() && !c.stopped {
 			c.AwaitIdle(t)
 		}
 	})
@@ -62,11 +63,13 @@ func (c *Cluster) open(t testing.TB) {
 	if err != nil {
 		t.Fatalf("start a cluster: %v", err)
 	}
-	c.Cluster = started
+	c.Cluster, c.stopped = started, false
 }
 
-func (c *Cluster) close(t testing.TB) {
+// Stop stops the cluster in good order, unless it has been.
+func (c *Cluster) Stop(t testing.TB) {
 	t.Helper()
+	c.stopped = true
 	if err := c.Close(); err != nil {
 		t.Errorf("stop the cluster: %v", err)
 	}
@@ -75,7 +78,7 @@ func (c *Cluster) close(t testing.TB) {
 // Restart stops the cluster in good order, and starts it again on another port.
 func (c *Cluster) Restart(t testing.TB) {
 	t.Helper()
-	c.close(t)
+	c.Stop(t)
 	c.open(t)
 }
 
