@@ -49,7 +49,8 @@ func TestHistories(t *testing.T) {
 	} {
 		table := NewTable[string]()
 		for i, s := range steps {
-			outcome, woken := Granted, []Owner(nil)
+			var woken []Owner
+			outcome := Granted
 			if s.key == "" {
 				woken = table.Release(s.owner)
 			} else {

@@ -56,14 +56,14 @@ func Expect(t testing.TB, conn *pgx.Conn, sql, want string) {
 }
 
 // ExpectError checks that statements fail with a SQLSTATE, and returns the error.
-func ExpectError(t testing.TB, conn *pgx.Conn, sql, code string) *pgconn.PgError {
+func ExpectError(t testing.TB, conn *pgx.Conn, sql, code string) pgconn.PgError {
 	t.Helper()
 	_, err := Try(conn, sql)
 	failure, _ := errors.AsType[*pgconn.PgError](err)
 	if Code(err) != code {
 		t.Fatalf("%.200s: got %v, want SQLSTATE %s", sql, err, code)
 	}
-	return failure
+	return *failure
 }
 
 // Code returns the SQLSTATE of an error, or "" if it has none.
