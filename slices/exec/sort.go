@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"troupe/slices/hashtable"
 	"troupe/slices/plan"
 	"troupe/sql/eval"
 	"troupe/sql/logical"
@@ -119,52 +120,104 @@ func (q *QE) sorted(o ordering, b *vector.Batch) (vector.Selection, error) {
 // sortBytesPerRow is what sorted allocates.
 const sortBytesPerRow = 20
 
+// sorter holds the rows of a sort. With a Count, it drops those that can no longer be among the first of their group.
+type sorter struct {
+	*QE
+	node  *plan.Node
+	order ordering
+	rows  *vector.Batch
+
+	groups *hashtable.Keys
+	keys   *picker
+	// groupOf has the group of each row, and cutoffs the last row wanted of each group, or vector.NoRow.
+	groupOf, cutoffs []int32
+	// kept is how many rows were left after the last drop.
+	kept        int
+	ids, better []int32
+}
+
 func (q *QE) sort(n *plan.Node, out emit) error {
 	memory := q.Task.Reserve()
 	defer memory.Release()
-	order, rows := newOrdering(n.Output, n.Order), q.newBatch(n.Output)
-	// cutoff, once set, is the last row that is still among the first Count.
-	cutoff := -1
-	var better vector.Selection
+	s := &sorter{
+		QE: q, node: n, order: newOrdering(n.Output, n.Order), rows: q.newBatch(n.Output),
+		groups: hashtable.NewKeys(q.Plan.TypesOf(n.Keys), 0), keys: newPicker(n.Output, n.Keys),
+	}
 	err := q.run(n.Input(), func(b *vector.Batch) error {
-		if cutoff < 0 {
-			rows.Append(b)
-		} else {
-			better = better[:0]
-			for row := range b.Rows {
-				if order.compare(b, row, rows, cutoff) < 0 {
-					better = append(better, int32(row))
-				}
-			}
-			rows.AppendRows(b, better)
+		if err := s.add(b); err != nil {
+			return err
 		}
-		if n.Count > 0 && int64(rows.Rows-vector.BatchRows)/2 >= n.Count {
-			sorted, err := q.sorted(order, rows)
-			if err != nil {
-				return err
-			}
-			best := q.newBatch(n.Output)
-			best.AppendRows(rows, sorted[:n.Count])
-			rows, cutoff = best, best.Rows-1
-		}
-		return memory.Resize(rows.SizeBytes() + sortBytesPerRow*int64(rows.Rows))
+		return memory.Resize(s.rows.SizeBytes() + sortBytesPerRow*int64(s.rows.Rows) + s.groups.SizeBytes() + 4*int64(cap(s.groupOf)+cap(s.cutoffs)))
 	})
 	if err != nil {
 		return err
 	}
-	sorted, err := q.sorted(order, rows)
+	sorted, err := s.wanted()
 	if err != nil {
 		return err
 	}
-	if n.Count != logical.NoLimit {
-		sorted = sorted[:min(int64(len(sorted)), n.Count)]
-	}
 	result := q.newBatch(n.Output)
 	for piece := range slices.Chunk(sorted, vector.BatchRows) {
-		result.Gather(rows, piece)
+		result.Gather(s.rows, piece)
 		if err := q.emitAll(result, out); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (s *sorter) add(b *vector.Batch) error {
+	if s.node.Count == logical.NoLimit {
+		s.rows.Append(b)
+		return nil
+	}
+	s.ids, s.better = vector.Resize(s.ids, b.Rows), s.better[:0]
+	for range s.groups.Insert(s.ids, s.keys.from(b)) {
+		s.cutoffs = append(s.cutoffs, vector.NoRow)
+	}
+	for row, group := range s.ids {
+		if cutoff := s.cutoffs[group]; cutoff == vector.NoRow || s.order.compare(b, row, s.rows, int(cutoff)) < 0 {
+			s.better, s.groupOf = append(s.better, int32(row)), append(s.groupOf, group)
+		}
+	}
+	s.rows.AppendRows(b, s.better)
+	// Waiting until half can go keeps the cost of the extra sorts in proportion.
+	if half := (s.rows.Rows - vector.BatchRows) / 2; int64(half) >= s.node.Count && half >= max(s.kept, s.groups.Len()) {
+		return s.dropUnwanted()
+	}
+	return nil
+}
+
+// wanted returns the first Count rows of each group, all in order.
+func (s *sorter) wanted() (vector.Selection, error) {
+	sorted, err := s.sorted(s.order, s.rows)
+	if err != nil || s.node.Count == logical.NoLimit {
+		return sorted, err
+	}
+	taken, wanted := make([]int32, s.groups.Len()), sorted[:0]
+	for _, row := range sorted {
+		group := s.groupOf[row]
+		if taken[group]++; int64(taken[group]) == s.node.Count {
+			// This is the row's place once the others have been dropped.
+			s.cutoffs[group] = int32(len(wanted))
+		}
+		if int64(taken[group]) <= s.node.Count {
+			wanted = append(wanted, row)
+		}
+	}
+	return wanted, nil
+}
+
+func (s *sorter) dropUnwanted() error {
+	wanted, err := s.wanted()
+	if err != nil {
+		return err
+	}
+	rows, groupOf := s.newBatch(s.node.Output), make([]int32, len(wanted))
+	rows.AppendRows(s.rows, wanted)
+	for i, row := range wanted {
+		groupOf[i] = s.groupOf[row]
+	}
+	s.rows, s.groupOf, s.kept = rows, groupOf, rows.Rows
 	return nil
 }

@@ -23,12 +23,17 @@ type joinGraph struct {
 	*planner
 	relations []*relation
 	conds     []graphCond
-	// classes has the sets of columns that must be equal, each with at most one per relation, in order.
-	classes  [][]columnID
-	owner    map[columnID]relationSet
-	need     logical.Set
-	sizes    map[relationSet]float64
-	computed map[*expr]columnID
+	classes   []class
+	owner     map[columnID]relationSet
+	need      logical.Set
+	sizes     map[relationSet]float64
+	computed  map[*expr]columnID
+}
+
+// class is columns that must be equal: at most one of each relation, in order.
+type class struct {
+	members []columnID
+	owners  relationSet
 }
 
 type relation struct {
@@ -164,11 +169,11 @@ func (g *joinGraph) equate(a, b *expr) bool {
 	if a.Kind != logical.KindColumn || b.Kind != logical.KindColumn || a.Col == b.Col {
 		return false
 	}
-	involved := func(class []columnID) bool { return slices.Contains(class, a.Col) || slices.Contains(class, b.Col) }
+	involved := func(c class) bool { return slices.Contains(c.members, a.Col) || slices.Contains(c.members, b.Col) }
 	members := logical.SetOf(a.Col, b.Col)
 	for _, class := range g.classes {
 		if involved(class) {
-			members.AddAll(logical.SetOf(class...))
+			members.AddAll(logical.SetOf(class.members...))
 		}
 	}
 	merged := members.List()
@@ -181,18 +186,17 @@ func (g *joinGraph) equate(a, b *expr) bool {
 		owners |= owner
 	}
 	slices.SortFunc(merged, func(x, y columnID) int { return g.owner[x].first() - g.owner[y].first() })
-	g.classes = append(slices.DeleteFunc(g.classes, involved), merged)
+	g.classes = append(slices.DeleteFunc(g.classes, involved), class{merged, owners})
 	return true
 }
 
 // member returns the column that stands for a class among some relations, or 0.
-func (g *joinGraph) member(class []columnID, set relationSet) columnID {
-	for _, id := range class {
-		if set.has(g.owner[id]) {
-			return id
-		}
+func (c class) member(set relationSet) columnID {
+	if c.owners&set == 0 {
+		return 0
 	}
-	return 0
+	before := c.owners & (1<<(c.owners&set).first() - 1)
+	return c.members[bits.OnesCount64(uint64(before))]
 }
 
 // needed returns the columns of some relations that are still wanted once they have been joined.
@@ -209,7 +213,7 @@ func (g *joinGraph) needed(set relationSet) logical.Set {
 		}
 	}
 	for _, class := range g.classes {
-		if inside := g.member(class, set); inside != 0 && g.member(class, ^set) != 0 {
+		if inside := class.member(set); inside != 0 && class.member(^set) != 0 {
 			wanted.Add(inside)
 		}
 	}

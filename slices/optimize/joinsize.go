@@ -33,21 +33,20 @@ func (g *joinGraph) keyCombinations(one, others relationSet) float64 {
 	// The parts of a key are not independent: a table that has them all limits their combinations.
 	complete, tableRows := one|others, map[relationSet]float64{}
 	for _, class := range g.classes {
-		own := g.member(class, one)
-		if own == 0 || g.member(class, others) == 0 {
+		own := class.member(one)
+		if own == 0 || class.member(others) == 0 {
 			continue
 		}
-		var owners relationSet
 		smallest := 1e100
-		for _, id := range class {
+		for _, id := range class.members {
 			f := g.factsOf(id)
-			owners, tableRows[g.owner[id]] = owners|g.owner[id], max(f.tableRows, tableRows[g.owner[id]])
+			tableRows[g.owner[id]] = max(f.tableRows, tableRows[g.owner[id]])
 			if others.has(g.owner[id]) {
 				smallest = min(smallest, f.domain)
 			}
 		}
 		domain := max(g.factsOf(own).domain, smallest)
-		combinations, largest, complete = combinations*domain, max(largest, domain), complete&owners
+		combinations, largest, complete = combinations*domain, max(largest, domain), complete&class.owners
 	}
 	if complete&others != 0 {
 		for owner, rows := range tableRows {

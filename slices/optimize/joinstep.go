@@ -58,7 +58,7 @@ func (g *joinGraph) step(left, right *subplan) *joinStep {
 		s.kind, s.after, conds = plan.JoinKind(dependent.join.Join), conds, dependent.join.Conds
 	}
 	for _, class := range g.classes {
-		if l, r := g.member(class, left.set), g.member(class, right.set); l != 0 && r != 0 {
+		if l, r := class.member(left.set), class.member(right.set); l != 0 && r != 0 {
 			s.keys = append(s.keys, plan.JoinKey{Left: l, Right: r})
 		}
 	}

@@ -77,9 +77,6 @@ func (p *planner) expand(input *plan.Node, series logical.Item) *plan.Node {
 // sort orders each segment's rows and keeps the first count. Copies of rows might break ties
 // differently, so the caller gathers just one.
 func (p *planner) sort(input *plan.Node, order []logical.SortKey, count int64) *plan.Node {
-	if len(order) == 0 {
-		return input
-	}
 	n := &plan.Node{Op: plan.Sort, Order: order, Count: count}
 	return p.above(input, n, p.firstRows(input, count), costPerSorted)
 }
@@ -108,7 +105,10 @@ func (p *planner) limit(n *logical.Node, input *plan.Node) *plan.Node {
 			input = p.redistribute(input, n.Keys)
 		}
 		rows := p.groups(n.Keys, input.EstimatedRows) * float64(max(wanted, 1))
-		return p.above(p.sort(input, n.Order, logical.NoLimit), limit, min(rows, input.EstimatedRows), costPerInsert)
+		if len(n.Order) > 0 {
+			input = p.above(input, &plan.Node{Op: plan.Sort, Keys: n.Keys, Order: n.Order, Count: wanted}, input.EstimatedRows, costPerSorted)
+		}
+		return p.above(input, limit, min(rows, input.EstimatedRows), costPerInsert)
 	case len(n.Order) > 0:
 		input = p.sort(input, n.Order, wanted)
 	case n.Offset == 0 && n.Count == logical.NoLimit:

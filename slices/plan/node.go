@@ -38,7 +38,7 @@ const (
 	Join
 	// Aggregate groups by Keys and runs one Stage of Aggs.
 	Aggregate
-	// Sort gives the first Count rows in Order.
+	// Sort gives rows in Order: the first Count for each value of Keys.
 	Sort
 	// Limit skips Offset rows and keeps Count, for each value of Keys.
 	Limit

@@ -107,12 +107,12 @@ func (h *hoister) replace(e *expr, guards []*expr) *expr {
 			guards = append(guards, logical.Predicate(logical.KindIsNull, args[i]))
 		case e.Kind == logical.KindAnd || e.Kind == logical.KindOr:
 			guards = append(guards, isNot(e.Kind == logical.KindOr, args[i]))
-		case e.Kind != logical.KindLet || i > 0:
-		case args[0].Volatile():
+		case e.Kind != logical.KindLet || i > 0 || !e.Args[1].HasSubquery():
+		case !h.repeatable(args[0]):
 			h.private.Add(e.Col)
 		default:
 			// Guards are evaluated outside the expression, where the name means nothing.
-			return h.replace(e.Args[1].Substitute(map[columnID]*expr{e.Col: args[0]}), guards)
+			return h.replace(e.Args[1].Substitute(map[columnID]*expr{e.Col: h.asColumn(args[0], guards)}), guards)
 		}
 	}
 	return e.WithArgs(args...)
@@ -122,11 +122,26 @@ func isNot(outcome bool, cond *expr) *expr {
 	return logical.Not(logical.Predicate(logical.KindSame, cond, logical.Const(types.BoolValue(outcome), types.Bool)))
 }
 
+// asColumn computes a value on the input, for the rows that pass some guards.
+func (h *hoister) asColumn(value *expr, guards []*expr) *expr {
+	if guards = h.usable(guards); len(guards) > 0 && value.MayFail() {
+		value = logical.Case(logical.And(guards...), value, logical.Null(value.Type))
+	}
+	item := logical.Item{Col: h.columns.Computed(value.Type), Expr: value}
+	h.input = h.columns.Extend(h.input, item)
+	return h.columns.Ref(item.Col)
+}
+
+// repeatable reports whether a part of an expression gives the same outside it.
+func (h *hoister) repeatable(e *expr) bool {
+	return !e.Volatile() && !e.Columns().Intersects(h.private)
+}
+
 // usable returns the guards that can be evaluated a second time, in a join.
 func (h *hoister) usable(guards []*expr) (usable []*expr) {
 	skipped := false
 	for _, guard := range guards {
-		if guard.Volatile() || guard.Columns().Intersects(h.private) {
+		if !h.repeatable(guard) {
 			skipped = true
 		} else if !skipped || !guard.MayFail() {
 			usable = append(usable, guard)
@@ -139,7 +154,11 @@ func (h *hoister) joinScalar(e *expr, guards []*expr) *expr {
 	sub, value := h.hoist(e.Subquery), h.columns.Ref(e.Subquery.Output()[0])
 	// With exactly one row, the select list can be computed where its value is wanted.
 	for sub.Op == logical.OpProject && exactlyOneRow(sub) && !sub.Volatile() {
-		sub, value = sub.Input(), value.Substitute(definitions(sub.Items))
+		lowered := value.Substitute(definitions(sub.Items))
+		if value.Kind != logical.KindColumn && lowered.Size(maxSubstitutedSize) == maxSubstitutedSize {
+			break
+		}
+		sub, value = sub.Input(), lowered
 	}
 	switch {
 	case isOneRow(sub):

@@ -6,7 +6,7 @@ import (
 	"troupe/sql/logical"
 )
 
-// maxSubstitutedSize stops a condition from doubling in size at each projection that it passes.
+// maxSubstitutedSize stops an expression from doubling in size at each projection that it passes.
 const maxSubstitutedSize = 200
 
 // pushDown returns the rows of n that pass conds, with every condition as low as it can go.

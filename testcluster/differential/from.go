@@ -138,3 +138,41 @@ func (g *Generator) fromWhere(s scope) (string, scope) {
 	}
 	return sql, s
 }
+
+// keyedTree joins n entries, each on a column of one side that is nearly unique: the first.
+func (g *Generator) keyedTree(n int) source {
+	var from source
+	if n == 1 {
+		from = g.storedTable()
+	} else {
+		onRight := g.between(1, n-1)
+		left, right := g.keyedTree(n-onRight), g.keyedTree(onRight)
+		kind := g.oneOf("", "", "", "", "", "LEFT ", "RIGHT ", "FULL ")
+		on := g.oneOf(left.columns[0].name, g.column(left.columns, integer)) + " = " + right.columns[0].name
+		from = source{fmt.Sprintf("(%s %sJOIN %s ON %s)", left.sql, kind, right.sql, on), slices.Concat(left.columns, right.columns)}
+		if g.chance(15) {
+			from.sql = fmt.Sprintf("%s WHERE %s %sIN (SELECT %s FROM %s)", left.sql, g.column(left.columns, integer), g.not(), right.columns[0].name, right.sql)
+			return g.keyedWrapper(source{from.sql, left.columns})
+		}
+	}
+	if g.chance(50) {
+		return from
+	}
+	if g.chance(50) {
+		from.sql += " WHERE " + g.constantTest(scope{own: from.columns})
+	}
+	return g.keyedWrapper(from)
+}
+
+// keyedWrapper puts rows behind an operator that a join filter may, or may not, pass through.
+func (g *Generator) keyedWrapper(from source) source {
+	return g.nested(scope{}, fmt.Sprintf(g.oneOf(
+		"(SELECT %s, %s FROM %s)",
+		"(SELECT %s, %s FROM %s OFFSET 0)",
+		"(SELECT %s, %s FROM %s ORDER BY 2, 1 LIMIT 1200)",
+		"(SELECT %[2]s, max(%[1]s) FROM %[3]s GROUP BY 1)",
+		"(SELECT DISTINCT ON (1) %[2]s, %[1]s FROM %[3]s ORDER BY 1, 2)",
+		"(SELECT %[1]s, %[2]s FROM %[3]s UNION ALL SELECT %[2]s, %[1]s FROM %[3]s)",
+		"(WITH w (a, b) AS MATERIALIZED (SELECT %s, %s FROM %s) SELECT a, b FROM w WHERE a IN (SELECT b FROM w))",
+	), from.columns[0].name, g.column(from.columns, integer), from.sql), []kind{integer, integer})
+}

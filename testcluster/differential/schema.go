@@ -24,8 +24,8 @@ type table struct {
 
 // Schema returns the statements that create and fill the tables that later statements use.
 func (g *Generator) Schema() (statements []string) {
-	for i, rows := range []int{0, 1, 4, 7, 12, 12, 20, 30, 60, bigRows, bigRows} {
-		t := table{name: fmt.Sprint("t", i), columns: []column{{"id", integer}, {"k", integer}, {"m", integer}}, big: rows == bigRows}
+	for i, rows := range []int{0, 1, 4, 7, 12, 12, 20, 30, 60, 1500, 2500, bigRows, bigRows} {
+		t := table{name: fmt.Sprint("t", i), columns: []column{{"id", integer}, {"k", integer}, {"m", integer}}, big: rows > 1000}
 		for k := range kinds {
 			t.columns = append(t.columns, column{string(rune('a' + k)), kind(k)})
 		}

@@ -22,6 +22,7 @@ var trials = []production[func(g *Generator, s scope) Trial]{
 	{15, (*Generator).readInOrder},
 	{8, (*Generator).write},
 	{3, (*Generator).view},
+	{20, (*Generator).keyedJoins},
 	{10, (*Generator).garbled},
 }
 
@@ -74,6 +75,15 @@ func (g *Generator) garbled(s scope) Trial {
 		sql = sql[:to[0]] + sql[from[0]:from[1]] + sql[to[1]:]
 	}
 	return Trial{{SQL: sql, Garbled: true}}
+}
+
+// keyedJoins joins big tables on keys that keep the result small, which is where join filters,
+// join order and Motions have the most choices.
+func (g *Generator) keyedJoins(scope) Trial {
+	g.bigReads = 5
+	from := g.keyedTree(g.between(2, 5))
+	return Trial{{SQL: fmt.Sprintf("SELECT count(*), count(%s), sum(%s), sum(%s) FROM %s",
+		from.columns[0].name, g.column(from.columns, integer), g.column(from.columns, integer), from.sql)}}
 }
 
 func (g *Generator) view(s scope) Trial {

@@ -65,6 +65,9 @@ func runRecords(t *testing.T, troupe, postgres *pgx.Conn, records []logicRecord)
 			t.Errorf("%s\n got %.200q\nwant %.200q", r.sql, strings.Join(got, " "), strings.Join(r.want, " "))
 		}
 	}
+	if passed == 0 {
+		t.Error("no query passed")
+	}
 	t.Logf("%d queries passed, and PostgreSQL fails %d in the same way", passed, excused)
 }
 
@@ -76,7 +79,7 @@ type logicRecord struct {
 }
 
 func parseRecords(text string) (records []logicRecord) {
-	for block := range strings.SplitSeq(text, "\n\n") {
+	for block := range strings.SplitSeq(strings.ReplaceAll(text, "\r", ""), "\n\n") {
 		lines := slices.DeleteFunc(strings.Split(block, "\n"), func(line string) bool { return line == "" || line[0] == '#' })
 		applies := true
 		for ; len(lines) > 0 && (strings.HasPrefix(lines[0], "skipif ") || strings.HasPrefix(lines[0], "onlyif ")); lines = lines[1:] {
