@@ -14,6 +14,7 @@ import (
 
 	"troupe/actors/bus"
 	"troupe/actors/message"
+	"troupe/dtx/commit"
 	"troupe/dtx/lock"
 	"troupe/dtx/snapshot"
 	"troupe/sql/catalog"
@@ -33,6 +34,8 @@ type Coordinator struct {
 	stats   *statistics
 	catalog atomic.Pointer[catalog.Catalog]
 	owners  atomic.Uint64
+	// closedGates counts the holders of gates, so that others need not ask.
+	closedGates atomic.Int32
 
 	send func(call)
 	// life ends, with the reason, when the coordinator stops. work counts the goroutines that do its I/O.
@@ -41,12 +44,19 @@ type Coordinator struct {
 	work sync.WaitGroup
 
 	// The rest belongs to the actor.
-	xids, objectIDs *sequence
-	inProgress      map[snapshot.XID]bool
-	locks           *lock.Table[catalog.Key]
-	lockWaits       map[lock.Owner]chan<- struct{}
-	forgotten       []snapshot.XID
-	retired         []retirement
+	xids, objectIDs, rowIDs *sequence
+	// inProgress has the commands that each transaction has voided. One stays unsettled
+	// until every segment knows its outcome.
+	inProgress map[snapshot.XID][]snapshot.Commands
+	unsettled  map[snapshot.XID]bool
+	// readers has the oldest transaction that each one's snapshots may not see.
+	readers   map[lock.Owner]snapshot.XID
+	validator commit.Validator[catalog.Generation]
+	locks     *lock.Table[lockKey]
+	lockWaits map[lock.Owner]lockWait
+	gates     map[lock.Owner][]lockKey
+	forgotten []snapshot.XID
+	retired   []retirement
 	// pins has the transactions that keep one snapshot, and so may read storage that has been retired.
 	pins map[lock.Owner]bool
 }
@@ -59,8 +69,9 @@ var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the coordinator is shutting 
 // New returns the coordinator of a store, in a new epoch.
 func New(store *Store, b *bus.Bus, log *slog.Logger) (*Coordinator, error) {
 	c := &Coordinator{
-		store: store, log: log, inProgress: map[snapshot.XID]bool{}, pins: map[lock.Owner]bool{},
-		locks: lock.NewTable[catalog.Key](), lockWaits: map[lock.Owner]chan<- struct{}{},
+		store: store, log: log, inProgress: map[snapshot.XID][]snapshot.Commands{}, unsettled: map[snapshot.XID]bool{},
+		readers: map[lock.Owner]snapshot.XID{}, pins: map[lock.Owner]bool{},
+		locks: lock.NewTable[lockKey](), lockWaits: map[lock.Owner]lockWait{}, gates: map[lock.Owner][]lockKey{},
 	}
 	c.life, c.halt = context.WithCancelCause(context.Background())
 	for segment := range store.Cluster.Segments {
@@ -109,13 +120,11 @@ func (c *Coordinator) do(f func() error) error {
 // Catalog returns the committed catalog.
 func (c *Coordinator) Catalog() *catalog.Catalog { return c.catalog.Load() }
 
-func (c *Coordinator) takeSnapshot() *snapshot.Snapshot {
-	return &snapshot.Snapshot{Next: snapshot.XID(c.xids.next), InProgress: slices.Sorted(maps.Keys(c.inProgress))}
-}
-
-func (c *Coordinator) wake(owners []lock.Owner) {
-	for _, owner := range owners {
-		close(c.lockWaits[owner])
-		delete(c.lockWaits, owner)
+// takeSnapshot returns the present state for a reader, and keeps clean-up behind it until that ends.
+func (c *Coordinator) takeSnapshot(reader lock.Owner) *snapshot.Snapshot {
+	taken := &snapshot.Snapshot{Next: snapshot.XID(c.xids.next), InProgress: slices.Sorted(maps.Keys(c.inProgress))}
+	if _, reading := c.readers[reader]; !reading {
+		c.readers[reader] = taken.Oldest()
 	}
+	return taken
 }

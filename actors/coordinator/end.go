@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -31,14 +32,16 @@ type ending struct {
 	machine *commit.Machine
 	// decided says that the store has a record of the transaction.
 	decided bool
+	refusal error
 	outcome chan error
 }
 
 // Commit ends the transaction. If it returns nil, the transaction is durable and every later snapshot sees it.
 func (t *Transaction) Commit() error {
-	err := t.end(func() (*commit.Machine, []commit.Action) {
-		return commit.Start(sortedKeys(t.writers), len(t.changes) > 0)
-	})
+	for _, generation := range t.retired {
+		t.footprint.Written[generation] = true
+	}
+	err := t.end(t.doomed)
 	if err == nil && len(t.stats)+len(t.retired) > 0 {
 		t.coordinator.stats.commit(t.stats, t.retired)
 	}
@@ -48,19 +51,36 @@ func (t *Transaction) Commit() error {
 // Rollback ends the transaction and removes what it wrote.
 func (t *Transaction) Rollback() {
 	// It fails only if the coordinator has stopped, which aborts the transaction too.
-	_ = t.end(func() (*commit.Machine, []commit.Action) { return commit.Rollback(sortedKeys(t.touched)) })
+	_ = t.end(errRolledBack)
 }
 
-func (t *Transaction) end(start func() (*commit.Machine, []commit.Action)) error {
-	if !t.askedForLocks && t.stamp.XID == 0 && t.pinned == nil {
+var (
+	errRolledBack      = sqlerr.New(sqlerr.TransactionRollback, "the transaction was rolled back")
+	errNotSerializable = sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to read/write dependencies among transactions").
+				WithDetail("A table that the transaction read has changed since its snapshot.").WithHint("The transaction might succeed if retried.")
+)
+
+// end commits the transaction, unless it is given a reason not to.
+func (t *Transaction) end(refusal error) error {
+	if !t.askedForLocks {
 		return nil
 	}
-	e := &ending{Coordinator: t.coordinator, txn: t, outcome: make(chan error, 1)}
+	e := &ending{Coordinator: t.coordinator, txn: t, refusal: refusal, outcome: make(chan error, 1)}
 	e.send(func() {
+		if e.refusal == nil && !e.validator.Validate(&t.footprint) {
+			e.refusal = errNotSerializable
+		}
 		var actions []commit.Action
-		e.machine, actions = start()
+		if e.refusal == nil {
+			e.machine, actions = commit.Start(sortedKeys(t.writers), len(t.changes) > 0)
+		} else {
+			e.machine, actions = commit.Rollback(sortedKeys(t.touched))
+		}
 		e.perform(actions)
 	})
+	if t.stamp.XID == 0 && len(t.changes) == 0 {
+		return nil // Whatever comes next is behind this in the actor's mailbox.
+	}
 	select {
 	case err := <-e.outcome:
 		return err
@@ -77,16 +97,16 @@ func (e *ending) perform(actions []commit.Action) {
 		case commit.Finish:
 			e.finish()
 		case commit.Forget:
-			if e.decided {
+			if delete(e.unsettled, e.txn.stamp.XID); e.decided {
 				e.forgotten = append(e.forgotten, e.txn.stamp.XID)
 			}
 		default:
-			e.request(action)
+			e.ask(action)
 		}
 	}
 }
 
-func (e *ending) request(action commit.Action) {
+func (e *ending) ask(action commit.Action) {
 	end := &message.End{Step: action.Step, XID: e.txn.stamp.XID}
 	if !e.decided {
 		end.Incarnation = e.txn.writers[action.Segment]
@@ -99,7 +119,7 @@ func (e *ending) request(action commit.Action) {
 			e.perform(e.machine.Answered(action, len(answers) > 0 && answers[0].Committed, err))
 			if err != nil && slices.Contains(e.machine.Pending(), action) {
 				e.log.Warn("ending a transaction; will try again", "xid", end.XID, "segment", action.Segment, "error", err)
-				time.AfterFunc(retryDelay, func() { e.send(func() { e.request(action) }) })
+				time.AfterFunc(retryDelay, func() { e.send(func() { e.ask(action) }) })
 			}
 		})
 	})
@@ -142,15 +162,21 @@ func (e *ending) finish() {
 	t := e.txn
 	delete(e.inProgress, t.stamp.XID)
 	delete(e.pins, t.owner)
+	delete(e.readers, t.owner)
+	e.validator.Finish(&t.footprint, e.machine.Committed)
+	e.openGates(t.owner)
 	if e.machine.Committed {
 		if e.catalog.Store(e.Catalog().Apply(t.changes...)); len(t.retired) > 0 {
 			e.retired = append(e.retired, retirement{t.retired, maps.Clone(e.pins)})
 		}
 	}
 	e.wake(e.locks.Release(t.owner))
-	e.outcome <- e.machine.Err
+	e.outcome <- cmp.Or(e.refusal, e.machine.Err)
 	e.retired = slices.DeleteFunc(e.retired, func(r retirement) bool {
 		if delete(r.readers, t.owner); len(r.readers) == 0 {
+			for _, generation := range r.generations {
+				e.validator.Forget(generation)
+			}
 			e.work.Go(func() { e.drop(r.generations) })
 		}
 		return len(r.readers) == 0

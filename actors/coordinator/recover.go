@@ -30,6 +30,9 @@ func (c *Coordinator) load() error {
 	if c.objectIDs, err = c.store.openSequence("object", firstObjectID, 1<<8); err != nil {
 		return err
 	}
+	if c.rowIDs, err = c.store.openSequence("rows", 1, 1<<10); err != nil {
+		return err
+	}
 	var objects []catalog.Change
 	err = scanRecords(c.store.kv, objectRecord, func(_ []byte, o *catalog.Object) { objects = append(objects, catalog.Change{Key: o.Key, Object: o}) })
 	if err != nil {
@@ -79,6 +82,7 @@ func (c *Coordinator) Recover(ctx context.Context) error {
 	}
 	return c.do(func() error {
 		c.forgotten = decided
+		c.work.Go(c.keepTidy)
 		return nil
 	})
 }

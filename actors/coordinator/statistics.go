@@ -3,15 +3,16 @@ package coordinator
 import (
 	"encoding/binary"
 	"log/slog"
+	"math"
 	"sync"
 
 	"troupe/sql/catalog"
 	"troupe/storage/kv"
 )
 
-// savedGrowth is the factor by which a table may grow before its statistics are written again.
+// savedChange is the share by which a table may grow or shrink before its statistics are written again.
 // They only guide plans, so small writes need not pay for a sync.
-const savedGrowth = 1.1
+const savedChange = 0.1
 
 // statistics has those of every table, by generation.
 type statistics struct {
@@ -27,14 +28,15 @@ type statsChange struct {
 	table *catalog.Table
 	stats *catalog.Stats
 	// whole says that stats describes all rows, and not just those added.
-	whole bool
+	whole   bool
+	removed float64
 }
 
 func (c statsChange) applyTo(before *catalog.Stats) *catalog.Stats {
 	if c.whole {
-		return c.stats
+		return c.stats.Minus(c.removed)
 	}
-	return before.Plus(c.table, c.stats)
+	return before.Plus(c.table, c.stats).Minus(c.removed)
 }
 
 func loadStatistics(db *kv.Store, log *slog.Logger) (*statistics, error) {
@@ -57,7 +59,7 @@ func (s *statistics) commit(changes map[catalog.Generation]statsChange, retired 
 	defer s.mu.Unlock()
 	for generation, change := range changes {
 		s.current[generation] = change.applyTo(s.current[generation])
-		if saved := s.saved[generation]; saved == nil || change.whole || s.current[generation].Rows > savedGrowth*saved.Rows {
+		if saved := s.saved[generation]; saved == nil || change.whole || math.Abs(s.current[generation].Rows-saved.Rows) > savedChange*saved.Rows {
 			s.save(generation)
 		}
 	}

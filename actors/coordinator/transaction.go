@@ -1,11 +1,12 @@
 package coordinator
 
 import (
-	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"troupe/actors/message"
+	"troupe/dtx/commit"
 	"troupe/dtx/lock"
 	"troupe/dtx/snapshot"
 	"troupe/sql/catalog"
@@ -17,6 +18,7 @@ type Transaction struct {
 	coordinator   *Coordinator
 	owner         lock.Owner
 	locks         map[catalog.Key]lock.Mode
+	lockHistory   []heldLock
 	askedForLocks bool
 	// stamp has no XID until the transaction writes.
 	stamp snapshot.Stamp
@@ -24,6 +26,11 @@ type Transaction struct {
 	// pinned is the one snapshot of a REPEATABLE READ transaction, and pinnedCatalog the catalog at that moment.
 	pinned        *snapshot.Snapshot
 	pinnedCatalog *catalog.Catalog
+	// pinnedBase is that catalog without the transaction's own changes.
+	pinnedBase *catalog.Catalog
+	footprint  commit.Footprint[catalog.Generation]
+	// doomed, if set, is why the transaction cannot commit.
+	doomed error
 
 	changes []catalog.Change
 	// own is base after changes.
@@ -41,47 +48,7 @@ func (c *Coordinator) Begin() *Transaction {
 	return &Transaction{
 		coordinator: c, owner: lock.Owner(c.owners.Add(1)), locks: map[catalog.Key]lock.Mode{},
 		stats: map[catalog.Generation]statsChange{}, writers: map[int]uint64{}, touched: map[int]bool{},
-	}
-}
-
-// Lock takes a lock until the transaction ends. The object need not exist.
-func (t *Transaction) Lock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
-	if t.locks[key]&mode != 0 {
-		return nil
-	}
-	c, granted := t.coordinator, make(chan struct{})
-	// Even a failed wait may have been granted, so the end of the transaction must release it.
-	t.askedForLocks = true
-	err := c.do(func() error {
-		outcome, others := c.locks.Acquire(t.owner, key, mode)
-		switch c.wake(others); outcome {
-		case lock.Deadlock:
-			return sqlerr.New(sqlerr.DeadlockDetected, "deadlock detected")
-		case lock.Queued:
-			c.lockWaits[t.owner] = granted
-		default:
-			close(granted)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	select {
-	case <-granted:
-	case <-ctx.Done():
-	}
-	// A lock that is free never times out, however long the actor took to say so.
-	select {
-	case <-granted:
-		t.locks[key] |= mode
-		return nil
-	default:
-		c.send(func() {
-			delete(c.lockWaits, t.owner)
-			c.wake(c.locks.Withdraw(t.owner))
-		})
-		return context.Cause(ctx)
+		footprint: commit.Footprint[catalog.Generation]{Written: map[catalog.Generation]bool{}},
 	}
 }
 
@@ -117,47 +84,72 @@ func (t *Transaction) Change(change catalog.Change) {
 }
 
 // NewID returns a number for an object or a generation.
-func (t *Transaction) NewID() (uint64, error) {
-	var id uint64
-	err := t.coordinator.do(func() (err error) {
-		id, err = t.coordinator.objectIDs.take()
+func (t *Transaction) NewID() (uint64, error) { return t.coordinator.take(t.coordinator.objectIDs) }
+
+// NewRowIDs returns the first of 2^32 row ids that no segment has used or will make up.
+func (t *Transaction) NewRowIDs() (uint64, error) {
+	number, err := t.coordinator.take(t.coordinator.rowIDs)
+	if number >= 1<<30 {
+		return 0, sqlerr.New(sqlerr.ProgramLimitExceeded, "the cluster has used up its row ids for replicated tables")
+	}
+	return 1<<62 | number<<32, err
+}
+
+func (c *Coordinator) take(from *sequence) (uint64, error) {
+	var number uint64
+	err := c.do(func() (err error) {
+		number, err = from.take()
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	return id, nil
+	return number, nil
 }
 
 // Pin makes every statement from now on see the present snapshot. Repeating it does nothing.
-func (t *Transaction) Pin() error {
+func (t *Transaction) Pin(serializable bool) error {
 	if t.pinned != nil {
 		return nil
 	}
 	c := t.coordinator
+	if t.askedForLocks = true; serializable {
+		t.footprint.Read = map[catalog.Generation]bool{}
+	}
 	return c.do(func() error {
-		t.pinned, t.pinnedCatalog, c.pins[t.owner] = c.takeSnapshot(), c.Catalog().Apply(t.changes...), true
+		t.pinned, t.pinnedBase, c.pins[t.owner], t.footprint.Snapshot = c.takeSnapshot(t.owner), c.Catalog(), true, c.validator.Now()
+		t.pinnedCatalog = t.pinnedBase.Apply(t.changes...)
 		return nil
 	})
 }
 
-// Snapshot returns the snapshot of a statement that has taken its locks.
-// If the statement writes, writesOn lists the segments where it may.
-func (t *Transaction) Snapshot(writesOn []int) (*snapshot.Snapshot, error) {
+// Read notes that a statement reads a table.
+func (t *Transaction) Read(table *catalog.Table) {
+	if t.footprint.Read != nil {
+		t.footprint.Read[table.Generation] = true
+	}
+}
+
+// Snapshot returns the snapshot of a statement that has taken its locks: the pinned one, if there is one
+// and the latest is not asked for. If the statement writes, writesOn lists the segments where it may.
+func (t *Transaction) Snapshot(writesOn []int, latest bool) (*snapshot.Snapshot, error) {
 	c := t.coordinator
 	var taken snapshot.Snapshot
+	t.askedForLocks = true
 	err := c.do(func() error {
 		if len(writesOn) > 0 && t.stamp.XID == 0 {
-			xid, err := c.xids.take()
+			number, err := c.xids.take()
 			if err != nil {
 				return err
 			}
-			t.stamp.XID, c.inProgress[snapshot.XID(xid)] = snapshot.XID(xid), true
+			xid := snapshot.XID(number)
+			t.stamp.XID, c.inProgress[xid], c.unsettled[xid] = xid, nil, true
+			c.locks.Acquire(t.owner, lockKey{xid: xid}, lock.AccessExclusive)
 		}
-		if t.pinned != nil {
+		now := c.takeSnapshot(t.owner)
+		if taken = *now; t.pinned != nil && !latest {
 			taken = *t.pinned
-		} else {
-			taken = *c.takeSnapshot()
+			taken.Latest = now
 		}
 		return nil
 	})
@@ -165,7 +157,9 @@ func (t *Transaction) Snapshot(writesOn []int) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	if taken.Own = t.stamp; len(writesOn) > 0 {
-		t.stamp.Command++
+		if t.stamp.Command++; t.stamp.Command == math.MaxUint32 {
+			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "cannot have more than 2^32-2 commands in a transaction")
+		}
 	}
 	for _, segment := range writesOn {
 		t.touched[segment] = true
@@ -173,7 +167,7 @@ func (t *Transaction) Snapshot(writesOn []int) (*snapshot.Snapshot, error) {
 	return &taken, nil
 }
 
-// Wrote notes that a statement succeeded in storing rows on a segment.
+// Wrote notes that a statement succeeded in storing or claiming rows on a segment.
 func (t *Transaction) Wrote(answer message.Answer) {
 	if _, known := t.writers[answer.Segment]; !known {
 		t.writers[answer.Segment] = answer.Incarnation
@@ -192,15 +186,19 @@ func (t *Transaction) Stats(table *catalog.Table) *catalog.Stats {
 	return stats
 }
 
-// AddStats notes the statistics of rows that have been added to a table.
-func (t *Transaction) AddStats(table *catalog.Table, added []*catalog.Stats) {
+// Changed notes that rows have been added to a table, with their statistics, or removed from it.
+func (t *Transaction) Changed(table *catalog.Table, added []*catalog.Stats, removed int64) {
 	change := t.stats[table.Generation]
-	t.stats[table.Generation] = statsChange{table, change.stats.Plus(table, added...), change.whole}
+	change.table, change.removed = table, change.removed+float64(removed)
+	if len(added) > 0 {
+		change.stats = change.stats.Plus(table, added...)
+	}
+	t.stats[table.Generation], t.footprint.Written[table.Generation] = change, true
 }
 
 // SetStats replaces a table's statistics.
 func (t *Transaction) SetStats(table *catalog.Table, stats *catalog.Stats) {
-	t.stats[table.Generation] = statsChange{table, stats, true}
+	t.stats[table.Generation] = statsChange{table: table, stats: stats, whole: true}
 }
 
 func sortedKeys[V any](segments map[int]V) []int { return slices.Sorted(maps.Keys(segments)) }

@@ -138,8 +138,8 @@ func (r *run) ended(answer message.Answer) {
 	query.QEs = append(query.QEs, answer.QEs...)
 	r.running[r.dispatch.Run] = query
 	r.mu.Unlock()
-	// A complete result makes all other work pointless, along with any error in it.
-	if answer.Err != nil || answer.Segment == plan.Coordinator && r.dispatch.Plan.Slices[0].OnCoordinator() {
+	// Unless the statement writes, a complete result makes all other work pointless, along with any error in it.
+	if p := r.dispatch.Plan; answer.Failure() != nil || answer.Segment == plan.Coordinator && p.Slices[0].OnCoordinator() && len(p.WritesOn()) == 0 {
 		r.stop(answer.Failure())
 	}
 }

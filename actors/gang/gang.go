@@ -4,6 +4,7 @@ package gang
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -130,12 +131,13 @@ func (s *Supervisor) finish() {
 	if s.exchange != nil {
 		s.exchange.Close()
 	}
-	answer := message.Answer{Err: sqlerr.From(s.failure), QEs: s.Progress()}
+	answer := message.Answer{QEs: s.Progress()}
+	if !errors.As(s.failure, &answer.Conflict) {
+		answer.Err = sqlerr.From(s.failure)
+	}
 	for i, q := range s.qes {
 		q.cancel(context.Canceled)
-		if q.work.Slice == 0 {
-			answer.Summary = q.work.Summary
-		}
+		answer.Outcomes = append(answer.Outcomes, q.work.Outcomes...)
 		if s.dispatch.Measure {
 			answer.QEs[i].Operators = q.operators()
 		}

@@ -32,7 +32,7 @@ func newQE(s *Supervisor, slice int) *qe {
 	d := s.dispatch
 	ctx, cancel := context.WithCancelCause(context.Background())
 	q := &qe{gang: s, cancel: cancel, work: exec.QE{
-		Plan: d.Plan, Slice: slice, Env: d.Env, Snapshot: d.Snapshot, Client: d.Client,
+		Plan: d.Plan, Slice: slice, Env: d.Env, Snapshot: d.Snapshot, Client: d.Client, FirstIDs: d.FirstIDs,
 		Task: s.host.Scheduler.NewTask(ctx), Store: s.host.Store, Counters: make([]exec.Counter, d.Plan.Nodes),
 	}}
 	q.work.Env.Segment = s.host.Segment

@@ -8,7 +8,6 @@ import (
 	"troupe/dtx/commit"
 	"troupe/dtx/snapshot"
 	"troupe/slices/exec"
-	"troupe/slices/measure"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
 	"troupe/sql/catalog"
@@ -26,6 +25,8 @@ type Request struct {
 	// Start releases a run that is held. Neither it nor Stop is answered.
 	Start, Stop *motion.Run `cbor:",omitempty"`
 	End         *End        `cbor:",omitempty"`
+	Void        *Void       `cbor:",omitempty"`
+	Tidy        *Tidy       `cbor:",omitempty"`
 	// Drop removes storage that no table has any more.
 	Drop []catalog.Generation `cbor:",omitempty"`
 	// Inspect asks for the segment's Status.
@@ -41,6 +42,8 @@ type Dispatch struct {
 	// Incarnations has those of the segments where the transaction has written. One that has
 	// restarted since refuses the statement, which would miss the transaction's own rows.
 	Incarnations map[int]uint64 `cbor:",omitempty"`
+	// FirstIDs has, for each Insert into a replicated table, the id of its first row.
+	FirstIDs map[int]uint64 `cbor:",omitempty"`
 	// Hold makes the QEs wait for Start, so that none sends to a segment that is not ready.
 	Hold bool
 	// Measure asks for the counters of every operator.
@@ -57,6 +60,18 @@ type End struct {
 	Incarnation uint64
 }
 
+// Void undoes some commands of a transaction.
+type Void struct {
+	XID snapshot.XID
+	snapshot.Commands
+}
+
+// Tidy has a segment clean up behind a horizon, as table.Store.Tidy describes.
+type Tidy struct {
+	Horizon  snapshot.XID
+	Thorough []catalog.Generation
+}
+
 // Answer is a segment's answer to any request.
 type Answer struct {
 	Segment int
@@ -66,20 +81,26 @@ type Answer struct {
 
 	// Admitted marks the first answer to a dispatch that is held.
 	Admitted bool `cbor:",omitempty"`
-	// QEs and Summary describe a gang that has ended.
-	QEs     []QE            `cbor:",omitempty"`
-	Summary measure.Summary `cbor:",omitempty"`
+	// QEs and Outcomes describe a gang that has ended, and Conflict is set in place of Err if it met one.
+	QEs      []QE               `cbor:",omitempty"`
+	Outcomes []exec.Outcome     `cbor:",omitempty"`
+	Conflict *snapshot.Conflict `cbor:",omitempty"`
+	// Idle says that a Tidy has left nothing to do.
+	Idle bool `cbor:",omitempty"`
 	// Committed answers an End.
 	Committed bool    `cbor:",omitempty"`
 	Status    *Status `cbor:",omitempty"`
 }
 
-// Failure returns Err as an error that is nil if there is none.
+// Failure returns Err or Conflict, or nil if there is neither.
 func (a Answer) Failure() error {
-	if a.Err == nil {
-		return nil
+	switch {
+	case a.Conflict != nil:
+		return a.Conflict
+	case a.Err != nil:
+		return a.Err
 	}
-	return a.Err
+	return nil
 }
 
 // Status is a segment at one moment.

@@ -202,6 +202,11 @@ func (n *Node) Close() (err error) {
 	return err
 }
 
+// Reserve returns a reservation of memory for what a session holds outside any query.
+func (n *Node) Reserve() *task.Reservation {
+	return n.scheduler.NewTask(context.Background()).Reserve()
+}
+
 // Usage is what queries hold on a node. All but the last are 0 when it is idle.
 type Usage struct {
 	Actors, Exchanges int

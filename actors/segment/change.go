@@ -5,7 +5,6 @@ import (
 	"troupe/actors/message"
 	"troupe/dtx/commit"
 	"troupe/sql/sqlerr"
-	"troupe/storage/table"
 )
 
 // change carries out a request that waits for the disk, and so runs outside the actor.
@@ -22,8 +21,14 @@ func (s *supervisor) change(r message.Request) (answer message.Answer, broken er
 		err = s.end(r.End)
 		answer.Committed = s.Host.Store.Committed(r.End.XID)
 	}
+	if r.Void != nil {
+		err = s.Host.Store.Void(r.Void.XID, r.Void.Commands)
+	}
+	if r.Tidy != nil {
+		answer.Idle, err = s.Host.Store.Tidy(s.life, r.Tidy.Horizon, r.Tidy.Thorough)
+	}
 	for _, generation := range r.Drop {
-		if err = s.Host.Store.Drop(table.Generation(generation)); err != nil {
+		if err = s.Host.Store.Drop(generation); err != nil {
 			break
 		}
 	}

@@ -4,6 +4,7 @@
 package segment
 
 import (
+	"context"
 	"math/rand/v2"
 	"sync"
 
@@ -12,7 +13,6 @@ import (
 	"troupe/actors/gang"
 	"troupe/actors/message"
 	"troupe/slices/motion"
-	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
 	"troupe/storage/table"
 )
@@ -38,6 +38,9 @@ type supervisor struct {
 	gangs map[motion.Run]running
 	// disk counts the goroutines that work on the store for the actor.
 	disk sync.WaitGroup
+	// life ends when the store is about to close, so that a long clean-up does not hold that up.
+	life     context.Context
+	stopWork context.CancelFunc
 }
 
 type running struct {
@@ -53,11 +56,12 @@ type storeFailed struct {
 
 // Props returns what is needed to spawn a segment's supervisor.
 func Props(config Config) *actor.Props {
-	current := &supervisor{}
+	current := &supervisor{stopWork: func() {}}
 	return actor.PropsFromProducer(func() actor.Actor {
 		// This is the first moment of a restart at which the old gangs are gone.
 		current.close()
 		current = &supervisor{Config: config, incarnation: rand.Uint64() | 1, epoch: current.epoch, gangs: map[motion.Run]running{}}
+		current.life, current.stopWork = context.WithCancel(context.Background())
 		return current
 	})
 }
@@ -87,6 +91,7 @@ func (s *supervisor) Receive(ctx actor.Context) {
 }
 
 func (s *supervisor) close() {
+	s.stopWork()
 	s.disk.Wait()
 	if s.Host.Store != nil {
 		if err := s.Host.Store.Close(); err != nil {
@@ -152,10 +157,7 @@ func (s *supervisor) status() *message.Status {
 		status.QEs = append(status.QEs, g.Progress()...)
 	}
 	if store := s.Host.Store; store != nil {
-		status.InDoubt = store.InDoubt()
-		for _, generation := range store.Generations() {
-			status.Generations = append(status.Generations, catalog.Generation(generation))
-		}
+		status.InDoubt, status.Generations = store.InDoubt(), store.Generations()
 	}
 	return status
 }

@@ -3,23 +3,40 @@ package lock
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 )
 
 // Mode is one of PostgreSQL's table lock modes.
 type Mode uint8
 
-// The modes in use.
+// The modes. AccessShare is for reading, RowShare for locking rows, RowExclusive for writing them,
+// and AccessExclusive for changing definitions.
 const (
-	// AccessShare is for reading, and RowExclusive for writing rows.
 	AccessShare Mode = 1 << iota
+	RowShare
 	RowExclusive
-	// AccessExclusive is for creating, dropping and truncating.
+	ShareUpdateExclusive
+	Share
+	ShareRowExclusive
+	Exclusive
 	AccessExclusive
 )
 
+// excluded has, for each mode, those that it conflicts with.
+var excluded = [...]Mode{
+	AccessExclusive,
+	Exclusive | AccessExclusive,
+	Share | ShareRowExclusive | Exclusive | AccessExclusive,
+	^(AccessShare | RowShare | RowExclusive),
+	^(AccessShare | RowShare | Share),
+	^(AccessShare | RowShare),
+	^AccessShare,
+	^Mode(0),
+}
+
 // conflicts reports whether a mode excludes any of a set of modes.
-func (m Mode) conflicts(held Mode) bool { return held != 0 && (m|held)&AccessExclusive != 0 }
+func (m Mode) conflicts(held Mode) bool { return excluded[bits.TrailingZeros8(uint8(m))]&held != 0 }
 
 // Owner identifies whoever holds locks. It waits for at most one at a time.
 type Owner uint64
@@ -153,6 +170,21 @@ func (t *Table[K]) Withdraw(owner Owner) (granted []Owner) {
 	}
 	delete(t.waiting, owner)
 	t.locks[key].queue = slices.DeleteFunc(t.locks[key].queue, func(r request) bool { return r.owner == owner })
+	return t.wake(key)
+}
+
+// Reduce leaves an owner just some of the modes that it holds on a key, and returns those whose waits that ends.
+func (t *Table[K]) Reduce(owner Owner, key K, keep Mode) (granted []Owner) {
+	s := t.locks[key]
+	if s == nil || s.holders[owner] == 0 {
+		return nil
+	}
+	if s.holders[owner] &= keep; s.holders[owner] == 0 {
+		delete(s.holders, owner)
+		if t.held[owner] = slices.DeleteFunc(t.held[owner], func(held K) bool { return held == key }); len(t.held[owner]) == 0 {
+			delete(t.held, owner)
+		}
+	}
 	return t.wake(key)
 }
 

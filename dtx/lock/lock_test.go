@@ -76,7 +76,7 @@ func (m model) grant(t *testing.T, seed uint64, owners []Owner) {
 			t.Fatalf("seed %d: %d is woken, but did not wait", seed, owner)
 		}
 		for other, held := range m.held {
-			if other != owner && held[s.key] != 0 && (held[s.key]|s.mode)&AccessExclusive != 0 {
+			if other != owner && held[s.key] != 0 && s.mode.conflicts(held[s.key]) {
 				t.Fatalf("seed %d: %d and %d both hold %s", seed, owner, other, s.key)
 			}
 		}
@@ -102,7 +102,7 @@ func TestRandomOwnersExcludeEachOtherAndNeverAllWait(t *testing.T) {
 			if _, waits := m.waits[owner]; random.IntN(8) == 0 {
 				end(owner)
 			} else if !waits {
-				s := step{key: string(rune('a' + random.IntN(3))), mode: 1 << random.IntN(3)}
+				s := step{key: string(rune('a' + random.IntN(3))), mode: 1 << random.IntN(8)}
 				outcome, woken := table.Acquire(owner, s.key, s.mode)
 				if m.waits[owner] = s; outcome == Granted {
 					woken = append(woken, owner)

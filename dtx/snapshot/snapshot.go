@@ -11,6 +11,12 @@ type XID uint64
 // Command numbers the statements of a transaction.
 type Command uint32
 
+// Commands is a range of commands, which does not include To.
+type Commands struct{ From, To Command }
+
+// Has reports whether a command is in the range.
+func (r Commands) Has(c Command) bool { return r.From <= c && c < r.To }
+
 // Stamp says which statement wrote a row.
 type Stamp struct {
 	XID     XID
@@ -25,6 +31,8 @@ type Snapshot struct {
 	InProgress []XID
 	// Own is the reading statement. Its XID is 0 if its transaction has not written.
 	Own Stamp
+	// Latest is set if the statement reads from an earlier snapshot than its own. It says whose locks are gone.
+	Latest *Snapshot `cbor:",omitempty"`
 }
 
 // Finished reports whether a transaction had ended when the snapshot was taken.
@@ -32,6 +40,24 @@ func (s *Snapshot) Finished(xid XID) bool {
 	_, running := slices.BinarySearch(s.InProgress, xid)
 	return xid < s.Next && !running
 }
+
+// Oldest returns the first id that had not finished. All below it look the same to every later snapshot.
+func (s *Snapshot) Oldest() XID {
+	if len(s.InProgress) > 0 {
+		return s.InProgress[0]
+	}
+	return s.Next
+}
+
+// Conflict says that a statement met a row or a key that another transaction has written or locked.
+// It can go on, from a new snapshot, once that statement has been undone or its transaction has ended.
+type Conflict struct {
+	With Stamp
+	// Committed says that the other's change is permanent, so an older snapshot can never go on.
+	Committed bool
+}
+
+func (c *Conflict) Error() string { return "could not serialize access due to concurrent update" }
 
 // Verdict is what a snapshot alone can say about a row.
 type Verdict uint8

@@ -15,7 +15,7 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-// analyze runs ANALYZE or VACUUM. No statement leaves dead rows behind, so VACUUM has only its ANALYZE to do.
+// analyze runs ANALYZE or VACUUM.
 func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result, error) {
 	tag, measures := "ANALYZE", true
 	if stmt.IsVacuumcmd {
@@ -37,6 +37,8 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 			names = append(names, object.Key)
 		}
 	}
+	var tables []*catalog.Table
+	var generations []catalog.Generation
 	for _, name := range names {
 		found, err := s.relation(ctx, name, lock.AccessShare)
 		switch {
@@ -45,23 +47,31 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 			return nil, err
 		case found.View != nil || found.Rows != nil:
 			s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "skipping \"%s\" --- cannot analyze non-tables or special system tables", name.Name))
-		case measures:
-			if err := s.analyzeTable(ctx, found.Table); err != nil {
-				return nil, err
-			}
+		default:
+			tables, generations = append(tables, found.Table), append(generations, found.Table.Generation)
+		}
+	}
+	if stmt.IsVacuumcmd {
+		if err := s.Server.Node.Coordinator.Vacuum(ctx, generations); err != nil {
+			return nil, err
+		}
+	}
+	for i := 0; measures && i < len(tables); i++ {
+		if err := s.analyzeTable(ctx, tables[i]); err != nil {
+			return nil, err
 		}
 	}
 	return Done(tag), nil
 }
 
 func (s *Scope) analyzeTable(ctx context.Context, table *catalog.Table) error {
-	answers, _, err := s.execute(ctx, message.Dispatch{Plan: optimize.Analyze(table, s.cluster())})
+	done, err := s.complete(ctx, message.Dispatch{Plan: optimize.Analyze(table, s.cluster())}, false)
 	if err != nil {
 		return err
 	}
-	summaries := make([]measure.Summary, len(answers))
-	for i, answer := range answers {
-		summaries[i] = answer.Summary
+	summaries := make([]measure.Summary, len(done.answers))
+	for i, answer := range done.answers {
+		summaries[i] = answer.Outcomes[0].Summary
 	}
 	s.Txn.SetStats(table, measure.Combine(table, summaries))
 	return nil

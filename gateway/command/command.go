@@ -20,13 +20,16 @@ func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pg
 	if explain := node.GetExplainStmt(); explain != nil {
 		node, columns = explain.Query, planColumns
 	}
+	if declare := node.GetDeclareCursorStmt(); declare != nil {
+		node = declare.Query
+	}
 	if create := node.GetCreateTableAsStmt(); create != nil {
 		node = create.Query
 	}
 	switch {
 	case node.GetVariableShowStmt() != nil:
 		return s.Params, showColumns(node.GetVariableShowStmt().Name), nil
-	case node.GetSelectStmt() == nil && node.GetInsertStmt() == nil:
+	case !bind.IsQuery(node):
 		return s.Params, columns, nil
 	}
 	binding := s.binding(ctx)
@@ -36,7 +39,7 @@ func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pg
 	if err != nil {
 		return nil, nil, err
 	}
-	if node == s.Node && q.Target == nil && into == nil {
+	if node == s.Node && q.Names != nil && into == nil {
 		columns = columnsOf(q)
 	}
 	return binding.Params, columns, nil
@@ -55,7 +58,7 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 		return s.copy(ctx, n.CopyStmt)
 	case *pg.Node_VacuumStmt:
 		return s.analyze(ctx, n.VacuumStmt)
-	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_CreateTableAsStmt:
+	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt, *pg.Node_CreateTableAsStmt:
 		return s.query(ctx)
 	}
 	tag, define := s.definition()

@@ -52,11 +52,15 @@ func copiedColumns(table *catalog.Table, list []*pg.Node) (positions []int, err 
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" of relation \"%s\" does not exist", name, table.Name)
 		} else if slices.Contains(positions, at) {
 			return nil, duplicateColumn(name)
+		} else if table.Columns[at].Generated == catalog.Stored {
+			return nil, sqlerr.New(sqlerr.InvalidColumnReference, "column \"%s\" is a generated column", name).WithDetail("Generated columns cannot be used in COPY.")
 		}
 		positions = append(positions, at)
 	}
 	for at := 0; len(list) == 0 && at < len(table.Columns); at++ {
-		positions = append(positions, at)
+		if table.Columns[at].Generated != catalog.Stored {
+			positions = append(positions, at)
+		}
 	}
 	return positions, nil
 }
@@ -65,10 +69,11 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 	if err := s.checkWritable("COPY FROM"); err != nil {
 		return 0, err
 	}
-	table, err := s.writable(ctx, bind.WrittenName(stmt.Relation))
+	object, err := s.writableAs(ctx, bind.WrittenName(stmt.Relation), lock.RowExclusive)
 	if err != nil {
 		return 0, err
 	}
+	table := object.Table
 	positions, err := copiedColumns(table, stmt.Attlist)
 	if err != nil {
 		return 0, err
@@ -81,7 +86,7 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 	if err := format.CheckRead(columns); err != nil {
 		return 0, err
 	}
-	q, err := bind.Load(s.binding(ctx), table, positions)
+	q, err := bind.Load(s.binding(ctx), object, positions)
 	if err != nil {
 		return 0, err
 	}
@@ -105,8 +110,8 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 		defer context.AfterFunc(qe, stopReading)()
 		return reader.Read(b, maxRows)
 	}
-	_, rows, err = s.execute(ctx, message.Dispatch{Plan: p, Client: exec.Client{Read: read}})
-	return rows, err
+	done, err := s.complete(ctx, message.Dispatch{Plan: p, Client: exec.Client{Read: read}}, false)
+	return done.counted, err
 }
 
 func firstError(first, second error) error {
@@ -144,7 +149,7 @@ func fileError(path, purpose string, err error) error {
 // copiedQuery returns the query whose rows a COPY TO writes.
 func (s *Scope) copiedQuery(ctx context.Context, stmt *pg.CopyStmt) (*pg.Node, error) {
 	if stmt.Query != nil {
-		if stmt.Query.GetSelectStmt() == nil {
+		if !bind.IsQuery(stmt.Query) {
 			return nil, sqlerr.Unsupported("COPY of %s", statementName(stmt.Query))
 		}
 		return stmt.Query, nil
@@ -170,9 +175,11 @@ func (s *Scope) copyTo(ctx context.Context, stmt *pg.CopyStmt, format external.F
 	if err != nil {
 		return 0, err
 	}
-	q, err := bind.Query(s.binding(ctx), node)
+	q, err := s.bindPlain(ctx, node)
 	if err != nil {
 		return 0, err
+	} else if q.Names == nil {
+		return 0, sqlerr.New(sqlerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
 	}
 	var columns []external.Column
 	for _, col := range columnsOf(q) {
@@ -181,7 +188,7 @@ func (s *Scope) copyTo(ctx context.Context, stmt *pg.CopyStmt, format external.F
 	if err := format.CheckWrite(columns); err != nil {
 		return 0, err
 	}
-	result, err := s.startQuery(q)
+	result, err := s.startQuery(ctx, q)
 	if err != nil {
 		return 0, err
 	}

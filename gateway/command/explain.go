@@ -10,12 +10,10 @@ import (
 
 	"troupe/actors/message"
 	"troupe/gateway/pgwire"
-	"troupe/slices/exec"
 	"troupe/slices/explain"
 	"troupe/slices/plan"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
-	"troupe/sql/vector"
 )
 
 var planColumns = []pgwire.Column{{Name: "QUERY PLAN", Type: types.Text}}
@@ -60,12 +58,11 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 	planning, shown := time.Since(started), explain.Options{Costs: on["costs"], Verbose: on["verbose"], Timing: on["timing"]}
 	var qes []message.QE
 	if on["analyze"] {
-		discard := func(context.Context, *vector.Batch) error { return nil }
-		answers, _, err := s.execute(ctx, message.Dispatch{Plan: p, Measure: true, Client: exec.Client{Write: discard}})
+		done, err := s.complete(ctx, message.Dispatch{Plan: p, Measure: true}, false)
 		if err != nil {
 			return nil, err
 		}
-		for _, answer := range answers {
+		for _, answer := range done.answers {
 			qes = append(qes, answer.QEs...)
 		}
 		shown.Actual = busiest(qes)

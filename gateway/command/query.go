@@ -16,34 +16,44 @@ import (
 	"troupe/sql/catalog"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // maxShownBytes is how much of a statement's text the live view keeps.
 const maxShownBytes = 8 << 10
 
-// bindQuery binds a SELECT, an INSERT, or a CREATE TABLE AS, whose table it creates.
+// bindQuery binds a query, a statement that changes rows, or a CREATE TABLE AS, whose table it creates.
 // The query is nil if there is nothing more to do.
 func (s *Scope) bindQuery(ctx context.Context, node *pg.Node) (*logical.Query, error) {
 	selected, into := withoutInto(node)
-	switch create, insert := node.GetCreateTableAsStmt(), node.GetInsertStmt(); {
+	switch create := node.GetCreateTableAsStmt(); {
 	case create != nil && create.Objtype != pg.ObjectType_OBJECT_TABLE:
 		return nil, sqlerr.Unsupported("a materialized view")
 	case create != nil:
 		return s.createTableAs(ctx, create.Into, create.Query, create.IfNotExists)
 	case into != nil:
 		return s.createTableAs(ctx, into, selected, false)
-	case insert == nil && node.GetSelectStmt() == nil:
+	case !bind.IsQuery(node):
 		return nil, sqlerr.Unsupported("%s", statementName(node))
 	}
+	return s.bindPlain(ctx, node)
+}
+
+// bindPlain binds a statement for which bind.IsQuery holds, and takes its locks.
+func (s *Scope) bindPlain(ctx context.Context, node *pg.Node) (*logical.Query, error) {
 	q, err := bind.Query(s.binding(ctx), node)
-	if err != nil || q.Target == nil {
+	if err != nil || len(q.Writes) == 0 {
 		return q, err
 	}
-	if err := s.checkWritable("INSERT"); err != nil {
-		return nil, err
+	return q, firstError(s.checkWritable(commandName(node)), s.lockTargets(ctx, q))
+}
+
+func commandName(node *pg.Node) string {
+	switch node.Node.(type) {
+	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
+		return strings.ToUpper(strings.TrimSuffix(bind.NodeKind(node), "Stmt"))
 	}
-	_, err = s.writable(ctx, bind.WrittenName(node.GetInsertStmt().Relation))
-	return q, err
+	return "SELECT"
 }
 
 // withoutInto splits a SELECT INTO.
@@ -57,7 +67,12 @@ func withoutInto(node *pg.Node) (*pg.Node, *pg.IntoClause) {
 }
 
 func (s *Scope) cluster() optimize.Cluster {
-	return optimize.Cluster{Segments: len(s.Server.Node.Coordinator.Segments), Stats: s.Txn.Stats}
+	return optimize.Cluster{Segments: len(s.Server.Node.Coordinator.Segments), Stats: func(table *catalog.Table, changes *logical.Changes) *catalog.Stats {
+		if changes != nil {
+			return s.reading.stats(table, changes)
+		}
+		return s.Txn.Stats(table)
+	}}
 }
 
 func (s *Scope) plan(q *logical.Query) (*plan.Plan, error) {
@@ -69,28 +84,24 @@ func (s *Scope) query(ctx context.Context) (pgwire.Result, error) {
 	if err != nil || q == nil {
 		return Done("CREATE TABLE AS"), err
 	}
-	if q.Target == nil {
-		return s.startQuery(q)
-	}
-	p, err := s.plan(q)
-	if err != nil {
-		return nil, err
-	}
-	_, rows, err := s.execute(ctx, message.Dispatch{Plan: p})
-	if s.Node.GetInsertStmt() != nil {
-		return counted("INSERT 0", rows), err
-	}
-	return counted("SELECT", rows), err
+	return s.startQuery(ctx, q)
 }
 
-// startQuery starts a query that gives rows.
-func (s *Scope) startQuery(q *logical.Query) (pgwire.Result, error) {
+// startQuery starts a query. One that writes runs to its end at once.
+func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result, error) {
 	p, err := s.plan(q)
 	if err != nil {
 		return nil, err
 	}
-	dispatch, err := s.prepare(message.Dispatch{Plan: p})
-	if err != nil {
+	dispatch := message.Dispatch{Plan: p}
+	if len(q.Writes) > 0 {
+		done, err := s.complete(ctx, dispatch, q.Names != nil)
+		if err != nil {
+			return nil, err
+		}
+		return s.resultOf(q, done), nil
+	}
+	if dispatch, err = s.prepare(dispatch); err != nil {
 		return nil, err
 	}
 	return startStream(columnsOf(q), func(ctx context.Context, write batchWriter) error {
@@ -100,14 +111,34 @@ func (s *Scope) startQuery(q *logical.Query) (pgwire.Result, error) {
 	}), nil
 }
 
+func (s *Scope) resultOf(q *logical.Query, done completed) pgwire.Result {
+	tag := commandName(s.Node)
+	if tag == "INSERT" {
+		tag += " 0"
+	}
+	if q.Names == nil {
+		return counted(tag, done.counted)
+	}
+	return &returned{tag: tag, columns: columnsOf(q), rows: done.rows}
+}
+
+// Arguments computes the parameters of an EXECUTE.
+func (s *Scope) Arguments(ctx context.Context, given []*pg.Node, params []types.Type) ([]types.Value, error) {
+	return bind.Arguments(s.binding(ctx), given, params)
+}
+
 // prepare gives a dispatch its snapshot, now that the statement holds its locks.
 func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
-	var writesOn []int
-	if d.Plan.Writes() {
-		writesOn = d.Plan.Slices[0].Segments
+	for _, slice := range d.Plan.Slices {
+		slice.Root.Walk(func(n *plan.Node) {
+			// Troupe's own statements see the latest rows, and lock those that they rely on.
+			if n.Op == plan.Scan && !s.latest {
+				s.Txn.Read(n.Table)
+			}
+		})
 	}
 	d.Env, d.Incarnations = s.Env, s.Txn.Incarnations()
-	d.Snapshot, err = s.Txn.Snapshot(writesOn)
+	d.Snapshot, err = s.Txn.Snapshot(d.Plan.WritesOn(), s.latest)
 	return d, err
 }
 
@@ -117,26 +148,4 @@ func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) ([]message.Ans
 		text = strings.ToValidUTF8(text[:maxShownBytes], "") + "..."
 	}
 	return s.Server.Node.Dispatcher.Run(ctx, text, d)
-}
-
-// execute runs a plan to its end, and returns how many rows it has stored.
-func (s *Scope) execute(ctx context.Context, d message.Dispatch) (answers []message.Answer, stored int64, err error) {
-	if d, err = s.prepare(d); err != nil {
-		return nil, 0, err
-	}
-	if answers, err = s.dispatch(ctx, d); err != nil || !d.Plan.Writes() {
-		return answers, 0, err
-	}
-	table := d.Plan.Slices[0].Root.Table
-	var added []*catalog.Stats
-	for _, answer := range answers {
-		if answer.Summary.Stats == nil {
-			continue
-		}
-		if s.Txn.Wrote(answer); len(added) == 0 || table.Distribution.Policy != catalog.Replicated {
-			added, stored = append(added, answer.Summary.Stats), stored+int64(answer.Summary.Stats.Rows)
-		}
-	}
-	s.Txn.AddStats(table, added)
-	return answers, stored, nil
 }

@@ -53,6 +53,24 @@ func columnsOf(q *logical.Query) []pgwire.Column {
 	return columns
 }
 
+// returned is the result of a statement that has run to its end, and held its rows.
+type returned struct {
+	tag     string
+	columns []pgwire.Column
+	rows    *heldRows
+}
+
+func (r *returned) Columns() []pgwire.Column { return r.columns }
+func (r *returned) Tag(rows int64) string    { return r.tag + " " + strconv.FormatInt(rows, 10) }
+func (r *returned) Close()                   { r.rows.release() }
+
+func (r *returned) Next(context.Context) (next *vector.Batch, _ error) {
+	if len(r.rows.batches) > 0 {
+		next, r.rows.batches = r.rows.batches[0], r.rows.batches[1:]
+	}
+	return next, nil
+}
+
 // stream is the result of a query that is still running. The coordinator's QE lends it
 // one batch at a time, so a client that stops reading stops the query.
 type stream struct {

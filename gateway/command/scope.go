@@ -35,6 +35,10 @@ type Scope struct {
 
 	// planOnly keeps a statement that is only being explained from creating its table.
 	planOnly bool
+	// latest, reading and depth are for Troupe's own statements; see runInternal.
+	latest  bool
+	reading *change
+	depth   int
 }
 
 // Notify sends a message, if the client wants those of its severity.
@@ -48,12 +52,24 @@ func (s *Scope) notice(format string, args ...any) {
 	s.Notify("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
 }
 
-func (s *Scope) lock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
+// waiting runs a wait for other transactions, under lock_timeout.
+func (s *Scope) waiting(ctx context.Context, wait func(context.Context) error) error {
 	if timeout := s.Settings.Duration("lock_timeout"); timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout"))
 		defer cancel()
 	}
+	return wait(ctx)
+}
+
+func (s *Scope) lock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
+	return s.waiting(ctx, func(ctx context.Context) error { return s.Txn.Lock(ctx, key, mode) })
+}
+
+// tryLock takes a lock if it need not wait.
+func (s *Scope) tryLock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	cancel(sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on relation \"%s\"", key.Name))
 	return s.Txn.Lock(ctx, key, mode)
 }
 
@@ -142,23 +158,30 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 	if schemas := s.searchPath(); len(schemas) > 0 {
 		s.Env.Schema = schemas[0]
 	}
-	return &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: func(name catalog.Key) (bind.Relation, error) {
+	resolve := func(name catalog.Key) (bind.Relation, error) {
+		if s.reading != nil && name.Schema == changesSchema {
+			return s.reading.relation(name.Name), nil
+		}
 		found, err := s.relation(ctx, name, lock.AccessShare)
-		if err == nil && found.Rows == nil {
+		if err == nil && found.Rows == nil && !s.latest {
 			found.Object = s.Txn.AsOfSnapshot(found.Object)
 		}
 		return found, err
-	}}
+	}
+	target := func(name catalog.Key) (*catalog.Object, error) { return s.writableAs(ctx, name, lock.RowExclusive) }
+	return &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: resolve, Target: target}
 }
 
-// writable locks a table for new rows.
-func (s *Scope) writable(ctx context.Context, name catalog.Key) (*catalog.Table, error) {
-	found, err := s.table(ctx, name, lock.RowExclusive)
-	if err != nil {
+// writableAs locks a table whose rows are to be written or locked.
+func (s *Scope) writableAs(ctx context.Context, name catalog.Key, mode lock.Mode) (*catalog.Object, error) {
+	found, err := s.table(ctx, name, mode)
+	switch {
+	case sqlerr.Is(err, sqlerr.WrongObjectType):
+		return nil, sqlerr.Unsupported("writing to a view")
+	case err != nil:
 		return nil, err
+	case !s.latest && s.Txn.AsOfSnapshot(found).Table.Generation != found.Table.Generation:
+		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent rewrite or TRUNCATE of \"%s\"", name.Name)
 	}
-	if s.Txn.AsOfSnapshot(found).Table.Generation != found.Table.Generation {
-		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent TRUNCATE of \"%s\"", name.Name)
-	}
-	return found.Table, nil
+	return found, nil
 }

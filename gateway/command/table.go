@@ -243,7 +243,7 @@ func (s *Scope) createTableAs(ctx context.Context, into *pg.IntoClause, query *p
 	} else if existing != nil {
 		return nil, s.alreadyExists(sqlerr.DuplicateTable, "relation", key.Name, ifNotExists)
 	}
-	q, err := bind.Query(s.binding(ctx), query)
+	q, err := s.bindPlain(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -251,9 +251,11 @@ func (s *Scope) createTableAs(ctx context.Context, into *pg.IntoClause, query *p
 	if err != nil {
 		return nil, err
 	}
-	if q.Target, err = s.addTable(key, columns); err != nil || into.SkipData {
+	table, err := s.addTable(key, columns)
+	if err != nil || into.SkipData {
 		return nil, err
 	}
+	q.Store(table)
 	return q, nil
 }
 

@@ -21,6 +21,9 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	if err != nil {
 		return err
 	}
+	if len(q.Writes) > 0 {
+		return sqlerr.Unsupported("a view that writes or locks rows")
+	}
 	view := &catalog.View{Uses: binding.Uses}
 	if view.Columns, err = namedColumns(q, stmt.Aliases); err != nil {
 		return err

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"context"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/gateway/command"
@@ -8,8 +10,8 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-// control runs BEGIN, COMMIT or ROLLBACK.
-func (s *session) control(stmt *pg.TransactionStmt, scope *command.Scope) (pgwire.Result, error) {
+// control runs BEGIN, COMMIT, ROLLBACK or a command on a savepoint.
+func (s *session) control(ctx context.Context, stmt *pg.TransactionStmt, scope *command.Scope) (pgwire.Result, error) {
 	switch stmt.Kind {
 	case pg.TransactionStmtKind_TRANS_STMT_BEGIN:
 		return command.Done("BEGIN"), s.openBlock(stmt, scope)
@@ -17,7 +19,7 @@ func (s *session) control(stmt *pg.TransactionStmt, scope *command.Scope) (pgwir
 		return command.Done("START TRANSACTION"), s.openBlock(stmt, scope)
 	case pg.TransactionStmtKind_TRANS_STMT_COMMIT, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT, pg.TransactionStmtKind_TRANS_STMT_RELEASE, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
-		return nil, sqlerr.Unsupported("a savepoint")
+		return s.useSavepoint(stmt)
 	default:
 		return nil, sqlerr.Unsupported("a prepared transaction")
 	}
@@ -32,7 +34,7 @@ func (s *session) control(stmt *pg.TransactionStmt, scope *command.Scope) (pgwir
 		s.rollback()
 		return command.Done("ROLLBACK"), nil
 	}
-	return command.Done("COMMIT"), s.commit()
+	return command.Done("COMMIT"), s.commit(ctx)
 }
 
 func (s *session) openBlock(stmt *pg.TransactionStmt, scope *command.Scope) error {

@@ -31,7 +31,12 @@ type session struct {
 	txnStart   time.Time
 	hasQueried bool
 	// status is Idle unless a block has been opened with BEGIN.
-	status byte
+	status     byte
+	savepoints []savepoint
+
+	prepared      map[string]*prepared
+	cursors       map[string]*cursor
+	cursorsOpened int
 }
 
 // Open starts a session.
@@ -41,6 +46,7 @@ func (b Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Cli
 		return nil, err
 	}
 	s := &session{server: b.Server, login: login, client: client, settings: settings, status: pgwire.Idle, presence: b.Server.Node.Coordinator.Begin()}
+	s.prepared, s.cursors = map[string]*prepared{}, map[string]*cursor{}
 	database := catalog.Key{Database: login.Database}
 	err = s.presence.Lock(ctx, database, lock.AccessShare)
 	if err == nil && s.presence.Catalog().Get(database) == nil {
@@ -66,20 +72,26 @@ func (s *session) Status() byte                { return s.status }
 func (s *session) Reported() map[string]string { return s.settings.Reported() }
 
 func (s *session) Fail() {
-	if s.rollback(); s.status == pgwire.InTransaction {
+	if len(s.savepoints) > 0 {
+		_ = s.rollBackToLast() // If it fails the transaction is gone, as ROLLBACK TO will say.
+	} else {
+		s.rollback()
+	}
+	if s.status == pgwire.InTransaction {
 		s.status = pgwire.Failed
 	}
 }
 
-func (s *session) Sync(context.Context) error {
+func (s *session) Sync(ctx context.Context) error {
 	if s.status != pgwire.Idle {
 		return nil
 	}
-	return s.commit()
+	return s.commit(ctx)
 }
 
 func (s *session) Close() {
 	s.rollback()
+	s.closeCursors(func(*cursor) bool { return true })
 	s.presence.Rollback()
 }
 
@@ -89,18 +101,28 @@ func (s *session) begin() {
 	}
 }
 
-func (s *session) commit() error {
+func (s *session) commit(ctx context.Context) error {
 	txn := s.txn
 	if txn == nil {
 		return nil
 	}
-	s.txn = nil
+	if err := s.holdCursors(ctx); err != nil {
+		s.rollback()
+		return err
+	}
+	s.txn, s.savepoints = nil, nil
 	err := txn.Commit()
+	s.closeCursors(func(c *cursor) bool {
+		c.committed = c.committed || err == nil
+		return !c.committed
+	})
 	s.settings.EndTransaction(err == nil)
 	return err
 }
 
 func (s *session) rollback() {
+	s.savepoints = nil
+	s.closeCursors(func(c *cursor) bool { return !c.committed })
 	if txn := s.txn; txn != nil {
 		s.txn = nil
 		txn.Rollback()

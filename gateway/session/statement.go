@@ -31,6 +31,11 @@ func (s *statement) EndsTransaction() bool {
 	return kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK
 }
 
+// recovers reports whether the statement may run in a transaction that has failed.
+func (s *statement) recovers() bool {
+	return s.EndsTransaction() || s.parsed.Node.GetTransactionStmt().GetKind() == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO
+}
+
 // scope begins a transaction if none is open, and returns what the statement runs in.
 func (s *statement) scope(params []types.Type) *command.Scope {
 	s.begin()
@@ -48,7 +53,7 @@ func (s *statement) scope(params []types.Type) *command.Scope {
 }
 
 func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types.Type, []pgwire.Column, error) {
-	if s.status == pgwire.Failed && !s.EndsTransaction() {
+	if s.status == pgwire.Failed && !s.recovers() {
 		return nil, nil, errAborted
 	}
 	params := make([]types.Type, len(declared))
@@ -60,31 +65,45 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 			return nil, nil, sqlerr.Unsupported("the type of parameter $%d, which has OID %d,", i+1, oid)
 		}
 	}
-	if s.EndsTransaction() {
+	if s.recovers() {
 		return params, nil, nil
+	} else if fetch := s.parsed.Node.GetFetchStmt(); fetch != nil && !fetch.Ismove && s.cursors[fetch.Portalname] != nil {
+		return params, s.cursors[fetch.Portalname].columns, nil
 	}
 	ctx, stop := s.timeLimit().apply(ctx)
 	defer stop()
-	return s.scope(params).Describe(ctx)
+	scope := s.scope(params)
+	substituted, err := s.substitute(ctx, scope, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	inferred, columns, err := scope.Describe(ctx)
+	if substituted {
+		inferred = params
+	}
+	return inferred, columns, err
 }
 
 func (s *statement) Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (pgwire.Result, error) {
-	if s.status == pgwire.Failed && !s.EndsTransaction() {
+	if s.status == pgwire.Failed && !s.recovers() {
 		return nil, errAborted
 	}
 	scope := s.scope(params)
 	scope.Values, scope.InBlock = values, scope.InBlock || !alone
 	switch n := s.parsed.Node.Node.(type) {
 	case *pg.Node_TransactionStmt:
-		return s.control(n.TransactionStmt, scope)
+		return s.control(ctx, n.TransactionStmt, scope)
 	case *pg.Node_DeallocateStmt:
 		return s.deallocate(n.DeallocateStmt.Name)
 	case *pg.Node_DiscardStmt:
 		return s.discard(n.DiscardStmt.Target, scope.InBlock)
-	case *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt:
+	case *pg.Node_ClosePortalStmt:
+		return s.closeCursor(n.ClosePortalStmt.Portalname)
+	case *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_LockStmt:
 	default:
-		if s.hasQueried = true; s.settings.Get("transaction_isolation") == "repeatable read" {
-			if err := s.txn.Pin(); err != nil {
+		s.hasQueried = true
+		if level := s.settings.Get("transaction_isolation"); !strings.HasPrefix(level, "read ") {
+			if err := s.txn.Pin(level == "serializable"); err != nil {
 				return nil, err
 			}
 		}
@@ -92,19 +111,26 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 	limit := s.timeLimit()
 	ctx, stop := limit.apply(ctx)
 	defer stop()
-	result, err := scope.Run(ctx)
+	result, err := s.run(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	return &timedResult{result, limit}, nil
 }
 
-func (s *statement) deallocate(name string) (pgwire.Result, error) {
-	if name == "" {
-		s.client.DeallocateAll()
-		return command.Done("DEALLOCATE ALL"), nil
+func (s *statement) run(ctx context.Context, scope *command.Scope) (pgwire.Result, error) {
+	switch n := s.parsed.Node.Node.(type) {
+	case *pg.Node_PrepareStmt:
+		return s.prepare(ctx, n.PrepareStmt, scope)
+	case *pg.Node_DeclareCursorStmt:
+		return s.declare(ctx, n.DeclareCursorStmt, scope)
+	case *pg.Node_FetchStmt:
+		return s.fetch(ctx, n.FetchStmt)
 	}
-	return command.Done("DEALLOCATE"), s.client.Deallocate(name)
+	if _, err := s.substitute(ctx, scope, false); err != nil {
+		return nil, err
+	}
+	return scope.Run(ctx)
 }
 
 // discard is what a connection pool sends between its clients.
@@ -114,6 +140,8 @@ func (s *statement) discard(what pg.DiscardMode, inBlock bool) (pgwire.Result, e
 			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
 		}
 		s.settings.ResetAll()
+		s.closeCursors(func(*cursor) bool { return true })
+		clear(s.prepared)
 		s.client.DeallocateAll()
 	}
 	return command.Done(strings.Replace(what.String(), "_", " ", 1)), nil

@@ -112,12 +112,7 @@ func boolean(name, value string) (string, error) {
 	return []string{"off", "on"}[parsed.Word], nil
 }
 
-func isolation(name, value string) (string, error) {
-	if strings.EqualFold(value, "serializable") {
-		return "", sqlerr.Unsupported("the SERIALIZABLE isolation level")
-	}
-	return oneOf("read uncommitted", "read committed", "repeatable read")(name, value)
-}
+var isolation = oneOf("read uncommitted", "read committed", "repeatable read", "serializable")
 
 // encoding admits SQL_ASCII too, which asks for no conversion.
 func encoding(name, value string) (string, error) {

@@ -34,7 +34,7 @@ var errNotWanted = errors.New("no more rows are wanted")
 type Client struct {
 	// Read fills a batch with the rows of a COPY, or returns io.EOF.
 	Read func(ctx context.Context, b *vector.Batch, maxRows int) error
-	// Write takes the result.
+	// Write takes the result, if it is wanted.
 	Write func(ctx context.Context, b *vector.Batch) error
 }
 
@@ -45,6 +45,16 @@ type Counter struct {
 	FirstRow, End atomic.Int64
 	// Removed counts the rows that a scan's join filters have dropped.
 	Removed atomic.Int64
+}
+
+// Outcome is what one operator has done to a table on one segment.
+type Outcome struct {
+	Node int
+	// Rows is how many it has claimed or inserted.
+	Rows    int64
+	Summary measure.Summary `cbor:",omitzero"`
+	// Undecided, if set, is another statement on whose fate the uniqueness of a key hangs.
+	Undecided *snapshot.Stamp `cbor:",omitempty"`
 }
 
 // QE is the work of one query executor.
@@ -61,8 +71,11 @@ type QE struct {
 	// Counters has one for every node of the plan.
 	Counters []Counter
 
-	// Summary is set by a slice that inserts or analyzes rows.
-	Summary measure.Summary
+	// FirstIDs has, for each Insert into a replicated table, the id of its first row.
+	FirstIDs map[int]uint64
+
+	// Outcomes is set by the operators that write or analyze rows.
+	Outcomes []Outcome
 
 	sender  *motion.Sender
 	started time.Time
@@ -78,6 +91,9 @@ func (q *QE) Run() error {
 	slice := q.Plan.Slices[q.Slice]
 	if slice.Parent == plan.NoParent {
 		return q.run(slice.Root, func(b *vector.Batch) error {
+			if q.Client.Write == nil {
+				return nil
+			}
 			return q.Task.Block(func() error { return q.Client.Write(q.Task.Context(), b) })
 		})
 	}
@@ -127,8 +143,10 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 	case plan.Filter:
 		return q.filter(n, out)
 	case plan.OneSegment:
-		if q.Env.Segment != 0 {
+		if q.Env.Segment != 0 && !n.Writes() {
 			return q.skip(n.Input())
+		} else if q.Env.Segment != 0 {
+			out = func(*vector.Batch) error { return nil }
 		}
 		return q.run(n.Input(), out)
 	case plan.Project:
@@ -147,8 +165,12 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 		return q.appendInputs(n, out)
 	case plan.Motion:
 		return q.receive(n, out)
+	case plan.Claim:
+		return q.claim(n, out)
 	case plan.Insert:
-		return q.insert(n)
+		return q.insert(n, out)
+	case plan.CheckKeys:
+		return q.checkKeys(n.Write, snapshot.Command(n.Changes.Command), Outcome{Node: n.ID})
 	case plan.Analyze:
 		return q.analyze(n)
 	}

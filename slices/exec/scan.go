@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"troupe/dtx/snapshot"
 	"troupe/slices/joinfilter"
 	"troupe/slices/plan"
 	"troupe/sql/eval"
@@ -28,7 +29,11 @@ type scanner struct {
 	sieves []*sieve
 	output *vector.Batch
 
+	lookup *table.Lookup
+
 	group *table.RowGroup
+	// small is the group's rows if they are too few to be worth encoding.
+	small *vector.Batch
 	rows  vector.Selection
 }
 
@@ -44,11 +49,20 @@ type scanCond struct {
 
 func (q *QE) scan(n *plan.Node, out emit) error {
 	s := &scanner{QE: q, node: n, stored: map[logical.ColumnID]int{}, output: q.newBatch(n.Output)}
-	var columns []table.Column
+	request := table.Request{Generation: n.Table.Generation, Snapshot: q.Snapshot, SkipFor: n.SkipFor}
 	for i, at := range n.Source {
 		if at != logical.SegmentColumn {
-			s.stored[n.Cols[i]], columns = len(columns), append(columns, storedColumn(n.Table.Columns[at]))
+			s.stored[n.Cols[i]], request.Columns = len(request.Columns), append(request.Columns, storedColumn(n.Table, at))
 		}
+	}
+	if n.Changes != nil {
+		if request.Which, request.Command = table.Written, snapshot.Command(n.Changes.Command); n.Changes.Deleted {
+			request.Which = table.Deleted
+		}
+	}
+	if n.Lookup != nil && len(n.Lookup.Low) > 0 {
+		s.lookup = &table.Lookup{Key: indexColumns(n.Table, n.Lookup.Index)}
+		s.lookup.Low, s.lookup.High = keyBatch(s.lookup.Key, n.Lookup.Low), keyBatch(s.lookup.Key, n.Lookup.High)
 	}
 	for _, cond := range n.Conds {
 		read := cond.Columns().List()
@@ -58,7 +72,8 @@ func (q *QE) scan(n *plan.Node, out emit) error {
 		return err
 	}
 	// The store may wait for a commit, which needs no worker, so this one need not be freed.
-	groups, err := q.Store.Scan(q.Task.Context(), table.Generation(n.Table.Generation), columns, q.Snapshot)
+	request.Lookup = s.lookup
+	groups, err := q.Store.Scan(q.Task.Context(), request)
 	if err != nil {
 		return err
 	}
@@ -73,8 +88,19 @@ func (q *QE) scan(n *plan.Node, out emit) error {
 	}
 }
 
+func keyBatch(key []table.Column, rows [][]types.Value) *vector.Batch {
+	b := &vector.Batch{}
+	for _, col := range key[:len(rows[0])] {
+		b.Cols = append(b.Cols, vector.New(col.Type.Class()))
+	}
+	for _, row := range rows {
+		b.AppendValues(row...)
+	}
+	return b
+}
+
 func (s *scanner) awaitFilters() error {
-	for _, use := range s.node.Filters {
+	for i, use := range s.node.Filters {
 		parts, err := s.Port.AwaitFilter(use.Filter)
 		if err != nil {
 			return err
@@ -86,6 +112,10 @@ func (s *scanner) awaitFilters() error {
 		if err != nil {
 			return err
 		}
+		if n := s.node; filter != nil && i == 0 && n.Lookup != nil && s.lookup == nil && len(filter.Words) > 0 {
+			keys := &vector.Batch{Rows: len(filter.Words), Cols: []*vector.Vector{{Words: filter.Words}}}
+			s.lookup = &table.Lookup{Key: indexColumns(n.Table, n.Lookup.Index), Low: keys, High: keys}
+		}
 		if filter != nil {
 			s.sieves = append(s.sieves, &sieve{column: s.stored[use.Col], class: s.Plan.Types[use.Col].Class(), filter: filter})
 		}
@@ -93,7 +123,14 @@ func (s *scanner) awaitFilters() error {
 	return nil
 }
 
+// maxSmallRows is the size of the largest group that is filtered without being encoded.
+const maxSmallRows = 64
+
 func (s *scanner) scanGroup(out emit) error {
+	if s.small = nil; s.group.Rows <= maxSmallRows && s.group.Gathered() != nil {
+		s.small = s.group.Gathered()
+		return s.scanPiece(piece{count: s.group.Rows}, out)
+	}
 	if slices.ContainsFunc(s.sieves, func(v *sieve) bool { return v.excludes(s.group.Bounds(v.column)) }) {
 		return s.check()
 	}
@@ -103,12 +140,13 @@ func (s *scanner) scanGroup(out emit) error {
 			return err
 		}
 	}
+	unwanted := s.group.Unwanted()
 	for from := 0; from < s.group.Rows; from += strideRows {
 		if err := s.check(); err != nil {
 			return err
 		}
 		n := min(strideRows, s.group.Rows-from)
-		rows := s.sift(from, n)
+		rows := s.without(unwanted, from, n, s.sift(from, n))
 		if rows != nil {
 			n = len(rows)
 		}
@@ -144,6 +182,29 @@ func (s *scanner) sift(from, n int) (rows vector.Selection) {
 	return rows
 }
 
+// without drops from a stride's rows, which are all if nil, those that are marked in a bitmap of the group.
+func (s *scanner) without(unwanted []uint64, from, n int, rows vector.Selection) vector.Selection {
+	if unwanted == nil {
+		return rows
+	}
+	unwanted = unwanted[from/64 : (from+n+63)/64]
+	if !slices.ContainsFunc(unwanted, func(word uint64) bool { return word != 0 }) {
+		return rows
+	}
+	if rows == nil {
+		rows = s.rows[:n]
+		for i := range rows {
+			rows[i] = int32(i)
+		}
+	}
+	kept := 0
+	for _, row := range rows {
+		rows[kept] = row
+		kept += int(^unwanted[row/64] >> (row % 64) & 1)
+	}
+	return rows[:kept]
+}
+
 // piece is at most a batch of a row group: count rows from a place on, or the given ones counted from there.
 type piece struct {
 	from, count int
@@ -152,7 +213,7 @@ type piece struct {
 
 func (s *scanner) scanPiece(p piece, out emit) error {
 	for _, cond := range s.conds {
-		if cond.sieved {
+		if cond.sieved && s.small == nil {
 			continue
 		}
 		if err := s.read(cond.inputs, cond.columns, p); err != nil {
@@ -181,6 +242,14 @@ func (s *scanner) read(into *vector.Batch, columns []logical.ColumnID, p piece) 
 		at, stored := s.stored[id]
 		if !stored {
 			into.Cols[i].Fill(types.IntValue(int64(s.Env.Segment)), p.count)
+			continue
+		}
+		if s.small != nil {
+			rows := p.rows
+			if rows == nil {
+				rows = vector.AllRows(p.count)
+			}
+			into.Cols[i].Gather(s.small.Cols[at], rows)
 			continue
 		}
 		chunk, err := s.group.Chunk(at)

@@ -1,47 +1,176 @@
 package exec
 
 import (
+	"cmp"
+	"errors"
 	"slices"
+	"strings"
 
+	"troupe/dtx/snapshot"
 	"troupe/slices/measure"
 	"troupe/slices/plan"
 	"troupe/sql/catalog"
+	"troupe/sql/eval"
+	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 	"troupe/sql/vector"
 	"troupe/storage/table"
 )
 
-func storedColumn(col catalog.Column) table.Column { return table.Column{ID: col.ID, Type: col.Type} }
-
-func (q *QE) insert(n *plan.Node) error {
-	var stored []table.Column
-	for _, col := range n.Table.Columns {
-		stored = append(stored, storedColumn(col))
+// storedColumn returns a table's column at a position, or the row id.
+func storedColumn(t *catalog.Table, at int) table.Column {
+	if at == logical.RowIDColumn {
+		return table.RowIDColumn
 	}
-	writer := q.Store.NewWriter(table.Generation(n.Table.Generation), stored, q.Snapshot.Own)
-	defer writer.Abandon()
-	memory, collector := q.Task.Reserve(), measure.NewCollector(len(stored), false)
-	columns := newPicker(n.Input().Output, n.Cols)
+	col := t.Columns[at]
+	return table.Column{ID: col.ID, Type: col.Type, Missing: col.Missing, Compression: *cmp.Or(col.Compression, &t.Compression)}
+}
+
+// chooser returns the function that picks the rows that a write applies to.
+func (q *QE) chooser(n *plan.Node) func(*vector.Batch) (vector.Selection, error) {
+	if n.Test == nil {
+		return func(b *vector.Batch) (vector.Selection, error) { return vector.AllRows(b.Rows), nil }
+	}
+	return eval.CompilePredicate([]*logical.Expr{n.Test}, n.Output, &q.Env).Select
+}
+
+func (q *QE) claim(n *plan.Node, out emit) error {
+	w, outcome := n.Write, Outcome{Node: n.ID}
+	claimer := q.Store.NewClaimer(w.Table.Generation, w.Claim, q.Snapshot)
+	choose, idAt, buffer := q.chooser(n), eval.Layout(n.Output).Position(n.Cols[0]), q.newBatch(n.Output)
 	err := q.run(n.Input(), func(b *vector.Batch) error {
-		b = columns.from(b)
-		for i, col := range n.Table.Columns {
-			if col.NotNull && slices.Contains(b.Cols[i].Nulls, true) {
-				return sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", col.Name, n.Table.Name)
-			}
+		rows, err := choose(b)
+		if ids := b.Cols[idAt]; ids.HasNulls() {
+			rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return ids.Nulls[row] })
 		}
-		collector.Add(b)
-		q.Counters[n.ID].Rows.Add(int64(b.Rows))
-		if err := writer.Append(b); err != nil {
+		if err != nil {
+			return err
+		} else if len(rows) == 0 {
+			return out(b)
+		}
+		fresh, err := claimer.Claim(b.Cols[idAt].Words, rows)
+		switch outcome.Rows += int64(len(fresh)); {
+		case err != nil:
+			return underPolicy(w, err)
+		case len(fresh) == len(rows) || w.Claim < logical.Replace:
+			return out(b)
+		case w.Command != "":
+			return repeatedRow(w)
+		case len(fresh) == 0:
+			return nil
+		}
+		return out(subset(buffer, b, fresh))
+	})
+	// A segment that claimed no row takes no part in the commit.
+	if err != nil || outcome.Rows == 0 {
+		return err
+	}
+	q.Outcomes = append(q.Outcomes, outcome)
+	return claimer.Finish()
+}
+
+func repeatedRow(w *logical.Write) error {
+	return sqlerr.New(sqlerr.CardinalityViolation, "%s command cannot affect row a second time", w.Command).
+		WithHint("Ensure that no two of the statement's rows have the same key.")
+}
+
+// underPolicy applies NOWAIT and SKIP LOCKED to a conflict.
+func underPolicy(w *logical.Write, err error) error {
+	var conflict *snapshot.Conflict
+	switch {
+	case !errors.As(err, &conflict) || conflict.Committed:
+	case w.Wait == logical.NoWait:
+		return sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on row in relation \"%s\"", w.Table.Name)
+	case w.Wait == logical.SkipLocked:
+		return &snapshot.Conflict{} // The next attempt's scan will pass the row by.
+	}
+	return err
+}
+
+func (q *QE) insert(n *plan.Node, out emit) error {
+	w, t := n.Write, n.Write.Table
+	var stored []table.Column
+	for at := range t.Columns {
+		stored = append(stored, storedColumn(t, at))
+	}
+	for _, at := range w.Prior {
+		stored = append(stored, table.Column{ID: t.Columns[at].ID | logical.PriorColumnBit, Type: t.Columns[at].Type})
+	}
+	writer := q.Store.NewWriter(t.Generation, stored, q.Snapshot.Own)
+	defer writer.Abandon()
+	writer.NextID = table.RowID(q.FirstIDs[n.ID])
+	memory, collector := q.Task.Reserve(), measure.NewCollector(len(t.Columns), false)
+	defer memory.Release()
+	choose, repeats, checks := q.chooser(n), q.newRepeatFinder(n), eval.CompileList(n.Conds, n.Output, &q.Env)
+	columns, buffer := newPicker(n.Output, n.Cols), q.newBatch(n.Output)
+	err := q.run(n.Input(), func(b *vector.Batch) error {
+		rows, err := choose(b)
+		if rows = repeats.firstOnly(b, rows); err != nil || len(rows) == 0 {
 			return err
 		}
-		return memory.Resize(writer.SizeBytes())
+		b = subset(buffer, b, rows)
+		outcomes, err := checks.Eval(b)
+		if err != nil {
+			return err
+		}
+		values := columns.from(b)
+		if err := checkRows(t, values, outcomes); err != nil {
+			return err
+		}
+		collector.Add(&vector.Batch{Rows: b.Rows, Cols: values.Cols[:len(t.Columns)]})
+		if err := cmp.Or(writer.Append(values), memory.Resize(writer.SizeBytes()+repeats.sizeBytes())); err != nil {
+			return err
+		}
+		return out(b)
 	})
 	// A segment that got no row takes no part in the commit.
 	if err != nil || collector.Stats.Rows == 0 {
 		return err
 	}
-	q.Summary = collector.Summary
-	return q.Task.Block(writer.Finish)
+	if err := q.Task.Block(writer.Finish); err != nil {
+		return err
+	}
+	return q.checkKeys(w, q.Snapshot.Own.Command, Outcome{Node: n.ID, Rows: int64(collector.Stats.Rows), Summary: collector.Summary})
+}
+
+// checkRows enforces NOT NULL, and the checks whose outcomes are given.
+func checkRows(t *catalog.Table, rows *vector.Batch, outcomes []*vector.Vector) error {
+	failing := func(err *sqlerr.Error, row int) error {
+		all := make([]int, len(t.Columns))
+		for i := range all {
+			all[i] = i
+		}
+		return err.WithDetail("Failing row contains (%s).", describeValues(t, all, rows, row))
+	}
+	for i, col := range t.Columns {
+		if row := slices.Index(rows.Cols[i].Nulls, true); col.NotNull && row >= 0 {
+			return failing(sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", col.Name, t.Name), row)
+		}
+	}
+	for i, outcome := range outcomes {
+		for row, word := range outcome.Words {
+			if word == 0 && !outcome.IsNull(row) {
+				return failing(sqlerr.New(sqlerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.Name, t.Checks[i].Name), row)
+			}
+		}
+	}
+	return nil
+}
+
+// describeValues writes a row of a batch that has the columns of a table at some positions.
+func describeValues(t *catalog.Table, positions []int, b *vector.Batch, row int) string {
+	const longest = 64
+	texts := make([]string, len(positions))
+	for i, at := range positions {
+		if texts[i] = "null"; !b.Cols[i].IsNull(row) {
+			texts[i] = string(types.AppendText(nil, t.Columns[at].Type, b.Cols[i].Value(row)))
+		}
+		if len(texts[i]) > longest {
+			texts[i] = strings.ToValidUTF8(texts[i][:longest], "") + "..."
+		}
+	}
+	return strings.Join(texts, ", ")
 }
 
 func (q *QE) analyze(n *plan.Node) error {
@@ -50,6 +179,6 @@ func (q *QE) analyze(n *plan.Node) error {
 		collector.Add(b)
 		return nil
 	})
-	q.Summary = collector.Summary
+	q.Outcomes = append(q.Outcomes, Outcome{Node: n.ID, Summary: collector.Summary})
 	return err
 }

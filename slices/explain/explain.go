@@ -39,11 +39,17 @@ func Lines(p *plan.Plan, options Options) []string {
 		slice.Root.Walk(w.describeColumns)
 	}
 	w.node(p.Slices[0].Root, 0, 0)
+	for at, slice := range p.Slices {
+		if slice.Root.Op == plan.Keep && !w.shown[at] {
+			w.shown[at] = true
+			w.node(slice.Root, at, 1)
+		}
+	}
 	return w.lines
 }
 
 func (w *printer) node(n *plan.Node, slice, depth int) {
-	if n.Op == plan.Project && len(w.computed(n)) == 0 {
+	if n.Op == plan.Project && len(w.computed(n)) == 0 || n.Op == plan.OneSegment && n.Writes() {
 		w.node(n.Input(), slice, depth)
 		return
 	}

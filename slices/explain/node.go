@@ -26,16 +26,30 @@ func SliceTitle(p *plan.Plan, slice int) string {
 	s := p.Slices[slice]
 	switch {
 	case s.Parent != plan.NoParent:
-		kind := [...]string{plan.Gather: "Gather", plan.Redistribute: "Redistribute", plan.Broadcast: "Broadcast"}[s.Motion]
+		kind := [...]string{plan.Gather: "Gather", plan.Redistribute: "Redistribute", plan.Broadcast: "Broadcast", plan.Explicit: "Explicit Redistribute"}[s.Motion]
 		return fmt.Sprintf("%s Motion %d:%d", kind, len(s.Segments), len(p.Slices[s.Parent].Segments))
-	case s.Root.Op == plan.Insert:
-		return "Insert on " + parse.QuoteIdentifier(s.Root.Table.Name)
 	case s.Root.Op == plan.Keep:
 		return "Materialize"
 	case s.Root.Op == plan.Analyze:
 		return "Analyze"
 	}
-	return "Result"
+	title := "Result"
+	s.Root.Walk(func(n *plan.Node) {
+		if n.Write != nil && title == "Result" {
+			title = writeTitle(n)
+		}
+	})
+	return title
+}
+
+func writeTitle(n *plan.Node) string {
+	verb := [...]string{"Insert", logical.ForShare: "LockRows", logical.ForUpdate: "LockRows", logical.Replace: "Claim Old Versions", logical.Delete: "Delete"}[n.Write.Claim]
+	if n.Op == plan.CheckKeys {
+		verb = "Check Keys"
+	} else if n.Op == plan.Insert && len(n.Write.Assigned) > 0 && len(n.Write.Arbiters) == 0 {
+		verb = "Update"
+	}
+	return verb + " on " + parse.QuoteIdentifier(n.Write.Table.Name)
 }
 
 func (w *printer) sliceTitle(slice int) string {
@@ -49,10 +63,19 @@ func (w *printer) sliceTitle(slice int) string {
 func (w *printer) title(n *plan.Node, slice int) string {
 	switch n.Op {
 	case plan.Scan:
-		if n.Name != "" && n.Name != n.Table.Name {
-			return "Seq Scan on " + parse.QuoteIdentifier(n.Table.Name) + " " + parse.QuoteIdentifier(n.Name)
+		title := "Seq Scan"
+		if n.Lookup != nil {
+			title = "Index Scan using " + parse.QuoteIdentifier(n.Table.Indexes[n.Lookup.Index].Name)
 		}
-		return "Seq Scan on " + parse.QuoteIdentifier(n.Table.Name)
+		if title += " on " + parse.QuoteIdentifier(n.Table.Name); n.Name != "" && n.Name != n.Table.Name {
+			title += " " + parse.QuoteIdentifier(n.Name)
+		}
+		return title
+	case plan.Claim, plan.Insert:
+		if s := w.plan.Slices[slice]; slice == 0 && len(w.lines) == 0 {
+			return fmt.Sprintf("%s  (slice0; segments: %d)", writeTitle(n), len(s.Segments))
+		}
+		return writeTitle(n)
 	case plan.Values:
 		if len(n.Rows) > 1 {
 			return "Values Scan"
@@ -62,7 +85,7 @@ func (w *printer) title(n *plan.Node, slice int) string {
 		return fmt.Sprintf("Shared Scan (share slice:id %d:%d)", slice, n.Slice)
 	case plan.Motion:
 		return w.sliceTitle(n.Slice)
-	case plan.Keep, plan.Insert:
+	case plan.Keep:
 		return w.sliceTitle(slice)
 	case plan.Aggregate:
 		stage := [...]string{plan.Partial: "Partial ", plan.Final: "Finalize "}[n.Stage]

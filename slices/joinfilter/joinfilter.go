@@ -8,6 +8,7 @@ package joinfilter
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"troupe/sql/eval"
 	"troupe/sql/types"
@@ -21,6 +22,7 @@ const (
 	freeBits        = 1 << 23
 	maxBitsPerKey   = 128
 	bloomBitsPerKey = 16
+	maxListed       = 4096
 )
 
 // Everything is the part of a QE that cannot tell which keys it wants.
@@ -54,6 +56,8 @@ type Filter struct {
 	Min, Max int64
 	// Bitmap, if set, has bit word-Min set for each word.
 	Bitmap []uint64
+	// Words lists them, if they are few enough to look up one by one.
+	Words []int64
 
 	bloom  []uint64
 	hashes []uint64
@@ -76,7 +80,10 @@ func Merge(parts [][]byte) (*Filter, error) {
 			f.Min, f.Max = min(f.Min, word), max(f.Max, word)
 		}
 	}
-	if span := uint64(f.Max - f.Min); count > 0 && span < uint64(max(freeBits, maxBitsPerKey*count)) {
+	if count <= maxListed {
+		f.Words = slices.Concat(lists...)
+	}
+	if span := uint64(f.Max - f.Min); count > 0 && span < uint64(max(min(freeBits, count<<16), maxBitsPerKey*count)) {
 		f.Bitmap = make([]uint64, span/64+1)
 	} else {
 		f.bloom = make([]uint64, 1<<bits.Len(uint(count*bloomBitsPerKey/64)))

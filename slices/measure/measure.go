@@ -19,9 +19,10 @@ const (
 	// maxSampleBytes bounds the sample of a table with very many columns.
 	maxSampleBytes = 8 << 20
 	// maxValueBytes is the size of the longest value that statistics keep.
-	maxValueBytes = 128
-	buckets       = 100
-	maxCommon     = 100
+	maxValueBytes   = 128
+	minSketchedRows = 2
+	buckets         = 100
+	maxCommon       = 100
 )
 
 // Summary describes the rows of one segment.
@@ -35,12 +36,14 @@ type Summary struct {
 type Collector struct {
 	Summary
 	sampleRows int
-	hashes     []uint64
+	// thorough is false until enough rows have come to be worth the cost of sketches.
+	thorough bool
+	hashes   []uint64
 }
 
 // NewCollector returns a collector for rows of some columns, which samples them if asked to.
 func NewCollector(columns int, sample bool) *Collector {
-	c := &Collector{Summary: Summary{Stats: catalog.NewStats(columns)}}
+	c := &Collector{Summary: Summary{Stats: catalog.NewStats(columns)}, thorough: sample}
 	if sample && columns > 0 {
 		c.Sample, c.sampleRows = make([][]types.Value, columns), min(SampleRows, maxSampleBytes/maxValueBytes*4/columns)
 	}
@@ -50,23 +53,17 @@ func NewCollector(columns int, sample bool) *Collector {
 // Add takes in some rows.
 func (c *Collector) Add(b *vector.Batch) {
 	c.hashes = vector.Resize(c.hashes, b.Rows)
+	if c.thorough = c.thorough || int(c.Stats.Rows)+b.Rows >= minSketchedRows; !c.thorough {
+		c.Stats.Unsketched += float64(b.Rows)
+	}
 	for i, v := range b.Cols {
 		stats, bounds := &c.Stats.Columns[i], column.BoundsOf(v)
 		if stats.Nulls += float64(bounds.Nulls); bounds.Known {
 			stats.Include(v.Class, bounds.Min)
 			stats.Include(v.Class, bounds.Max)
 		}
-		if stats.Sketch == nil {
-			stats.Sketch = catalog.NewSketch()
-		}
-		vector.Hash(c.hashes, b.Cols[i:i+1])
-		// Most columns repeat themselves, and a sketch is slow next to this test.
-		var recent [256]uint64
-		for row, hash := range c.hashes {
-			if recent[byte(hash)] != hash && !v.IsNull(row) {
-				recent[byte(hash)] = hash
-				stats.Sketch.InsertHash(hash)
-			}
+		if c.thorough {
+			c.sketch(stats, v)
 		}
 		if v.HasSpans() {
 			bytes := 0
@@ -81,6 +78,21 @@ func (c *Collector) Add(b *vector.Batch) {
 		c.offer(b, row, int(c.Stats.Rows)+row)
 	}
 	c.Stats.Rows += float64(b.Rows)
+}
+
+func (c *Collector) sketch(stats *catalog.ColumnStats, v *vector.Vector) {
+	if stats.Sketch == nil {
+		stats.Sketch = catalog.NewSketch()
+	}
+	vector.Hash(c.hashes, []*vector.Vector{v})
+	// Most columns repeat themselves, and a sketch is slow next to this test.
+	var recent [256]uint64
+	for row, hash := range c.hashes {
+		if recent[byte(hash)] != hash && !v.IsNull(row) {
+			recent[byte(hash)] = hash
+			stats.Sketch.InsertHash(hash)
+		}
+	}
 }
 
 // offer is one step of reservoir sampling.

@@ -45,7 +45,7 @@ func (p *Port) Sender() *Sender {
 	switch slice.Motion {
 	case plan.Gather:
 		s.flushRows = 1
-	case plan.Redistribute:
+	case plan.Redistribute, plan.Explicit:
 		s.buffers, s.routed = make([]*vector.Batch, len(s.edges)), make([]vector.Selection, len(s.edges))
 		s.keys, s.dealt = eval.Layout(slice.Root.Output).Positions(slice.Keys), rand.IntN(len(s.edges))
 	}
@@ -100,10 +100,14 @@ func (s *Sender) route(b *vector.Batch) {
 	for i := range s.routed {
 		s.routed[i] = s.routed[i][:0]
 	}
-	if len(s.keys) == 0 {
-		for row := range int32(b.Rows) {
-			s.dealt = (s.dealt + 1) % len(s.routed)
-			s.routed[s.dealt] = append(s.routed[s.dealt], row)
+	if explicit := s.port.plan.Slices[s.port.slice].Motion == plan.Explicit; explicit || len(s.keys) == 0 {
+		for row := range b.Rows {
+			if explicit && !b.Cols[s.keys[0]].IsNull(row) {
+				s.dealt = int(b.Cols[s.keys[0]].Words[row])
+			} else {
+				s.dealt = (s.dealt + 1) % len(s.routed)
+			}
+			s.routed[s.dealt] = append(s.routed[s.dealt], int32(row))
 		}
 		return
 	}

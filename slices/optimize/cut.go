@@ -6,7 +6,6 @@ import (
 
 	"troupe/slices/plan"
 	"troupe/sql/catalog"
-	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -26,6 +25,11 @@ type cutter struct {
 func (p *planner) cut(root *plan.Node) *plan.Plan {
 	c := &cutter{planner: p, plan: &plan.Plan{Columns: p.columns}, shareSlices: map[int]int{}}
 	c.addSlice(plan.Slice{Root: root, Parent: plan.NoParent})
+	for number := range p.kept {
+		if p.query.Shares[number].Modifies {
+			c.shareSlice(number)
+		}
+	}
 	c.addJoinFilters()
 	c.plan.Types = make([]types.Type, p.columns.Len()+1)
 	for id := 1; id < len(c.plan.Types); id++ {
@@ -43,14 +47,18 @@ func (c *cutter) addSlice(slice plan.Slice) int {
 		case plan.Motion:
 			n.Slice, n.Inputs = c.addSlice(plan.Slice{Root: n.Input(), Parent: at, Motion: n.Motion, Keys: n.Keys}), nil
 		case plan.Shared:
-			if _, cut := c.shareSlices[n.Slice]; !cut {
-				c.shareSlices[n.Slice] = c.addSlice(plan.Slice{Root: c.kept[n.Slice], Parent: plan.NoParent})
-			}
-			n.Slice = c.shareSlices[n.Slice]
+			n.Slice = c.shareSlice(n.Slice)
 		}
 	})
 	c.plan.Slices[at].Segments = c.segmentsOf(slice.Root)
 	return at
+}
+
+func (c *cutter) shareSlice(number int) int {
+	if _, cut := c.shareSlices[number]; !cut {
+		c.shareSlices[number] = c.addSlice(plan.Slice{Root: c.kept[number], Parent: plan.NoParent})
+	}
+	return c.shareSlices[number]
 }
 
 func (c *cutter) segmentsOf(root *plan.Node) []int {
@@ -59,8 +67,6 @@ func (c *cutter) segmentsOf(root *plan.Node) []int {
 		all[i] = i
 	}
 	switch locus := root.Placement.Locus; {
-	case root.Op == plan.Insert && !root.Placement.Partitioned():
-		return all
 	case locus == plan.Single || locus == plan.General:
 		return []int{plan.Coordinator}
 	case root.Op == plan.Keep:
@@ -81,12 +87,12 @@ func (c *cutter) directSegments(n *plan.Node) (segments []int) {
 	switch {
 	case n.Op == plan.Scan:
 		return c.scanSegments(n)
-	case n.Op == plan.Insert && n.Input().Op == plan.Values:
-		if n.Table.Distribution.Policy == catalog.Random {
+	case n.Op == plan.Insert && n.Input().Op == plan.Values && n.Placement.Partitioned():
+		if n.Write.Table.Distribution.Policy == catalog.Random {
 			return []int{rand.IntN(c.Segments)}
 		}
 		var key [][]*expr
-		for _, id := range plan.DistributionKey(n.Table, n.Cols) {
+		for _, id := range plan.DistributionKey(n.Write.Table, n.Cols) {
 			key = append(key, []*expr{n.Input().Rows[0][slices.Index(n.Input().Output, id)]})
 		}
 		return c.hashSegments(key)
@@ -105,10 +111,8 @@ func (c *cutter) directSegments(n *plan.Node) (segments []int) {
 
 func (c *cutter) scanSegments(scan *plan.Node) []int {
 	choices := func(position int) []*expr {
-		for _, cond := range scan.Conds {
-			if id := testedColumn(cond); id != 0 && scan.Source[slices.Index(scan.Cols, id)] == position && (cond.Kind == logical.KindIn || cond.Op == function.Equal) {
-				return cond.Args[1:]
-			}
+		if cond := fixingCond(scan, position); cond != nil {
+			return cond.Args[1:]
 		}
 		return nil
 	}

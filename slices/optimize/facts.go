@@ -41,10 +41,11 @@ func guessFacts(t types.Type, rows float64) facts {
 	return f
 }
 
-func storedFacts(t types.Type, stats *catalog.ColumnStats, rows float64) facts {
+func storedFacts(t types.Type, table *catalog.Stats, at int) facts {
+	stats, rows := &table.Columns[at], clampRows(table.Rows)
 	f := guessFacts(t, rows)
 	f.stats, f.nullFraction = stats, stats.Nulls/rows
-	f.domain = max(stats.Distinct, 1)
+	f.domain = max(table.DistinctIn(at), 1)
 	f.distinct = f.domain
 	if t.Class() > types.ClassNumeric {
 		f.width = 2 + stats.Bytes/rows

@@ -5,6 +5,7 @@ import (
 
 	"troupe/slices/plan"
 	"troupe/sql/logical"
+	"troupe/sql/types"
 )
 
 const (
@@ -65,7 +66,13 @@ func (c *cutter) addJoinFilter(join *plan.Node, at int, key plan.JoinKey) {
 			filter.To = slices.Compact(slices.Sorted(slices.Values(slices.Concat(filter.To, c.plan.Slices[target.slice].Segments))))
 			filter.Parts = len(builders)
 		}
-		target.scan.Filters = append(target.scan.Filters, plan.FilterUse{Filter: ids[sent], Col: target.col})
+		scan, use := target.scan, plan.FilterUse{Filter: ids[sent], Col: target.col}
+		few := join.Inputs[1].EstimatedRows <= maxLookupRanges && c.columns.Info(use.Col).Type.Class() == types.ClassInt
+		if index := indexOn(scan, use.Col); index >= 0 && few && scan.Lookup == nil {
+			scan.Lookup, scan.Filters = &plan.Lookup{Index: index}, slices.Insert(scan.Filters, 0, use)
+		} else {
+			scan.Filters = append(scan.Filters, use)
+		}
 	}
 }
 
@@ -82,7 +89,7 @@ func hasAllRows(tree *plan.Node) bool {
 func (c *cutter) filterTargets(n *plan.Node, slice int, col columnID, found []filterTarget) []filterTarget {
 	switch n.Op {
 	case plan.Scan:
-		if n.Source[slices.Index(n.Cols, col)] != logical.SegmentColumn {
+		if n.Source[slices.Index(n.Cols, col)] >= 0 {
 			found = append(found, filterTarget{n, col, slice})
 		}
 	case plan.Motion:

@@ -56,7 +56,7 @@ type graphCond struct {
 
 // reorderable reports whether a node is a join, or a filter on one, that can trade places with others.
 func reorderable(n *logical.Node) bool {
-	if slices.ContainsFunc(n.Exprs(), (*expr).Volatile) {
+	if slices.ContainsFunc(n.Exprs(), pinned) {
 		return false
 	}
 	if n.Op == logical.OpFilter || n.Op == logical.OpProject && !slices.ContainsFunc(n.Items, computes) {

@@ -66,7 +66,7 @@ func (s *joinStep) moves(left, right plan.Placement) [][2]move {
 		pairs = append(pairs, [2]move{broadcast, stay})
 	}
 	// The coordinator joins only what is small or there already, or what cannot be joined elsewhere.
-	if !left.Partitioned() || !right.Partitioned() || len(s.keys) == 0 && s.kind == plan.FullJoin {
+	if !left.Partitioned() || !right.Partitioned() || len(s.keys) == 0 && s.kind == plan.FullJoin || !s.allows(left) {
 		gather := func(from plan.Placement) move { return move{moved: from.Locus != plan.Single, kind: plan.Gather} }
 		pairs = append(pairs, [2]move{gather(left), gather(right)})
 	}
@@ -91,7 +91,7 @@ func (g *joinGraph) eachCandidate(s *joinStep, result *subplan, left, right *can
 	for _, moves := range s.moves(left.placement, right.placement) {
 		placed := [2]plan.Placement{moves[0].result(left.placement), moves[1].result(right.placement)}
 		placement, ok := plan.JoinPlacement(s.kind, placed[0], placed[1], s.keys)
-		if !ok || s.volatile() && !placement.Partitioned() && placement.Locus != plan.Single {
+		if !ok || !s.allows(placement) {
 			continue
 		}
 		c := candidate{placement: placement, step: s, inputs: [2]*candidate{left, right}, moves: moves, rows: result.rows}

@@ -1,8 +1,6 @@
 package optimize
 
 import (
-	"slices"
-
 	"troupe/slices/plan"
 	"troupe/sql/function"
 	"troupe/sql/logical"
@@ -143,7 +141,7 @@ func (g *joinGraph) columnFor(e *expr) columnID {
 // sides splits an equality into a side that reads none of some columns, and a side that reads only
 // those. Both are nil if the condition is anything else.
 func sides(cond *expr, right logical.Set) (l, r *expr) {
-	if cond.Kind != logical.KindSame && (cond.Kind != logical.KindCompare || cond.Op != function.Equal) || cond.Volatile() {
+	if cond.Kind != logical.KindSame && (cond.Kind != logical.KindCompare || cond.Op != function.Equal) || pinned(cond) {
 		return nil, nil
 	}
 	for i, l := range cond.Args {
@@ -155,6 +153,7 @@ func sides(cond *expr, right logical.Set) (l, r *expr) {
 	return nil, nil
 }
 
-func (s *joinStep) volatile() bool {
-	return slices.ContainsFunc(s.conds, (*expr).Volatile) || s.test != nil && s.test.Volatile()
+// allows reports whether the step's conditions may be computed where some rows are.
+func (s *joinStep) allows(where plan.Placement) bool {
+	return canCompute(where, s.conds...) && (s.test == nil || canCompute(where, s.test))
 }

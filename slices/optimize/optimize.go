@@ -20,8 +20,8 @@ type (
 // Cluster is what a query is planned for.
 type Cluster struct {
 	Segments int
-	// Stats returns a table's statistics, or nil if it has none.
-	Stats func(*catalog.Table) *catalog.Stats
+	// Stats returns the statistics of a table, or of some changes to it, or nil if there are none.
+	Stats func(*catalog.Table, *logical.Changes) *catalog.Stats
 }
 
 type planner struct {
@@ -43,10 +43,15 @@ func Plan(q *logical.Query, cluster Cluster, env *function.Env) (*plan.Plan, err
 	}
 	p := &planner{Cluster: cluster, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
 	root := p.plan(q.Root, logical.SetOf(q.Output...))
-	if q.Target != nil {
-		root = p.insert(root, q.Target, q.Output)
-	} else if root = p.gather(root, nil); !slices.Equal(root.Output, q.Output) {
-		root = p.project(root, p.columns.Pass(q.Output))
+	if q.Names != nil {
+		if root = p.gather(root, nil); !slices.Equal(root.Output, q.Output) {
+			root = p.project(root, p.columns.Pass(q.Output))
+		}
+	}
+	for i, share := range q.Shares {
+		if share.Modifies {
+			p.keep(i)
+		}
 	}
 	if err := plan.Verify(root); err != nil {
 		return nil, err
@@ -86,6 +91,8 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 		return p.shared(n)
 	case logical.OpJoin:
 		return p.joins(n, need)
+	case logical.OpClaim, logical.OpInsert:
+		return p.write(n, need)
 	case logical.OpUnion:
 		return p.union(n)
 	case logical.OpProject:
@@ -94,7 +101,7 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 	case logical.OpAggregate:
 		return p.aggregate(n, p.plan(n.Input(), n.Reads()))
 	case logical.OpFilter:
-		if n.Input().Op == logical.OpScan && !slices.ContainsFunc(n.Conds, (*expr).Volatile) {
+		if n.Input().Op == logical.OpScan && !slices.ContainsFunc(n.Conds, pinned) {
 			return p.scan(n.Input(), n.Conds)
 		} else if reorderable(n) {
 			return p.joins(n, need)

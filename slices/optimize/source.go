@@ -16,8 +16,8 @@ const (
 )
 
 func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
-	scan := &plan.Node{Op: plan.Scan, Table: n.Table, Name: n.Name, Cols: n.Cols, Source: n.Source, Output: n.Cols, Conds: conds}
-	stats := p.Stats(n.Table)
+	scan := &plan.Node{Op: plan.Scan, Table: n.Table, Name: n.Name, Cols: n.Cols, Source: n.Source, Output: n.Cols, Conds: conds, Changes: n.Changes, SkipFor: n.SkipFor}
+	stats := p.Stats(n.Table, n.Changes)
 	if stats == nil {
 		stats = catalog.NewStats(len(n.Table.Columns))
 	}
@@ -26,8 +26,10 @@ func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 	for i, at := range n.Source {
 		if at == logical.SegmentColumn {
 			p.facts[n.Cols[i]] = guessFacts(types.Int4, float64(p.Segments))
+		} else if at == logical.RowIDColumn {
+			p.facts[n.Cols[i]] = guessFacts(types.Int8, rows)
 		} else {
-			byPosition[at], p.facts[n.Cols[i]] = n.Cols[i], storedFacts(n.Table.Columns[at].Type, &stats.Columns[at], rows)
+			byPosition[at], p.facts[n.Cols[i]] = n.Cols[i], storedFacts(n.Table.Columns[at].Type, stats, at)
 		}
 	}
 	switch key := plan.DistributionKey(n.Table, byPosition); {
@@ -36,14 +38,15 @@ func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 	case !slices.Contains(key, 0):
 		scan.Placement = plan.HashedOn(key)
 	}
+	read := rows * p.chooseIndex(scan)
 	passing := p.restrict(rows, conds)
 	p.thin(n.Cols, rows, passing/rows)
-	return p.estimated(scan, passing, p.work(scan.Placement, (rows+passing*float64(len(n.Cols)))*costPerValue))
+	return p.estimated(scan, passing, p.work(scan.Placement, (read+passing*float64(len(n.Cols)))*costPerValue))
 }
 
 func (p *planner) values(cols []columnID, rows [][]*expr) *plan.Node {
 	values := &plan.Node{Op: plan.Values, Output: cols, Rows: rows, Placement: plan.Placement{Locus: plan.General}}
-	if len(rows) > maxCopiedValues || slices.ContainsFunc(values.Exprs(), (*expr).Volatile) {
+	if len(rows) > maxCopiedValues || slices.ContainsFunc(values.Exprs(), pinned) {
 		values.Placement.Locus = plan.Single
 	}
 	return p.unknownSource(values, float64(len(rows)))
@@ -60,18 +63,22 @@ func (p *planner) unknownSource(n *plan.Node, rows float64) *plan.Node {
 	return p.estimated(n, rows, rows*costPerValue)
 }
 
-// shared reads a share. Until the plan is cut into slices, the node's Slice is the share's number.
-func (p *planner) shared(n *logical.Node) *plan.Node {
-	share := p.query.Shares[n.Share]
-	keep := p.kept[n.Share]
-	if keep == nil {
+// keep plans a share, once.
+func (p *planner) keep(number int) *plan.Node {
+	if share := p.query.Shares[number]; p.kept[number] == nil {
 		input := p.plan(share.Root, logical.SetOf(share.Output...))
-		keep = p.above(input, &plan.Node{Op: plan.Keep}, input.EstimatedRows, input.Width/bytesPerWord*costPerValue)
+		keep := p.above(input, &plan.Node{Op: plan.Keep}, input.EstimatedRows, input.Width/bytesPerWord*costPerValue)
 		if keep.Placement.Locus == plan.General {
 			keep.Placement.Locus = plan.Single
 		}
-		p.kept[n.Share] = keep
+		p.kept[number] = keep
 	}
+	return p.kept[number]
+}
+
+// shared reads a share. Until the plan is cut into slices, the node's Slice is the share's number.
+func (p *planner) shared(n *logical.Node) *plan.Node {
+	share, keep := p.query.Shares[n.Share], p.keep(n.Share)
 	reader := &plan.Node{Op: plan.Shared, Slice: n.Share, Name: n.Name, Output: n.Cols}
 	from := make([]columnID, len(n.Cols))
 	for i, at := range n.Source {

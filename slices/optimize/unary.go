@@ -10,9 +10,21 @@ import (
 	"troupe/sql/types"
 )
 
-// once makes sure that volatile expressions are not computed for each copy of a row.
+// pinned reports whether it matters where, and how often, an expression is computed.
+func pinned(e *expr) bool { return e.Volatile() || e.OnCoordinator() }
+
+// canCompute reports whether expressions may be computed where some rows are.
+// Volatile ones must not be for each copy of a row.
+func canCompute(where plan.Placement, exprs ...*expr) bool {
+	if where.Partitioned() {
+		return !slices.ContainsFunc(exprs, (*expr).OnCoordinator)
+	}
+	return where.Locus == plan.Single || !slices.ContainsFunc(exprs, pinned)
+}
+
+// once brings rows to the coordinator if expressions cannot be computed where they are.
 func (p *planner) once(input *plan.Node, exprs ...*expr) *plan.Node {
-	if !input.Placement.Partitioned() && slices.ContainsFunc(exprs, (*expr).Volatile) {
+	if !canCompute(input.Placement, exprs...) {
 		return p.gather(input, nil)
 	}
 	return input
@@ -143,8 +155,7 @@ func (p *planner) union(n *logical.Node) *plan.Node {
 		case input.Placement.Locus == plan.Single:
 			input = p.redistribute(input, nil)
 		default:
-			input = p.above(input, &plan.Node{Op: plan.OneSegment}, input.EstimatedRows, 0)
-			input.Placement = plan.Placement{Locus: plan.Strewn}
+			input = p.oneSegment(input)
 		}
 		union.Inputs[k], rows, cost = input, rows+input.EstimatedRows, cost+input.Cost
 		if own := input.Placement.Renamed(n.From[k], n.Cols); union.Placement.Partitioned() && k == 0 {

@@ -7,6 +7,7 @@ import (
 
 	"troupe/sql/catalog"
 	"troupe/sql/logical"
+	"troupe/sql/types"
 )
 
 // Op is a physical operator.
@@ -15,7 +16,8 @@ type Op uint8
 // The operators, with the fields of Node that each uses. Those marked * may give fewer columns
 // than they have, and in any order.
 const (
-	// Scan* reads Cols, which are the columns Source of Table, and applies Conds and Filters.
+	// Scan* reads Cols, which are the columns Source of Table, through Lookup if it has one,
+	// and applies Conds and Filters.
 	Scan Op = iota
 	// Values gives Rows.
 	Values
@@ -46,8 +48,11 @@ const (
 	Append
 	// Motion receives the rows of slice number Slice, which hashes them on Keys or has them in Order.
 	Motion
-	// Insert stores the columns Cols in Table. It is the root of a slice.
+	// Claim and Insert do a Write, as their logical operators do, with Cols for those operators' Keys.
+	Claim
 	Insert
+	// CheckKeys repeats the key checks of a Write, for the command in Changes.
+	CheckKeys
 	// Analyze measures its input. It is the root of a slice.
 	Analyze
 )
@@ -127,12 +132,22 @@ const (
 	Gather MotionKind = iota
 	Redistribute
 	Broadcast
+	// Explicit sends a row to the segment that its key names, or to any if that is NULL.
+	Explicit
 )
 
 // FilterUse ties one of the plan's join filters to a column: a join's key, or a scan's.
 type FilterUse struct {
 	Filter int
 	Col    logical.ColumnID
+}
+
+// Lookup narrows a scan to some ranges of one of the table's indexes.
+type Lookup struct {
+	Index int
+	// Low and High have the inclusive ends of each range, as values for the index's first columns.
+	// If they are empty, the keys are those of the scan's first join filter: this is an index join.
+	Low, High [][]types.Value
 }
 
 // Node is an operator with its inputs.
@@ -170,6 +185,11 @@ type Node struct {
 	Motion MotionKind `cbor:"24,keyasint,omitempty"`
 	Slice  int        `cbor:"25,keyasint,omitempty"`
 
+	Lookup  *Lookup           `cbor:"27,keyasint,omitempty"`
+	Changes *logical.Changes  `cbor:"28,keyasint,omitempty"`
+	SkipFor logical.ClaimKind `cbor:"29,keyasint,omitempty"`
+	Write   *logical.Write    `cbor:"30,keyasint,omitempty"`
+
 	// EstimatedRows counts the rows on all segments, but replicated ones only once.
 	EstimatedRows float64 `cbor:"26,keyasint,omitempty"`
 
@@ -189,6 +209,20 @@ func (n *Node) Walk(visit func(*Node)) {
 	for _, input := range n.Inputs {
 		input.Walk(visit)
 	}
+}
+
+// Writes reports whether the node, or any below it, claims or inserts rows.
+func (n *Node) Writes() bool { return n.Write != nil || slices.ContainsFunc(n.Inputs, (*Node).Writes) }
+
+// IsAtHome reports whether a column is the gp_segment_id of rows that are still on their segment.
+func (n *Node) IsAtHome(segment logical.ColumnID) bool {
+	switch {
+	case n.Op == Scan:
+		return slices.Contains(n.Cols, segment)
+	case n.Op == Motion:
+		return n.Motion == Explicit && n.Keys[0] == segment
+	}
+	return slices.ContainsFunc(n.Inputs, func(input *Node) bool { return input.Gives(segment) && input.IsAtHome(segment) })
 }
 
 // Gives reports whether a column is among the node's output.

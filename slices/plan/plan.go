@@ -13,7 +13,7 @@ const Coordinator = -1
 // NoParent is the Parent of a slice that sends no rows.
 const NoParent = -1
 
-// Plan is a table of slices. Slice 0 gives the result or, in a statement that writes, stores it.
+// Plan is a table of slices. Slice 0 gives the result, or runs on segments if there is none.
 type Plan struct {
 	Slices  []Slice
 	Filters []JoinFilter
@@ -52,14 +52,19 @@ func (p *Plan) TypesOf(ids []logical.ColumnID) []types.Type {
 	return found
 }
 
-// Writes reports whether the plan stores its result.
-func (p *Plan) Writes() bool { return p.Slices[0].Root != nil && p.Slices[0].Root.Op == Insert }
+// WritesOn lists the segments on which the plan may claim or insert rows.
+func (p *Plan) WritesOn() []int {
+	return p.segmentsOf(func(s Slice) bool { return s.Root.Writes() })
+}
 
 // Segments lists the segments that run any slice, without the coordinator.
 func (p *Plan) Segments() []int {
-	var all []int
+	return p.segmentsOf(func(s Slice) bool { return !s.OnCoordinator() })
+}
+
+func (p *Plan) segmentsOf(chosen func(Slice) bool) (all []int) {
 	for _, s := range p.Slices {
-		if !s.OnCoordinator() {
+		if chosen(s) {
 			all = append(all, s.Segments...)
 		}
 	}

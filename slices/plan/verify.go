@@ -23,7 +23,7 @@ func Verify(root *Node) (err error) {
 
 func (n *Node) reads() logical.Set {
 	reads := logical.ColumnsOf(n.Exprs())
-	ids := slices.Concat(n.Output, n.Keys, slices.Concat(n.From...))
+	ids := slices.Concat(n.Output, n.Keys, n.Cols, slices.Concat(n.From...))
 	for _, key := range slices.Concat(n.JoinKeys, n.TestKeys) {
 		ids = append(ids, key.Left, key.Right)
 	}
@@ -58,6 +58,9 @@ func (n *Node) wellPlaced() bool {
 	if copied := n.Placement.Locus == Replicated || n.Placement.Locus == General; copied && slices.ContainsFunc(n.Exprs(), (*logical.Expr).Volatile) {
 		return false
 	}
+	if n.Placement.Locus != Single && slices.ContainsFunc(n.Exprs(), (*logical.Expr).OnCoordinator) {
+		return false
+	}
 	switch n.Op {
 	case Join:
 		derived, ok := JoinPlacement(n.Join, n.Input().Placement, n.Inputs[1].Placement, n.JoinKeys)
@@ -71,8 +74,10 @@ func (n *Node) wellPlaced() bool {
 			}
 			return input.Placement.Locus != General && input.Placement.Locus != n.Placement.Locus
 		})
+	case Claim:
+		return len(n.Cols) == 1 && !n.Placement.Partitioned() || len(n.Cols) > 1 && n.Input().IsAtHome(n.Cols[1])
 	case Insert:
-		return n.Input().Placement.Suits(n.Table, n.Cols)
+		return n.Input().Placement.Suits(n.Write.Table, n.Cols)
 	}
 	return true
 }

@@ -24,7 +24,7 @@ func (r *rewriter) pruneAll(root *node, output []columnID, ordered bool) *node {
 		r.shares[i].Root = p.prune(r.shares[i].Root, p.read[i], p.ordered[i])
 	}
 	for i := range r.shares {
-		if p.readers[i] == 0 {
+		if p.readers[i] == 0 && !r.shares[i].Modifies {
 			r.shares[i].Root = nil
 		}
 	}
@@ -43,6 +43,11 @@ func (r *rewriter) sharesInOrder(root *node) (order []int) {
 		}
 		for _, input := range n.Inputs {
 			visit(input)
+		}
+	}
+	for i, share := range r.shares {
+		if share.Modifies {
+			visit(&node{Op: logical.OpShared, Share: i})
 		}
 	}
 	visit(root)
@@ -74,7 +79,10 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 		ordered = slices.ContainsFunc(c.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters && len(agg.Order) == 0 })
 	case logical.OpSort, logical.OpLimit:
 		ordered = len(n.Order) == 0
-	case logical.OpJoin:
+	case logical.OpInsert:
+		// Which of two rows with one key comes first, and which gets a sequence's next value, can be seen.
+		ordered = n.Write.SkipRepeats || n.Input().Volatile()
+	case logical.OpJoin, logical.OpClaim:
 		ordered = false
 	}
 	if n.Op == logical.OpShared {

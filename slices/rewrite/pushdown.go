@@ -32,6 +32,10 @@ func (r *rewriter) pushDown(n *node, conds []*expr) *node {
 			return !lowered.Volatile() && (renamed || lowered.Size(maxSubstitutedSize) < maxSubstitutedSize)
 		})
 		below = r.conjuncts(substituteAll(below, with))
+	case logical.OpClaim, logical.OpInsert:
+		if n.Op == logical.OpClaim && n.Write.Claim < logical.Replace {
+			below, conds = conds, nil
+		}
 	case logical.OpSort, logical.OpExpand:
 		below, conds = partition(conds, within(n.Input().OutputSet()))
 	case logical.OpAggregate, logical.OpLimit:

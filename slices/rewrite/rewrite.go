@@ -40,7 +40,7 @@ func Query(q *logical.Query, env *function.Env) (*logical.Query, error) {
 		return n
 	})
 	rewritten := *q
-	rewritten.Root = r.pruneAll(root, q.Output, q.Target == nil)
+	rewritten.Root = r.pruneAll(root, q.Output, q.Names != nil)
 	rewritten.Shares = r.shares
 	return &rewritten, nil
 }

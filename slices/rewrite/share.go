@@ -12,7 +12,7 @@ func (r *rewriter) inlineShares(root *node) *node {
 	reads := make([]int, len(r.shares))
 	countReads(root, reads)
 	for i, share := range slices.Backward(r.shares) {
-		if reads[i] == 0 {
+		if reads[i] == 0 && !share.Modifies {
 			r.shares[i].Root = nil
 		} else {
 			countReads(share.Root, reads)

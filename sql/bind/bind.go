@@ -6,11 +6,14 @@
 package bind
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/sql/catalog"
+	"troupe/sql/eval"
 	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
@@ -28,13 +31,17 @@ type Relation struct {
 	*catalog.Object
 	// Rows is set for a virtual table, and returns its contents.
 	Rows func() [][]types.Value
+	// Changes is set to read what a command did to a table.
+	Changes *logical.Changes
 }
 
 // Context is what a statement is bound in.
 type Context struct {
 	// Resolve finds a relation by its name as written, whose first parts may be empty.
 	Resolve func(name catalog.Key) (Relation, error)
-	Env     *function.Env
+	// Target finds a table that is to be written to.
+	Target func(name catalog.Key) (*catalog.Object, error)
+	Env    *function.Env
 	// Params holds the type of each parameter, and Values its value.
 	Params []types.Type
 	Values []types.Value
@@ -48,7 +55,11 @@ type binder struct {
 	ctx     *Context
 	columns *logical.Columns
 	shares  []logical.Share
+	writes  []*logical.Write
 	err     *sqlerr.Error
+	// top is the WITH clause of the statement itself, and inWith says that one of its queries is being bound.
+	top    *pg.WithClause
+	inWith bool
 
 	// views are those being expanded, outermost first.
 	views []*catalog.Object
@@ -61,25 +72,50 @@ type binder struct {
 	subLinkNames map[*pg.SubLink]string
 }
 
-// Query binds a SELECT, VALUES or INSERT statement.
+// IsQuery reports whether a statement is one that Query binds.
+func IsQuery(stmt *pg.Node) bool { return stmt.GetSelectStmt() != nil || writes(stmt) }
+
+func writes(stmt *pg.Node) bool {
+	return stmt.GetInsertStmt() != nil || stmt.GetUpdateStmt() != nil || stmt.GetDeleteStmt() != nil || stmt.GetMergeStmt() != nil
+}
+
+// Query binds a SELECT, VALUES, INSERT, UPDATE, DELETE or MERGE.
 func Query(ctx *Context, stmt *pg.Node) (*logical.Query, error) {
 	b := newBinder(ctx)
-	if insert := stmt.GetInsertStmt(); insert != nil {
-		return b.finish(b.insert(insert))
+	b.top = cmp.Or(stmt.GetSelectStmt().GetWithClause(), stmt.GetInsertStmt().GetWithClause(), stmt.GetUpdateStmt().GetWithClause(),
+		stmt.GetDeleteStmt().GetWithClause(), stmt.GetMergeStmt().GetWithClause())
+	q := b.result(b.statement(stmt, nil))
+	if writes(stmt) && len(q.Names) == 0 {
+		q.Names = nil
 	}
-	return b.finish(b.result(b.subselect(stmt, nil)))
+	return b.finish(q)
+}
+
+func (b *binder) statement(stmt *pg.Node, outer *scope) relation {
+	switch n := stmt.Node.(type) {
+	case *pg.Node_InsertStmt:
+		return b.insert(n.InsertStmt, outer)
+	case *pg.Node_UpdateStmt:
+		return b.update(n.UpdateStmt, outer)
+	case *pg.Node_DeleteStmt:
+		return b.delete(n.DeleteStmt, outer)
+	case *pg.Node_MergeStmt:
+		return b.merge(n.MergeStmt, outer)
+	}
+	return b.subselect(stmt, outer)
 }
 
 // Load binds the insertion of rows that the client sends for the given columns of a table.
-func Load(ctx *Context, table *catalog.Table, positions []int) (*logical.Query, error) {
-	b := newBinder(ctx)
+func Load(ctx *Context, object *catalog.Object, positions []int) (*logical.Query, error) {
+	b, table := newBinder(ctx), object.Table
 	source := relation{node: &logical.Node{Op: logical.OpClient}}
 	for _, at := range positions {
 		id := b.columns.Add(logical.ColumnInfo{Name: table.Columns[at].Name, Type: table.Columns[at].Type})
 		source.node.Cols = append(source.node.Cols, id)
 		source.columns = append(source.columns, column{expr: b.columns.Ref(id)})
 	}
-	return b.finish(b.store(table, positions, source))
+	row := b.proposed(b.scan(table, object.Key), positions, source)
+	return b.finish(&logical.Query{Root: b.store(row.node, row, nil, nil, false)})
 }
 
 // CheckDefault reports what is wrong with an expression as the default of a column.
@@ -87,6 +123,25 @@ func CheckDefault(ctx *Context, expr *pg.Node, col catalog.Column) error {
 	b := newBinder(ctx)
 	b.defaultExpr(expr, col)
 	return b.failure()
+}
+
+// Arguments computes the parameters of an EXECUTE.
+func Arguments(ctx *Context, given []*pg.Node, params []types.Type) ([]types.Value, error) {
+	b, values := newBinder(ctx), make([]types.Value, len(given))
+	for i, node := range given {
+		e := b.assign(b.expr(node, &scope{clause: "EXECUTE parameters"}), catalog.Column{Name: fmt.Sprint("$", i+1), Type: params[i]}, "expression", locate(node))
+		if e.HasSubquery() {
+			b.fail(locate(node), sqlerr.FeatureNotSupported, "cannot use subquery in EXECUTE parameter")
+		}
+		err := b.failure()
+		if err == nil {
+			values[i], err = eval.Value(e, ctx.Env)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
 }
 
 func newBinder(ctx *Context) *binder {
@@ -109,7 +164,7 @@ func (b *binder) finish(q *logical.Query) (*logical.Query, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	q.Columns, q.Shares = b.columns, b.shares
+	q.Columns, q.Shares, q.Writes = b.columns, b.shares, b.writes
 	return q, nil
 }
 

@@ -16,6 +16,8 @@ type cte struct {
 	// share is its number among the query's shares, unless it refers to an outer query.
 	share int
 	reads int
+	// silent marks a data-modifying statement with no RETURNING.
+	silent bool
 }
 
 // with binds a WITH clause, and returns the scope that has its names.
@@ -34,18 +36,24 @@ func (b *binder) with(clause *pg.WithClause, outer *scope) *scope {
 		if earlier := s.ctes[def.Ctename]; earlier != nil && earlier.rel.node != nil {
 			b.fail(def.Location, sqlerr.DuplicateAlias, "WITH query name \"%s\" specified more than once", def.Ctename)
 		}
-		if def.Ctequery.GetSelectStmt() == nil {
-			b.unsupported(def.Location, "a data-modifying statement in WITH")
+		modifies := writes(def.Ctequery)
+		if def.Ctequery.GetMergeStmt() != nil {
+			b.unsupported(def.Location, "MERGE in a WITH query")
+		} else if modifies && clause != b.top {
+			b.fail(def.Location, sqlerr.FeatureNotSupported, "WITH clause containing a data-modifying statement must be at the top level")
 		}
 		if def.SearchClause != nil || def.CycleClause != nil {
 			b.unsupported(def.Location, "a recursive query")
 		}
-		rel := b.materialize(b.subselect(def.Ctequery, s))
+		wasInWith := b.inWith
+		b.inWith = true
+		rel := b.materialize(b.statement(def.Ctequery, s))
+		b.inWith = wasInWith
 		rel.columns = b.renamed(rel.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
-		s.ctes[def.Ctename] = &cte{rel: rel, share: len(b.shares)}
+		s.ctes[def.Ctename] = &cte{rel: rel, share: len(b.shares), silent: modifies && len(rel.columns) == 0}
 		if rel.node.Outer().Empty() {
 			materialized := def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways
-			b.shares = append(b.shares, logical.Share{Root: rel.node, Output: rel.ids(), Materialized: materialized})
+			b.shares = append(b.shares, logical.Share{Root: rel.node, Output: rel.ids(), Materialized: materialized, Modifies: modifies})
 		}
 	}
 	return s
@@ -64,6 +72,9 @@ func (b *binder) readCTE(with *cte, at int32) relation {
 	if with.rel.node == nil {
 		b.unsupported(at, "a recursive query")
 		return failedRelation()
+	}
+	if with.silent {
+		b.fail(at, sqlerr.FeatureNotSupported, "a WITH query that has no RETURNING clause cannot be read")
 	}
 	var node *logical.Node
 	var ids []logical.ColumnID

@@ -9,7 +9,6 @@ import (
 	"troupe/sql/logical"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
-	"troupe/sql/types"
 )
 
 // SegmentColumnName is the hidden column that tells which segment holds a row.
@@ -129,11 +128,10 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 		node = b.virtual(found)
 		ids = node.Cols
 	default:
-		node = b.scan(found.Table)
-		ids = node.Cols
-		if len(ids) > len(found.Table.Columns) {
-			from.hidden = []column{{name: SegmentColumnName, expr: b.columns.Ref(last(ids))}}
-		}
+		t := b.scan(found.Table, found.Key)
+		t.scan.Changes, from = found.Changes, b.sourceOf(t)
+		from.columns = from.columns[:min(width, len(from.columns))]
+		return t.scan, from
 	}
 	for i, col := range found.Columns()[:min(width, len(ids))] {
 		from.columns = append(from.columns, column{name: col.Name, expr: b.columns.Ref(ids[i])})
@@ -160,17 +158,6 @@ func (b *binder) resolve(v *pg.RangeVar) (found Relation, width int) {
 		}
 	}
 	return found, use.Columns
-}
-
-func (b *binder) scan(table *catalog.Table) *logical.Node {
-	node := &logical.Node{Op: logical.OpScan, Table: table}
-	for i, col := range table.Columns {
-		node.Cols, node.Source = append(node.Cols, b.columns.Computed(col.Type)), append(node.Source, i)
-	}
-	if table.Distribution.Policy != catalog.Replicated {
-		node.Cols, node.Source = append(node.Cols, b.columns.Computed(types.Int4)), append(node.Source, logical.SegmentColumn)
-	}
-	return node
 }
 
 func (b *binder) virtual(found Relation) *logical.Node {

@@ -6,47 +6,51 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/sql/catalog"
-	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
 
-func (b *binder) insert(stmt *pg.InsertStmt) *logical.Query {
-	outer := b.with(stmt.WithClause, nil)
-	found, _ := b.resolve(stmt.Relation)
-	switch {
-	case b.err != nil:
-	case stmt.OnConflictClause != nil:
-		b.unsupported(stmt.OnConflictClause.Location, "ON CONFLICT")
-	case len(stmt.ReturningList) > 0:
-		b.unsupported(locate(stmt.ReturningList[0]), "RETURNING")
-	case found.View != nil:
-		b.unsupported(stmt.Relation.Location, "inserting into a view")
-	case found.Rows != nil:
-		b.fail(nowhere, sqlerr.InsufficientPrivilege, "permission denied: \"%s\" is a system catalog", found.Key.Name)
-	}
+func (b *binder) insert(stmt *pg.InsertStmt, outer *scope) relation {
+	outer = b.with(stmt.WithClause, outer)
+	t, names := b.target(stmt.Relation)
 	if b.err != nil {
-		return nil
+		return failedRelation()
 	}
-	table := found.Table
-	positions := b.targetColumns(table, stmt.Cols)
-	source := relation{node: logical.OneRow()}
-	if query := stmt.SelectStmt.GetSelectStmt(); isBareValues(query) {
-		source = b.insertValues(query.ValuesLists, table, positions, outer)
+	positions := b.targetColumns(t.table, stmt.Cols)
+	given := relation{node: logical.OneRow()}
+	query := stmt.SelectStmt.GetSelectStmt()
+	if isBareValues(query) {
+		given = b.insertValues(query.ValuesLists, t.table, positions, stmt.Override, outer)
 	} else if query != nil {
-		source = b.query(query, outer)
+		given = b.query(query, outer)
 	}
-	switch given := len(source.columns); {
-	case given > len(positions):
-		b.fail(source.columns[len(positions)].at, sqlerr.SyntaxError, "INSERT has more expressions than target columns")
-	case given < len(stmt.Cols):
-		b.fail(locate(stmt.Cols[given]), sqlerr.SyntaxError, "INSERT has more target columns than expressions")
-	}
+	b.checkCount(given.columns, positions, stmt.Cols)
 	if b.err != nil {
-		return nil
+		return failedRelation()
 	}
-	return b.store(table, positions[:len(source.columns)], source)
+	for i := 0; !isBareValues(query) && i < len(given.columns); i++ {
+		if col := t.table.Columns[positions[i]]; !b.checkGiven(col, stmt.Override) {
+			given.columns[i].expr = b.defaultOf(col)
+		}
+	}
+	row := b.proposed(t, positions[:len(given.columns)], given)
+	var node *logical.Node
+	if stmt.OnConflictClause != nil {
+		node, row = b.onConflict(stmt.OnConflictClause, row, names, outer)
+	} else {
+		node = b.store(row.node, row, nil, nil, false)
+	}
+	return b.returning(node, stmt.ReturningList, &scope{parent: outer, sources: []source{b.namesOf(row, names)}})
+}
+
+func (b *binder) checkCount(given []column, positions []int, named []*pg.Node) {
+	switch {
+	case len(given) > len(positions):
+		b.fail(given[len(positions)].at, sqlerr.SyntaxError, "INSERT has more expressions than target columns")
+	case len(given) < len(named):
+		b.fail(locate(named[len(given)]), sqlerr.SyntaxError, "INSERT has more target columns than expressions")
+	}
 }
 
 func isBareValues(stmt *pg.SelectStmt) bool {
@@ -57,14 +61,9 @@ func isBareValues(stmt *pg.SelectStmt) bool {
 func (b *binder) targetColumns(table *catalog.Table, targets []*pg.Node) (positions []int) {
 	for _, node := range targets {
 		target := node.GetResTarget()
-		switch at := table.ColumnIndex(target.Name); {
-		case at < 0:
-			b.fail(target.Location, sqlerr.UndefinedColumn, "column \"%s\" of relation \"%s\" does not exist", target.Name, table.Name)
-		case slices.Contains(positions, at):
+		if at := b.targetColumn(table, target); slices.Contains(positions, at) {
 			b.fail(target.Location, sqlerr.DuplicateColumn, "column \"%s\" specified more than once", target.Name)
-		case len(target.Indirection) > 0:
-			b.unsupported(target.Location, "inserting into part of a column")
-		default:
+		} else if at >= 0 {
 			positions = append(positions, at)
 		}
 	}
@@ -77,16 +76,15 @@ func (b *binder) targetColumns(table *catalog.Table, targets []*pg.Node) (positi
 }
 
 // insertValues converts each cell straight to its column's type, with no common type in between.
-func (b *binder) insertValues(lists []*pg.Node, table *catalog.Table, positions []int, outer *scope) relation {
+func (b *binder) insertValues(lists []*pg.Node, table *catalog.Table, positions []int, override pg.OverridingKind, outer *scope) relation {
 	s := &scope{parent: outer, clause: "VALUES", seriesAllowed: len(lists) == 1}
 	defaults := map[int]*logical.Expr{}
 	rows := b.valueRows(lists, func(i int, node *pg.Node) *logical.Expr {
-		switch {
-		case i >= len(positions):
+		if i >= len(positions) {
 			return b.fail(locate(node), sqlerr.SyntaxError, "INSERT has more expressions than target columns")
-		case node.GetSetToDefault() == nil:
-			return b.assign(b.expr(node, s), table.Columns[positions[i]], "expression", locate(node))
-		case defaults[i] == nil:
+		} else if value := b.insertedValue(node, table.Columns[positions[i]], override, s); value != nil {
+			return value
+		} else if defaults[i] == nil {
 			defaults[i] = b.defaultOf(table.Columns[positions[i]])
 		}
 		return defaults[i]
@@ -108,44 +106,43 @@ func (b *binder) insertValues(lists []*pg.Node, table *catalog.Table, positions 
 	return b.rowsRelation(rows, columnTypes)
 }
 
-// store returns the query that inserts source into some columns, and defaults into the others.
-func (b *binder) store(table *catalog.Table, positions []int, source relation) *logical.Query {
-	rel := relation{node: source.node}
+// proposed computes the rows of an INSERT: source for some columns, and defaults for the others.
+func (b *binder) proposed(t *stored, positions []int, source relation) newRow {
+	return b.newRow(t, source.node, b.withDefaults(t.table, positions, source.columns))
+}
+
+func (b *binder) withDefaults(table *catalog.Table, positions []int, given []column) []*logical.Expr {
+	exprs := make([]*logical.Expr, len(table.Columns))
 	for at, col := range table.Columns {
-		value := column{name: col.Name}
 		if i := slices.Index(positions, at); i >= 0 {
-			value.expr = b.assign(source.columns[i].expr, col, "expression", source.columns[i].at)
+			exprs[at] = b.assign(given[i].expr, col, "expression", given[i].at)
 		} else {
-			value.expr = b.defaultOf(col)
+			exprs[at] = b.defaultOf(col)
 		}
-		rel.columns = append(rel.columns, value)
 	}
-	rel = b.materialize(rel)
-	return &logical.Query{Root: rel.node, Output: rel.ids(), Target: table}
+	return exprs
 }
 
-func (b *binder) defaultOf(col catalog.Column) *logical.Expr {
-	value := logical.Null(col.Type)
-	if col.Default != "" {
-		b.inStored(col.Default, func(stmt *pg.Node) {
-			value = b.defaultExpr(stmt.GetSelectStmt().TargetList[0].GetResTarget().Val, col)
-		})
+// checkGiven refuses a value for a column that makes its own, and reports whether the value is to be used.
+func (b *binder) checkGiven(col catalog.Column, override pg.OverridingKind) bool {
+	identity := col.Generated == catalog.IdentityByDefault || col.Generated == catalog.IdentityAlways
+	switch {
+	case identity && override == pg.OverridingKind_OVERRIDING_USER_VALUE:
+		return false
+	case col.Generated == catalog.Stored:
+		b.report(nowhere, sqlerr.New(sqlerr.GeneratedAlways, "cannot insert a non-DEFAULT value into column \"%s\"", col.Name).
+			WithDetail("Column \"%s\" is a generated column.", col.Name))
+	case col.Generated == catalog.IdentityAlways && override != pg.OverridingKind_OVERRIDING_SYSTEM_VALUE:
+		b.report(nowhere, sqlerr.New(sqlerr.GeneratedAlways, "cannot insert a non-DEFAULT value into column \"%s\"", col.Name).
+			WithDetail("Column \"%s\" is an identity column defined as GENERATED ALWAYS.", col.Name).WithHint("Use OVERRIDING SYSTEM VALUE to override."))
 	}
-	return value
+	return true
 }
 
-func (b *binder) defaultExpr(node *pg.Node, col catalog.Column) *logical.Expr {
-	e := b.expr(node, &scope{clause: "DEFAULT expressions"})
-	if e.HasSubquery() {
-		return b.fail(locate(node), sqlerr.FeatureNotSupported, "cannot use subquery in DEFAULT expression")
+// insertedValue binds one value of a VALUES list, or returns nil if the column takes its default.
+func (b *binder) insertedValue(node *pg.Node, col catalog.Column, override pg.OverridingKind, s *scope) *logical.Expr {
+	if node.GetSetToDefault() != nil || !b.checkGiven(col, override) {
+		return nil
 	}
-	return b.assign(e, col, "default expression", locate(node))
-}
-
-func (b *binder) assign(e *logical.Expr, col catalog.Column, what string, at int32) *logical.Expr {
-	if converted := b.convert(e, col.Type, function.Assignment, at); converted != nil {
-		return converted
-	}
-	return b.report(at, sqlerr.New(sqlerr.DatatypeMismatch, "column \"%s\" is of type %s but %s is of type %s", col.Name, col.Type.Base(), what, e.Type.Base()).
-		WithHint("You will need to rewrite or cast the expression."))
+	return b.assign(b.expr(node, s), col, "expression", locate(node))
 }

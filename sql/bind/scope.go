@@ -85,6 +85,8 @@ type source struct {
 	joined bool
 	// barred marks the left side of a right or full join, as its right side sees it.
 	barred bool
+	// stored is set for a table.
+	stored *stored
 }
 
 // scope is one level of names. A query has one, and makes short-lived ones for ON and LATERAL.

@@ -30,8 +30,8 @@ func (b *binder) query(stmt *pg.SelectStmt, outer *scope) relation {
 	case b.stopped():
 	case stmt.IntoClause != nil:
 		b.fail(stmt.IntoClause.Rel.Location, sqlerr.SyntaxError, "SELECT ... INTO is not allowed here")
-	case len(stmt.LockingClause) > 0:
-		b.unsupported(nowhere, "FOR UPDATE or FOR SHARE")
+	case len(stmt.LockingClause) > 0 && (stmt.Larg != nil || len(stmt.ValuesLists) > 0):
+		b.unsupported(nowhere, "FOR UPDATE or FOR SHARE with a set operation or VALUES")
 	case len(stmt.WindowClause) > 0:
 		b.unsupported(locate(stmt.WindowClause[0]), "a window definition")
 	case stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES:
@@ -78,7 +78,11 @@ func (b *binder) plainSelect(stmt *pg.SelectStmt, outer *scope) relation {
 	if s.series != nil {
 		node = expand(node, *s.series)
 	}
-	return b.present(stmt, node, sel, order, distinct)
+	rel := b.present(stmt, node, sel, order, distinct)
+	if len(stmt.LockingClause) > 0 {
+		rel.node = b.lockRows(stmt, rel.node, s, having != nil)
+	}
+	return rel
 }
 
 func (b *binder) selectList(targets []*pg.Node, s *scope) *selection {

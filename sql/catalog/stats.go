@@ -11,8 +11,10 @@ import (
 // Stats describes a table's contents for the optimizer. It guides costs only, never results,
 // so it may be stale. Once shared it is not changed.
 type Stats struct {
-	Rows    float64
-	Columns []ColumnStats
+	Rows float64
+	// Unsketched is how many of the rows came in writes too small to be worth a sketch.
+	Unsketched float64 `cbor:",omitempty"`
+	Columns    []ColumnStats
 }
 
 // ColumnStats describes one column.
@@ -72,26 +74,48 @@ func (c *ColumnStats) Include(class types.Class, v types.Value) {
 // Plus returns the statistics after more rows were added. Any of them may be nil.
 func (s *Stats) Plus(table *Table, more ...*Stats) *Stats {
 	sum := NewStats(len(table.Columns))
-	for _, part := range append([]*Stats{s}, more...) {
+	if s != nil {
+		sum.Rows, sum.Unsketched = s.Rows, s.Unsketched
+		copy(sum.Columns, s.Columns)
+	}
+	for _, part := range more {
 		if part == nil {
 			continue
 		}
-		sum.Rows += part.Rows
-		for i := range part.Columns {
+		sum.Rows, sum.Unsketched = sum.Rows+part.Rows, sum.Unsketched+part.Unsketched
+		for i := range part.Columns[:min(len(part.Columns), len(sum.Columns))] {
 			sum.Columns[i].add(table.Columns[i].Type.Class(), &part.Columns[i])
 		}
 	}
-	if s != nil && sum.Rows <= 2*s.Rows {
-		for i := range s.Columns {
-			sum.Columns[i].Common, sum.Columns[i].Histogram = s.Columns[i].Common, s.Columns[i].Histogram
-		}
-	}
-	for i := range sum.Columns {
-		if c := &sum.Columns[i]; c.Sketch != nil {
-			c.Distinct = min(float64(c.Sketch.Estimate()), sum.Rows-c.Nulls)
-		}
+	for i := 0; s != nil && sum.Rows > 2*s.Rows && i < len(sum.Columns); i++ {
+		sum.Columns[i].Common, sum.Columns[i].Histogram = nil, nil
 	}
 	return sum
+}
+
+// Minus returns the statistics after some rows, which were like the others, have been removed.
+func (s *Stats) Minus(rows float64) *Stats {
+	if s == nil || rows == 0 || s.Rows == 0 {
+		return s
+	}
+	kept := max(s.Rows-rows, 0) / s.Rows
+	rest := &Stats{Rows: s.Rows * kept, Unsketched: s.Unsketched * kept, Columns: slices.Clone(s.Columns)}
+	for i := range rest.Columns {
+		rest.Columns[i].Nulls *= kept
+		rest.Columns[i].Bytes *= kept
+	}
+	return rest
+}
+
+// DistinctIn estimates a column's distinct values. Rows that no sketch has seen are taken to
+// add new ones if the column has many, or if too little is known of it.
+func (s *Stats) DistinctIn(column int) float64 {
+	c := &s.Columns[column]
+	distinct, sketched := c.Distinct, s.Rows-s.Unsketched
+	if distinct*10 >= sketched {
+		distinct += s.Unsketched * (distinct + 1) / (sketched + 1)
+	}
+	return min(distinct, s.Rows-c.Nulls)
 }
 
 func (c *ColumnStats) add(class types.Class, more *ColumnStats) {
@@ -99,18 +123,19 @@ func (c *ColumnStats) add(class types.Class, more *ColumnStats) {
 	c.Bytes += more.Bytes
 	c.Include(class, more.Min)
 	c.Include(class, more.Max)
-	switch {
-	case more.Sketch == nil:
-	case c.Sketch == nil:
-		c.Sketch = more.Sketch.Clone()
-	default:
-		_ = c.Sketch.Merge(more.Sketch) // It fails only for sketches of different precision.
+	if more.Sketch == nil {
+		return
 	}
+	merged := more.Sketch.Clone()
+	if c.Sketch != nil {
+		_ = merged.Merge(c.Sketch) // It fails only for sketches of different precision.
+	}
+	c.Sketch, c.Distinct = merged, float64(merged.Estimate())
 }
 
 // Brief returns the statistics without their bulky parts.
 func (s *Stats) Brief() *Stats {
-	brief := &Stats{Rows: s.Rows, Columns: slices.Clone(s.Columns)}
+	brief := &Stats{Rows: s.Rows, Unsketched: s.Unsketched, Columns: slices.Clone(s.Columns)}
 	for i := range brief.Columns {
 		c := &brief.Columns[i]
 		c.Sketch, c.Common, c.Histogram = nil, nil, nil

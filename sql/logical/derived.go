@@ -20,7 +20,7 @@ func (n *Node) OutputSet() Set { return n.derive().outputSet }
 // Only expressions refer to such columns: keys, arguments and orders name the input's own.
 func (n *Node) Outer() Set { return n.derive().outer }
 
-// Volatile reports whether the tree calls a volatile function.
+// Volatile reports whether the tree calls a volatile function, or writes.
 func (n *Node) Volatile() bool { return n.derive().volatile }
 
 func (n *Node) derive() *derived {
@@ -31,7 +31,7 @@ func (n *Node) derive() *derived {
 	d.outputSet = SetOf(d.output...)
 	exprs := n.Exprs()
 	d.outer = ColumnsOf(exprs)
-	d.volatile = slices.ContainsFunc(exprs, (*Expr).Volatile)
+	d.volatile = n.Write != nil || slices.ContainsFunc(exprs, (*Expr).Volatile)
 	for _, row := range n.Rows {
 		d.volatile = d.volatile || slices.ContainsFunc(row, (*Expr).Volatile)
 	}
@@ -49,7 +49,7 @@ func (n *Node) derive() *derived {
 func (n *Node) computeOutput() []ColumnID {
 	var output []ColumnID
 	switch n.Op {
-	case OpFilter, OpSort, OpLimit:
+	case OpFilter, OpSort, OpLimit, OpClaim, OpInsert:
 		return n.Input().Output()
 	case OpExpand:
 		return append(n.Input().Output(), n.Items[0].Col)

@@ -202,6 +202,11 @@ func (e *Expr) Volatile() bool {
 	})
 }
 
+// OnCoordinator reports whether only the coordinator can compute e.
+func (e *Expr) OnCoordinator() bool {
+	return e.Contains(func(x *Expr) bool { return x.Kind == KindCall && x.Function().OnCoordinator })
+}
+
 // MayFail reports whether some row could make e raise an error.
 func (e *Expr) MayFail() bool {
 	return e.Contains(func(x *Expr) bool {

@@ -12,7 +12,7 @@ type Op uint8
 
 // The operators, with the fields of Node that each uses.
 const (
-	// OpScan reads Table, known as Name: Cols[i] is its column Source[i], or SegmentColumn.
+	// OpScan reads Table, known as Name: Cols[i] is its column Source[i], SegmentColumn or RowIDColumn.
 	OpScan Op = iota
 	// OpValues gives Rows as Cols. Its expressions read no column and hold no subquery.
 	OpValues
@@ -37,10 +37,19 @@ const (
 	OpLimit
 	// OpUnion appends its inputs: Cols[i] is column From[k][i] of input k.
 	OpUnion
+	// OpClaim locks or removes the stored row whose id is Keys[0] and whose segment is Keys[1], if its table
+	// is not replicated. It does so where Test is true or absent, and passes on all rows but repeats of a removal.
+	OpClaim
+	// OpInsert stores Keys, which are the table's columns and then Write.Prior, where Test is true or absent.
+	// Conds are the table's checks. It passes on the rows that it has stored.
+	OpInsert
 )
 
-// SegmentColumn stands for gp_segment_id among a scan's sources.
-const SegmentColumn = -1
+// Among a scan's sources, SegmentColumn stands for gp_segment_id and RowIDColumn for the row version's id.
+const (
+	SegmentColumn = -1
+	RowIDColumn   = -2
+)
 
 // NoLimit is the Count that keeps all rows.
 const NoLimit = -1
@@ -114,6 +123,11 @@ type Node struct {
 	Rows   [][]*Expr
 	From   [][]ColumnID
 
+	// Changes and SkipFor change which rows a scan gives. The latter leaves out those that others hold against such a claim.
+	Changes *Changes
+	SkipFor ClaimKind
+	Write   *Write
+
 	Items []Item
 	Conds []*Expr
 	Join  JoinKind
@@ -131,13 +145,13 @@ type Node struct {
 type Query struct {
 	Root    *Node
 	Columns *Columns
-	// Output lists the result's columns, and Names their names.
+	// Output lists the result's columns, and Names their names. Names is nil if it gives no rows.
 	Output []ColumnID
 	Names  []string
 	// Shares are computed once each, however many nodes read them. As bound, one reads only earlier ones.
 	Shares []Share
-	// Target, if set, takes the result as new rows, one output column for each of its own.
-	Target *catalog.Table
+	// Writes lists what the statement claims and inserts.
+	Writes []*Write
 }
 
 // Share is a subquery with a result that several nodes may read.
@@ -147,6 +161,8 @@ type Share struct {
 	Output []ColumnID
 	// Materialized forbids merging the subquery into its readers.
 	Materialized bool
+	// Modifies says that it runs to its end even if nothing reads it.
+	Modifies bool
 }
 
 // OneRow returns a row with no columns, which a SELECT with no FROM reads.

@@ -7,6 +7,7 @@ package column
 import (
 	"encoding/binary"
 
+	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -22,6 +23,9 @@ const (
 	// dictionary is followed by the number of entries as a uvarint, the entries as an encoded
 	// vector, and each row's code as another.
 	dictionary
+	// zlibbed and zstded are followed by the level, and one of the above after compression.
+	zlibbed
+	zstded
 )
 
 var errDamagedChunk = sqlerr.New(sqlerr.DataCorrupted, "chunk is damaged")
@@ -33,6 +37,8 @@ type Chunk struct {
 	values     vector.Encoded
 	dictionary *vector.Vector
 	sizeBytes  int64
+	// Compression is how the chunk is stored.
+	Compression catalog.Compression
 }
 
 // NewChunk returns a chunk that holds a copy of v, which has at most MaxRows rows.
@@ -57,10 +63,11 @@ func (e *encoder) encode(dst []byte, v *vector.Vector) (grown []byte, values *ve
 }
 
 func parseChunk(data []byte, rows int) (*Chunk, error) {
-	if len(data) == 0 || data[0] > dictionary {
+	data, compression, err := decompress(data)
+	if err != nil || len(data) == 0 || data[0] > dictionary {
 		return nil, errDamagedChunk
 	}
-	c := &Chunk{sizeBytes: int64(cap(data))}
+	c := &Chunk{sizeBytes: int64(cap(data)), Compression: compression}
 	rest := data[1:]
 	if data[0] == dictionary {
 		n, size := binary.Uvarint(rest)
@@ -68,7 +75,6 @@ func parseChunk(data []byte, rows int) (*Chunk, error) {
 			return nil, errDamagedChunk
 		}
 		var entries vector.Encoded
-		var err error
 		if rest, err = entries.Parse(rest[size:], int(n)); err != nil {
 			return nil, err
 		}

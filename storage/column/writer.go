@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"troupe/sql/catalog"
 	"troupe/sql/vector"
 	"troupe/storage/disk"
 )
@@ -16,6 +17,8 @@ type Writer struct {
 	offset  int64
 	encoder encoder
 	buffer  []byte
+	// Compression may be set to one for each column.
+	Compression []catalog.Compression
 }
 
 // Create starts a file of the given columns. Once it is finished, its chunks will be kept in cache.
@@ -36,6 +39,9 @@ func (w *Writer) WriteGroup(rows *vector.Batch, firstRowID uint64) error {
 	for i, col := range rows.Cols {
 		var values *vector.Vector
 		w.buffer, values = w.encoder.encode(w.buffer[:0], col)
+		if w.Compression != nil {
+			w.buffer = compress(w.buffer, w.Compression[i])
+		}
 		if _, err := w.out.Write(w.buffer); err != nil {
 			return err
 		}

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"maps"
+	"math"
 	"slices"
 
 	"troupe/dtx/snapshot"
@@ -16,39 +18,47 @@ func (s *Store) Prepare(xid snapshot.XID) error {
 			return nil
 		}
 		var batch kv.Batch
-		batch.Set(preparedKey.key(uint64(xid)), newValue())
+		if batch.Set(preparedKey.key(uint64(xid)), newValue()); txn.marked {
+			batch.Delete(runningKey.key(uint64(xid)))
+		}
 		if err := s.flush(txn, &batch); err != nil {
 			return err
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		txn.prepared = true
+		txn.prepared, txn.marked = true, false
 		return nil
 	})
 }
 
 // Commit durably commits a transaction, prepared or not. Repeating it does nothing.
-// It fails with 40000 if the transaction is not prepared and has finished no writer since Open.
+// It fails with 40000 if the transaction is not prepared and has finished no write since Open.
 func (s *Store) Commit(xid snapshot.XID) error {
 	return s.towardsCommit(xid, func(txn *transaction) error {
 		var batch kv.Batch
 		batch.Set(committedKey.key(uint64(xid)), newValue())
 		if txn.prepared {
 			batch.Delete(preparedKey.key(uint64(xid)))
+		} else if txn.marked {
+			batch.Delete(runningKey.key(uint64(xid)))
 		}
 		if err := s.flush(txn, &batch); err != nil {
 			return err
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for t, n := range txn.rowRecords {
-			t.committedRecords += n
-		}
-		s.committed.add(xid)
-		delete(s.transactions, xid)
+		txn.committed.Store(true)
 		close(txn.ended)
+		s.outcomes[xid] = true
+		s.forget(txn)
 		return nil
 	})
+}
+
+// forget leaves of an ended transaction only the outcome that its rows point to. The caller holds both locks.
+func (s *Store) forget(txn *transaction) {
+	delete(s.transactions, txn.xid)
+	txn.records, txn.flushed, txn.statements, txn.tables = nil, 0, nil, nil
 }
 
 // towardsCommit runs step on a transaction that has written and has not ended.
@@ -73,80 +83,106 @@ func (s *Store) towardsCommit(xid snapshot.XID, step func(*transaction) error) e
 // or finishes the clean-up if that failed. It fails if the transaction has committed.
 func (s *Store) Abort(xid snapshot.XID) error {
 	s.mu.Lock()
-	if s.committed.has(xid) {
-		s.mu.Unlock()
-		return errAlreadyCommitted(xid)
-	}
 	txn := s.transactions[xid]
-	if txn == nil {
-		s.aborted.add(xid)
-		s.mu.Unlock()
-		return nil
+	if txn == nil && !s.outcomes[xid] {
+		s.outcomes[xid] = false
 	}
 	s.mu.Unlock()
-
-	txn.mu.Lock()
-	defer txn.mu.Unlock()
-	if s.Committed(xid) {
-		return errAlreadyCommitted(xid)
+	if txn != nil {
+		txn.mu.Lock()
+		defer txn.mu.Unlock()
 	}
-	// A write that failed may have left a commit record on disk.
+	if s.Committed(xid) {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot abort transaction %d, which has committed", xid)
+	} else if txn == nil {
+		return nil
+	}
+	// A write that failed may have committed it on disk.
 	if err := s.records.Err(); err != nil {
 		return err
 	}
 	if !txn.hasEnded() {
 		s.mu.Lock()
-		s.aborted.add(xid)
+		s.outcomes[xid] = false
+		txn.aborted.Store(true)
 		close(txn.ended)
 		s.mu.Unlock()
 	}
-	if err := s.eraseRecords(txn); err != nil {
+	if err := s.undoAll(txn); err != nil {
 		return err
 	}
-	release(s.forget(txn))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forget(txn)
 	return nil
 }
 
-func errAlreadyCommitted(xid snapshot.XID) error {
-	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot abort transaction %d, which has committed", xid)
-}
-
-// eraseRecords starts with the prepare record, so that a crash cannot leave a part prepared.
-func (s *Store) eraseRecords(txn *transaction) error {
+// undoAll first makes a prepared transaction a running one, so that a crash cannot leave a part prepared.
+func (s *Store) undoAll(txn *transaction) error {
 	eraser := eraser{records: s.records}
 	if txn.prepared {
 		eraser.batch.Delete(preparedKey.key(uint64(txn.xid)))
+		eraser.batch.Set(runningKey.key(uint64(txn.xid)), newValue())
 	}
-	for _, key := range txn.stored {
-		if err := eraser.erase(key); err != nil {
-			return err
+	return s.undo(txn, snapshot.Commands{To: math.MaxUint32}, &eraser, txn.prepared || txn.marked)
+}
+
+// Void undoes some commands of a transaction, frees their locks, and refuses their later writes.
+func (s *Store) Void(xid snapshot.XID, commands snapshot.Commands) error {
+	s.mu.Lock()
+	if _, ended := s.outcomes[xid]; ended {
+		s.mu.Unlock()
+		return nil
+	}
+	txn := s.transactionOf(xid)
+	s.mu.Unlock()
+	txn.mu.Lock()
+	defer txn.mu.Unlock()
+	s.mu.Lock()
+	txn.voids = append(txn.voids, commands)
+	for _, st := range slices.Backward(txn.statements) {
+		if st.Command < commands.From {
+			break
+		} else if st.Command < commands.To {
+			st.voided.Store(true)
 		}
 	}
-	return eraser.flush()
+	s.mu.Unlock()
+	return s.undo(txn, commands, &eraser{records: s.records}, false)
 }
 
-// forget takes an aborted transaction out of memory, and returns its files.
-func (s *Store) forget(txn *transaction) (files []*file) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for t := range txn.rowRecords {
-		t.files = slices.DeleteFunc(t.files, func(f *file) bool {
-			if f.stamp.XID != txn.xid {
-				return false
+// undo erases the records of some commands, which have been undone in memory, and then their files.
+func (s *Store) undo(txn *transaction, commands snapshot.Commands, eraser *eraser, unmark bool) error {
+	chosen := func(r record) bool { return commands.Has(r.command) }
+	erased := 0
+	for _, r := range txn.records[:txn.flushed] {
+		if chosen(r) {
+			if erased++; eraser.erase(r.key) != nil {
+				break
 			}
-			files = append(files, f)
-			return true
-		})
+		}
 	}
-	delete(s.transactions, txn.xid)
-	return files
+	if unmark && eraser.err == nil {
+		eraser.batch.Delete(runningKey.key(uint64(txn.xid)))
+	}
+	if err := eraser.flush(); err != nil {
+		return err
+	}
+	txn.records, txn.flushed = slices.DeleteFunc(txn.records, chosen), txn.flushed-erased
+	s.mu.RLock()
+	tables := slices.Collect(maps.Keys(txn.tables))
+	s.mu.RUnlock()
+	for _, t := range tables {
+		release(t.removeFiles(func(f *file) bool { return f.by != nil && f.by.txn == txn && f.by.undone() }))
+	}
+	return nil
 }
 
-// Committed reports whether a transaction has committed here.
+// Committed reports whether a transaction, which is not behind the horizon, has committed here.
 func (s *Store) Committed(xid snapshot.XID) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.committed.has(xid)
+	return s.outcomes[xid]
 }
 
 // InDoubt lists, in order, the transactions that are prepared and have not ended.

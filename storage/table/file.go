@@ -4,45 +4,69 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
-	"troupe/dtx/snapshot"
 	"troupe/storage/column"
 )
 
 const fileSuffix = ".col"
 
-// file is a column file of a table. All its rows have one stamp.
+// file is a column file of a table. All its rows have one origin.
 type file struct {
-	path  string
-	stamp snapshot.Stamp
+	number uint64
+	path   string
+	origin
+	metadata *column.File
+	groups   []*group
 	// holders counts the table, while it lists the file, and the scans that pin it.
 	holders atomic.Int32
-	// metadata is read on first use, so that a damaged file fails only its own table's scans.
-	metadata atomic.Pointer[column.File]
 }
 
-func (s *Store) newFile(number uint64, stamp snapshot.Stamp) *file {
-	f := &file{path: filepath.Join(s.filesDir, fmt.Sprintf("%016x%s", number, fileSuffix)), stamp: stamp}
+func (s *Store) newFile(number uint64) *file {
+	f := &file{number: number, path: filepath.Join(s.filesDir, fmt.Sprintf("%016x%s", number, fileSuffix))}
 	f.holders.Store(1)
 	return f
 }
 
-func (f *file) open(cache *column.Cache) (*column.File, error) {
-	if f.metadata.Load() == nil {
-		metadata, err := column.Open(f.path, cache)
-		if err != nil {
-			return nil, err
+// describe gives a file its groups.
+func (f *file) describe(metadata *column.File) {
+	f.metadata = metadata
+	ids := slices.Index(metadata.ColumnIDs, RowIDColumn.ID)
+	for _, stored := range metadata.Groups {
+		g := &group{rows: stored.Rows, columnIDs: metadata.ColumnIDs, file: f, stored: stored, consecutive: ids < 0}
+		if g.minID, g.maxID = RowID(stored.FirstRowID), RowID(stored.FirstRowID)+RowID(g.rows)-1; ids >= 0 {
+			g.minID, g.maxID = RowID(stored.Bounds(ids).Min.Word), RowID(stored.Bounds(ids).Max.Word)
 		}
-		f.metadata.CompareAndSwap(nil, metadata)
+		f.groups = append(f.groups, g)
 	}
-	return f.metadata.Load(), nil
 }
 
 func (f *file) evict() {
-	if metadata := f.metadata.Load(); metadata != nil {
-		metadata.Evict()
+	if f.metadata != nil {
+		f.metadata.Evict()
 	}
+}
+
+// addFile lists a file. The caller holds t.mu.
+func (t *table) addFile(f *file) {
+	t.files, t.groups, t.untidy = append(t.files, f), slices.Concat(t.groups, f.groups), true
+}
+
+// removeFiles takes some files off the list, and returns them to be released.
+func (t *table) removeFiles(chosen func(*file) bool) (removed []*file) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.files = slices.DeleteFunc(t.files, func(f *file) bool {
+		if chosen(f) {
+			removed = append(removed, f)
+		}
+		return chosen(f)
+	})
+	if len(removed) > 0 {
+		t.groups = slices.DeleteFunc(slices.Clone(t.groups), func(g *group) bool { return g.file != nil && chosen(g.file) })
+	}
+	return removed
 }
 
 // release lets go of files, and removes those that nobody else holds.

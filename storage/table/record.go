@@ -16,7 +16,9 @@ type keyKind byte
 const (
 	// rowIDsKey holds the first row id that is not reserved.
 	rowIDsKey keyKind = 'i'
-	// committedKey and a transaction id say that it committed.
+	// runningKey and a transaction id say that its records do not count yet.
+	runningKey keyKind = 'u'
+	// committedKey and a transaction id say that it committed, for as long as anyone may ask.
 	committedKey keyKind = 'c'
 	// preparedKey and a transaction id say that it is prepared.
 	preparedKey keyKind = 'p'
@@ -25,7 +27,13 @@ const (
 	// rowsKey, a generation and a first row id hold a stamp, the number of columns, their ids,
 	// and an encoded batch.
 	rowsKey keyKind = 'r'
+	// removalKey, a generation and a number hold a stamp, and the ids of the rows that it removed:
+	// for each run of them, its zigzag distance from the end of the last, and its length.
+	removalKey keyKind = 'd'
 )
+
+// tableKeys are the kinds that belong to a generation.
+var tableKeys = []keyKind{fileKey, rowsKey, removalKey}
 
 // recordVersion is the first byte of every value. Uvarints follow it.
 const recordVersion = 1
@@ -59,6 +67,7 @@ func newValue(numbers ...uint64) []byte {
 	return value
 }
 
+// stampedValue starts a value. A stamp of 0 is that of a change which every snapshot sees.
 func stampedValue(stamp snapshot.Stamp) []byte {
 	return newValue(uint64(stamp.XID), uint64(stamp.Command))
 }
@@ -95,10 +104,46 @@ func (r *valueReader) stamp() snapshot.Stamp {
 	return snapshot.Stamp{XID: snapshot.XID(r.number(math.MaxUint64)), Command: snapshot.Command(r.number(math.MaxUint32))}
 }
 
-// eraser deletes any number of keys, in order but not atomically.
+// idRuns is a list of row ids, in runs.
+type idRuns []idRun
+
+type idRun struct{ first, end RowID }
+
+func (r *idRuns) add(id RowID) {
+	if n := len(*r); n > 0 && (*r)[n-1].end == id {
+		(*r)[n-1].end++
+	} else {
+		*r = append(*r, idRun{id, id + 1})
+	}
+}
+
+// maxRecordRuns keeps a record of removals far below the size of a batch.
+const maxRecordRuns = 1 << 14
+
+func (r idRuns) appendTo(value []byte) []byte {
+	var last RowID
+	for _, run := range r {
+		value = binary.AppendUvarint(binary.AppendVarint(value, int64(run.first-last)), uint64(run.end-run.first))
+		last = run.end
+	}
+	return value
+}
+
+func (r *valueReader) runs() (runs idRuns) {
+	for last := RowID(0); len(r.rest) > 0 && r.err == nil; {
+		zigzag := r.number(math.MaxUint64)
+		first := last + RowID(zigzag>>1^-(zigzag&1))
+		last = first + RowID(r.number(math.MaxInt64))
+		runs = append(runs, idRun{first, last})
+	}
+	return runs
+}
+
+// eraser deletes any number of keys, in order but not atomically. After an error it deletes no more.
 type eraser struct {
 	records *kv.Store
 	batch   kv.Batch
+	err     error
 }
 
 func (e *eraser) erase(key []byte) error {
@@ -110,7 +155,9 @@ func (e *eraser) erase(key []byte) error {
 }
 
 func (e *eraser) flush() error {
-	err := e.records.Write(&e.batch)
+	if e.err == nil {
+		e.err = e.records.Write(&e.batch)
+	}
 	e.batch = kv.Batch{}
-	return err
+	return e.err
 }

@@ -2,16 +2,22 @@ package table
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
+	"math"
 	"os"
 	"path/filepath"
 
 	"troupe/dtx/snapshot"
+	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
+	"troupe/sql/vector"
+	"troupe/storage/column"
 	"troupe/storage/disk"
 )
 
-// load rebuilds the state in memory, and removes what belongs to no prepared or committed
-// transaction. A crash during it leaves less of the same work.
+// load rebuilds the state in memory, and removes what belongs to transactions that
+// were running. A crash during it leaves less of the same work.
 func (s *Store) load() error {
 	if err := disk.MakeFolder(s.filesDir, s.options.Trace); err != nil {
 		return err
@@ -34,13 +40,14 @@ func (s *Store) load() error {
 		return sqlerr.New(sqlerr.DataCorrupted, "the records that name the files in %q are missing", s.filesDir).
 			WithHint("Restore the kv folder beside it.")
 	}
-	if err := s.loadOutcomes(); err != nil {
+	l := loader{Store: s, orphans: eraser{records: s.records}, running: map[snapshot.XID]bool{}, past: map[snapshot.Stamp]*statement{}, committed: &transaction{}}
+	l.committed.committed.Store(true)
+	if err := l.loadOutcomes(); err != nil {
 		return err
 	}
-	orphans := eraser{records: s.records}
-	for _, kind := range []keyKind{fileKey, rowsKey} {
-		err := s.records.Scan(kind.key(), func(key, value []byte) error { return s.loadWrite(key, value, &orphans) })
-		if err != nil {
+	// Removals come last, when the rows that they name are there.
+	for _, kind := range tableKeys {
+		if err := s.records.Scan(kind.key(), l.loadRecord); err != nil {
 			return err
 		}
 	}
@@ -48,7 +55,10 @@ func (s *Store) load() error {
 	if err := s.removeUnlisted(paths); err != nil {
 		return err
 	}
-	if err = orphans.flush(); err == nil {
+	for xid := range l.running {
+		_ = l.orphans.erase(runningKey.key(uint64(xid))) // The flush reports it.
+	}
+	if err = l.orphans.flush(); err == nil {
 		// Reserving now spares the first transaction a write.
 		_, err = s.rowIDs.take(0)
 	}
@@ -58,9 +68,19 @@ func (s *Store) load() error {
 	return err
 }
 
-func (s *Store) loadOutcomes() error {
+type loader struct {
+	*Store
+	// orphans are the records of the transactions that were running.
+	orphans eraser
+	running map[snapshot.XID]bool
+	// past has the statements that committed. A snapshot may outlive a segment's restart, and not see them.
+	past      map[snapshot.Stamp]*statement
+	committed *transaction
+}
+
+func (l *loader) loadOutcomes() error {
 	each := func(kind keyKind, visit func(snapshot.XID)) error {
-		return s.records.Scan(kind.key(), func(key, value []byte) error {
+		return l.records.Scan(kind.key(), func(key, value []byte) error {
 			var xid uint64
 			if err := parseKey(key, &xid); err != nil {
 				return err
@@ -69,17 +89,17 @@ func (s *Store) loadOutcomes() error {
 			return readValue(value).err
 		})
 	}
-	if err := each(committedKey, s.committed.add); err != nil {
-		return err
-	}
-	return each(preparedKey, func(xid snapshot.XID) {
-		txn := s.transactionOf(xid)
-		txn.wrote, txn.prepared, txn.mayCommit = true, true, true
-	})
+	return errors.Join(
+		each(committedKey, func(xid snapshot.XID) { l.outcomes[xid] = true }),
+		each(runningKey, func(xid snapshot.XID) { l.running[xid] = true }),
+		each(preparedKey, func(xid snapshot.XID) {
+			txn := l.transactionOf(xid)
+			txn.wrote, txn.prepared, txn.mayCommit = true, true, true
+		}),
+	)
 }
 
-// loadWrite takes in the record of a file or of rows.
-func (s *Store) loadWrite(key, value []byte, orphans *eraser) error {
+func (l *loader) loadRecord(key, value []byte) error {
 	var generation, number uint64
 	if err := parseKey(key, &generation, &number); err != nil {
 		return err
@@ -88,26 +108,80 @@ func (s *Store) loadWrite(key, value []byte, orphans *eraser) error {
 	stamp := in.stamp()
 	if in.err != nil {
 		return in.err
+	} else if l.running[stamp.XID] {
+		if err := l.orphans.erase(key); !sqlerr.Is(err, sqlerr.DiskFull) {
+			return err
+		}
+		return nil
 	}
-	txn := s.transactions[stamp.XID]
-	if txn == nil && !s.committed.has(stamp.XID) {
-		return orphans.erase(key)
+	t, key := l.tableOf(Generation(generation)), bytes.Clone(key)
+	by := l.past[stamp]
+	if txn := l.transactions[stamp.XID]; txn != nil {
+		by = txn.statementOf(stamp, t)
+		txn.records, txn.flushed = append(txn.records, record{table: t, command: stamp.Command, key: key}), txn.flushed+1
+	} else if by == nil && stamp.XID != 0 {
+		by = &statement{Stamp: stamp, txn: l.committed}
+		l.past[stamp] = by
 	}
-	t := s.tableOf(Generation(generation))
-	var f *file
-	if keyKind(key[0]) == fileKey {
-		f = s.newFile(number, stamp)
-	}
-	switch {
-	case txn != nil:
-		txn.stored = append(txn.stored, bytes.Clone(key))
-		txn.note(t, f)
-	case f != nil:
-		t.files = append(t.files, f)
+	// Damage fails only the table that has it.
+	var err error
+	switch keyKind(key[0]) {
+	case fileKey:
+		err = l.loadFile(t, number, by)
+	case rowsKey:
+		err = loadRows(t, key, RowID(number), &in, by)
 	default:
-		t.committedRecords++
+		t.removals, t.untidy = append(t.removals, removal{key, by, len(value)}), true
+		err = loadRemoval(t, &in, by)
 	}
+	t.damage = cmp.Or(t.damage, err)
 	return nil
+}
+
+func (l *loader) loadFile(t *table, number uint64, by *statement) error {
+	f := l.newFile(number)
+	metadata, err := column.Open(f.path, l.options.Cache)
+	if err == nil {
+		f.describe(metadata)
+	}
+	f.origin = t.nextOrigin(by)
+	t.addFile(f)
+	return err
+}
+
+func loadRows(t *table, key []byte, first RowID, in *valueReader, by *statement) error {
+	ids := make([]uint32, in.number(uint64(len(in.rest))))
+	for i := range ids {
+		ids[i] = uint32(in.number(math.MaxUint32))
+	}
+	var rows vector.Batch
+	if err := cmp.Or(in.err, rows.Decode(in.rest)); err != nil {
+		return err
+	} else if len(rows.Cols) != len(ids) || rows.Rows > maxRecordRows {
+		return errDamagedRecord
+	}
+	t.addRecord(key, ids, &rows, first, t.nextOrigin(by))
+	return nil
+}
+
+// loadRemoval marks the rows of a record that have not been rewritten away since.
+func loadRemoval(t *table, in *valueReader, by *statement) error {
+	var finder finder
+	removed := &claim{by: by, kind: logical.Delete}
+	for _, run := range in.runs() {
+		for id := run.first; id < run.end; id++ {
+			switch g, row, err := finder.find(t, id); {
+			case err != nil:
+				return err
+			case g == nil:
+			case by == nil:
+				g.markDead(row)
+			default:
+				g.claims.set(row, removed)
+			}
+		}
+	}
+	return in.err
 }
 
 func (s *Store) removeUnlisted(paths []string) error {

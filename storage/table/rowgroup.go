@@ -1,68 +1,96 @@
 package table
 
 import (
-	"sort"
-	"sync"
-
-	"troupe/sql/types"
+	"troupe/dtx/snapshot"
 	"troupe/sql/vector"
 	"troupe/storage/column"
 )
 
-// RowGroup is from 1 to column.MaxRows rows, all of which the scan's snapshot sees.
-// Its columns are numbered as the scan's are. It is safe for concurrent use.
+// RowGroup is from 1 to column.MaxRows rows of a scan. Its columns are numbered as the scan's are.
 type RowGroup struct {
 	Rows int
 
-	cols []Column
-	runs []idRun
-	// The rows are either in a file, where positions finds each column, or coalesced.
-	stored    *column.Group
-	positions []int
-	coalesced *vector.Batch
-
-	mu     sync.Mutex
-	chunks []*column.Chunk
+	scan *Scan
+	// The rows are either a whole group of a file, or gathered from several sources.
+	whole    *group
+	gathered *vector.Batch
+	sources  []source
+	chunks   []*column.Chunk
 }
 
-// idRun says that ids are consecutive from a row on.
-type idRun struct {
-	row int
-	id  RowID
+type source struct {
+	group *group
+	rows  vector.Selection
 }
 
-func (g *RowGroup) addRun(first RowID, rows int) {
-	if g.Rows == 0 || g.RowID(g.Rows-1)+1 != first {
-		g.runs = append(g.runs, idRun{g.Rows, first})
+// Gathered returns the rows if they are in memory, all of them wanted. Otherwise it is nil.
+func (g *RowGroup) Gathered() *vector.Batch {
+	if g.gathered != nil {
+		g.gathered.Rows = g.Rows
 	}
-	g.Rows += rows
+	return g.gathered
 }
 
-// RowID returns the id of a row.
-func (g *RowGroup) RowID(row int) RowID {
-	run := g.runs[sort.Search(len(g.runs), func(i int) bool { return g.runs[i].row > row })-1]
-	return run.id + RowID(row-run.row)
+// Unwanted has a bit set for each row that is not part of the scan's result. It may be short, or nil.
+func (g *RowGroup) Unwanted() []uint64 {
+	if g.whole == nil {
+		return nil
+	}
+	g.scan.table.mu.RLock()
+	defer g.scan.table.mu.RUnlock()
+	unclaimed := g.scan.wantsWith(nil)
+	if g.whole.deadRows == 0 && g.whole.claims == nil && unclaimed {
+		return nil
+	}
+	unwanted := newBitmap(g.Rows)
+	copy(unwanted, g.whole.dead)
+	var last *claim
+	wanted := unclaimed
+	test := func(row int, c *claim) {
+		if c != last {
+			last, wanted = c, g.scan.wantsWith(c)
+		}
+		if !wanted {
+			unwanted.set(row)
+		}
+	}
+	if unclaimed {
+		g.whole.claims.each(g.Rows, test)
+	}
+	for row := 0; !unclaimed && row < g.Rows; row++ {
+		test(row, g.whole.claims.of(row))
+	}
+	return unwanted
 }
 
 // Bounds returns the bounds of a column, without reading from disk.
 func (g *RowGroup) Bounds(i int) column.Bounds {
-	switch {
-	case g.stored == nil:
-		return column.BoundsOf(g.coalesced.Cols[i])
-	case g.positions[i] < 0:
-		return column.Bounds{Nulls: g.Rows}
+	if g.whole == nil {
+		return column.BoundsOf(g.gathered.Cols[i])
 	}
-	return g.stored.Bounds(g.positions[i])
+	return g.whole.bounds(g.scan.Columns[i])
+}
+
+// ReadRows sets a batch, which has the scan's columns, to some rows.
+func (g *RowGroup) ReadRows(out *vector.Batch, rows vector.Selection) error {
+	if g.whole == nil {
+		out.Gather(g.gathered, rows)
+		return nil
+	}
+	out.Rows = len(rows)
+	for i, col := range g.scan.Columns {
+		if err := g.whole.read(out.Cols[i], col, rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Chunk returns a column, loading it on first use.
-func (g *RowGroup) Chunk(i int) (*column.Chunk, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (g *RowGroup) Chunk(i int) (_ *column.Chunk, err error) {
 	if g.chunks == nil {
-		g.chunks = make([]*column.Chunk, len(g.cols))
+		g.chunks = make([]*column.Chunk, len(g.scan.Columns))
 	}
-	var err error
 	if g.chunks[i] == nil {
 		g.chunks[i], err = g.load(i)
 	}
@@ -70,13 +98,61 @@ func (g *RowGroup) Chunk(i int) (*column.Chunk, error) {
 }
 
 func (g *RowGroup) load(i int) (*column.Chunk, error) {
-	switch {
-	case g.stored == nil:
-		return column.NewChunk(g.coalesced.Cols[i])
-	case g.positions[i] < 0:
-		nulls := vector.New(g.cols[i].Type.Class())
-		nulls.Fill(types.Null, g.Rows)
-		return column.NewChunk(nulls)
+	if g.whole == nil {
+		return column.NewChunk(g.gathered.Cols[i])
 	}
-	return g.stored.Chunk(g.positions[i])
+	col := g.scan.Columns[i]
+	if at := g.whole.position(col); at >= 0 {
+		return g.whole.stored.Chunk(at)
+	}
+	if err := g.whole.read(&g.scan.scratch, col, vector.AllRows(g.Rows)); err != nil {
+		return nil, err
+	}
+	return column.NewChunk(&g.scan.scratch)
+}
+
+// Standing is how a row bears on a key that the scan's command has written too.
+type Standing uint8
+
+const (
+	// Gone rows do not hold their key. Nor does a later write that is in progress, which will itself wait.
+	Gone Standing = iota
+	// Own rows are the command's.
+	Own
+	// Seen and Unseen rows hold their key for good, and the snapshot does or does not see them.
+	Seen
+	Unseen
+	// Undecided rows hang on a transaction in progress.
+	Undecided
+)
+
+// Standing judges a Contending row by the latest state, and names the other statement that it hangs on.
+func (g *RowGroup) Standing(row int) (Standing, snapshot.Stamp) {
+	s, at := g.scan, g.whole
+	for _, from := range g.sources {
+		if row < len(from.rows) {
+			at, row = from.group, int(from.rows[row])
+			break
+		}
+		row -= len(from.rows)
+	}
+	s.table.mu.RLock()
+	defer s.table.mu.RUnlock()
+	certain := func(st *statement) bool { return st == nil || st.XID == s.Snapshot.Own.XID || st.txn.committed.Load() }
+	from, c := at.originOf(row), at.claims.of(row)
+	switch {
+	case at.dead.has(row) || from.by != nil && from.by.undone() || c.removes() && certain(c.by):
+		return Gone, snapshot.Stamp{}
+	case !certain(from.by) && from.order > s.own:
+		return Gone, snapshot.Stamp{}
+	case !certain(from.by):
+		return Undecided, from.by.Stamp
+	case c.removes():
+		return Undecided, c.by.Stamp
+	case from.by.is(s.stamp()):
+		return Own, snapshot.Stamp{}
+	case from.by.seenBy(s.Snapshot):
+		return Seen, snapshot.Stamp{}
+	}
+	return Unseen, from.by.Stamp
 }

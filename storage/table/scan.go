@@ -3,71 +3,113 @@ package table
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"troupe/dtx/snapshot"
+	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
+	"troupe/sql/vector"
 	"troupe/storage/column"
 )
 
-// Scan hands out the row groups that one snapshot sees: those of files, then those of the row store.
-type Scan struct {
-	store *Store
-	cols  []Column
+// Which says what rows a scan gives.
+type Which uint8
 
-	mu sync.Mutex
-	// files are pinned until Close; those before nextFile have been started.
-	files    []*file
-	nextFile int
-	// groups are the rest of the current file's, and positions says where it keeps each column.
-	groups    []*column.Group
-	positions []int
-	rows      *rowStoreScan
-	err       error
+const (
+	// Visible rows are those that the snapshot sees.
+	Visible Which = iota
+	// Written rows are those that one command of the snapshot's transaction added, and Deleted those that it deleted.
+	Written
+	Deleted
+	// Contending rows are all that may hold a key, whoever wrote them. RowGroup.Standing tells more.
+	Contending
+)
+
+// Request describes a scan.
+type Request struct {
+	Generation Generation
+	Columns    []Column
+	Snapshot   *snapshot.Snapshot
+	Which      Which
+	// Command is the one that Written and Deleted mean, and that contends with the Contending rows.
+	Command snapshot.Command
+	// SkipFor, if set, leaves out the rows on which such a claim would meet a conflict.
+	SkipFor logical.ClaimKind
+	Lookup  *Lookup
 }
+
+// Scan hands out the row groups of a table as it was at the start. One goroutine uses it at a time.
+type Scan struct {
+	Request
+	table *table
+	// files are pinned until Close.
+	files  []*file
+	groups []*group
+	// own is the place of the command's last write among the table's, and published that of anyone's.
+	own, published uint64
+	closed         bool
+	scratch        vector.Vector
+}
+
+// maxGatheredBytes ends a row group of gathered rows early, to bound memory.
+const maxGatheredBytes = 8 << 20
 
 var errScanClosed = sqlerr.New(sqlerr.QueryCanceled, "the table scan is closed")
 
-// Scan starts to read columns of a generation. It first waits, until ctx ends, for the outcome of
-// any writer of it that the snapshot calls finished but that is still committing here.
-func (s *Store) Scan(ctx context.Context, generation Generation, cols []Column, snap *snapshot.Snapshot) (*Scan, error) {
-	if err := s.awaitOutcomes(ctx, generation, snap); err != nil {
-		return nil, err
+// Scan starts to read. It first waits, until ctx ends, for the outcome of any writer of the table
+// that the snapshot calls finished but that is still committing here.
+func (s *Store) Scan(ctx context.Context, request Request) (*Scan, error) {
+	t, err := s.awaitOutcomes(ctx, request.Generation, request.Snapshot)
+	scan := &Scan{Request: request, table: t}
+	if err != nil || t == nil {
+		return scan, err
 	}
-	scan := &Scan{store: s, cols: cols}
-	s.mu.RLock()
-	t := s.tables[generation]
-	if t == nil || t.dropped {
-		s.mu.RUnlock()
-		return scan, nil
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if t.damage != nil {
+		return nil, t.damage
 	}
+	scan.files, scan.groups, scan.published = slices.Clone(t.files), t.groups, t.published
 	for _, f := range t.files {
-		if s.sees(snap, f.stamp) {
-			f.holders.Add(1)
-			scan.files = append(scan.files, f)
-		}
+		f.holders.Add(1)
 	}
-	committedRecords := t.committedRecords
-	s.mu.RUnlock()
-
-	var err error
-	if scan.rows, err = s.scanRowStore(t, cols, snap, committedRecords); err != nil {
-		scan.Close()
-		return nil, err
+	for i := 0; request.Which == Contending && i < len(t.groups); i++ {
+		scan.own = max(scan.own, t.groups[i].lastWrite(request.stamp()))
 	}
 	return scan, nil
 }
 
+func (r *Request) stamp() snapshot.Stamp {
+	return snapshot.Stamp{XID: r.Snapshot.Own.XID, Command: r.Command}
+}
+
+// lastWrite returns the place of a statement's last write to the group, or 0.
+func (g *group) lastWrite(stamp snapshot.Stamp) uint64 {
+	if g.file != nil && g.file.by.is(stamp) {
+		return g.file.order
+	}
+	for _, r := range slices.Backward(g.records) {
+		if r.by.is(stamp) {
+			return r.order
+		}
+	}
+	return 0
+}
+
+func (st *statement) is(stamp snapshot.Stamp) bool { return st != nil && st.Stamp == stamp }
+
 // awaitOutcomes settles what the snapshot sees. A writer that it calls finished and that has
 // not begun to commit here has aborted.
-func (s *Store) awaitOutcomes(ctx context.Context, generation Generation, snap *snapshot.Snapshot) error {
+func (s *Store) awaitOutcomes(ctx context.Context, generation Generation, snap *snapshot.Snapshot) (*table, error) {
 	var awaited []*transaction
 	s.mu.RLock()
 	t := s.tables[generation]
 	for xid, txn := range s.transactions {
-		if _, wrote := txn.rowRecords[t]; wrote && txn.mayCommit && xid != snap.Own.XID && snap.Finished(xid) {
+		if txn.mayCommit && txn.tables[t] && xid != snap.Own.XID && snap.Finished(xid) {
 			awaited = append(awaited, txn)
 		}
+	}
+	if t != nil && t.dropped {
+		t = nil
 	}
 	s.mu.RUnlock()
 	for _, txn := range awaited {
@@ -75,66 +117,132 @@ func (s *Store) awaitOutcomes(ctx context.Context, generation Generation, snap *
 		case <-txn.ended:
 		case <-s.closed:
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 	}
-	return s.checkOpen()
+	return t, s.checkOpen()
 }
 
-// sees reports whether a snapshot sees rows with a stamp. The caller holds s.mu.
-func (s *Store) sees(snap *snapshot.Snapshot, stamp snapshot.Stamp) bool {
-	verdict := snap.Judge(stamp)
-	return verdict == snapshot.Visible || verdict == snapshot.IfCommitted && s.committed.has(stamp.XID)
+// wantsFrom reports whether the scan may want rows of an origin, whatever their claims.
+func (s *Scan) wantsFrom(from origin) bool {
+	switch {
+	case from.order > s.published:
+		return false
+	case s.Which == Written:
+		return from.by.is(s.stamp())
+	case s.Which == Visible:
+		return from.by.seenBy(s.Snapshot)
+	}
+	return from.by == nil || !from.by.undone()
+}
+
+// wantsWith reports whether the scan wants a row that has some claims, or none.
+func (s *Scan) wantsWith(c *claim) bool {
+	switch s.Which {
+	case Deleted:
+		return c != nil && c.kind == logical.Delete && c.by.is(s.stamp())
+	case Contending:
+		return true
+	}
+	return !(c.removes() && c.by.seenBy(s.Snapshot)) && (s.SkipFor == 0 || c.obstacle(s.SkipFor, s.Snapshot) == nil)
 }
 
 // Next returns the next row group, or nil at the end. Groups can be read until Close.
-func (s *Scan) Next() (group *RowGroup, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.err == nil {
-		group, s.err = s.next()
+// The few rows that a lookup finds in a group, and those of the row store, are gathered into one.
+func (s *Scan) Next() (*RowGroup, error) {
+	if s.closed {
+		return nil, errScanClosed
 	}
-	return group, s.err
-}
-
-func (s *Scan) next() (*RowGroup, error) {
-	for len(s.groups) == 0 && s.nextFile < len(s.files) {
-		metadata, err := s.files[s.nextFile].open(s.store.options.Cache)
-		if err != nil {
+	gathered := &RowGroup{scan: s}
+	for ; len(s.groups) > 0 && !gathered.full(); s.groups = s.groups[1:] {
+		g := s.groups[0]
+		var rows vector.Selection
+		if g.file != nil {
+			s.table.mu.RLock()
+			wanted := s.wantsFrom(g.file.origin) && g.deadRows < g.rows && (s.Which != Deleted || g.claims != nil)
+			s.table.mu.RUnlock()
+			if !wanted {
+				continue
+			}
+			few := false
+			if s.Lookup != nil {
+				var err error
+				if rows, few, err = g.searchStored(s.Lookup); err != nil {
+					return nil, err
+				}
+			}
+			if !few && gathered.Rows > 0 {
+				break
+			} else if !few {
+				s.groups = s.groups[1:]
+				return &RowGroup{Rows: g.rows, scan: s, whole: g}, nil
+			} else if len(rows) == 0 {
+				continue
+			}
+		}
+		if err := s.gather(gathered, g, rows); err != nil {
 			return nil, err
 		}
-		s.nextFile++
-		s.groups, s.positions = metadata.Groups, positionsOf(nil, s.cols, metadata.ColumnIDs)
 	}
-	switch {
-	case len(s.groups) > 0:
-		stored := s.groups[0]
-		s.groups = s.groups[1:]
-		return &RowGroup{
-			Rows: stored.Rows, cols: s.cols, stored: stored, positions: s.positions,
-			runs: []idRun{{id: RowID(stored.FirstRowID)}},
-		}, nil
-	case s.rows != nil:
-		return s.rows.next()
+	if gathered.Rows == 0 {
+		return nil, nil
 	}
-	return nil, nil
+	return gathered, nil
 }
 
-// positionsOf appends the index of each column in ids, or -1 if it is not there.
-func positionsOf(dst []int, cols []Column, ids []uint32) []int {
-	for _, col := range cols {
-		dst = append(dst, slices.Index(ids, col.ID))
+func (g *RowGroup) full() bool {
+	return g.Rows+2*blockRows > column.MaxRows || g.Rows > 0 && usedBytes(g.gathered) >= maxGatheredBytes
+}
+
+// gather copies the wanted rows of a block, or those among some of a file's group.
+func (s *Scan) gather(into *RowGroup, g *group, candidates vector.Selection) error {
+	s.table.mu.RLock()
+	defer s.table.mu.RUnlock()
+	if g.block != nil {
+		candidates = s.candidates(g)
 	}
-	return dst
+	var rows vector.Selection
+	for _, row := range candidates {
+		if !g.dead.has(int(row)) && s.wantsWith(g.claims.of(int(row))) && (g.file != nil || s.wantsFrom(g.originOf(int(row)))) {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	if into.gathered == nil {
+		into.gathered = newBatch(s.Columns)
+	}
+	for i, col := range s.Columns {
+		if err := g.read(&s.scratch, col, rows); err != nil {
+			return err
+		}
+		into.gathered.Cols[i].Append(&s.scratch)
+	}
+	into.Rows += len(rows)
+	into.sources = append(into.sources, source{g, rows})
+	return nil
+}
+
+func (s *Scan) candidates(block *group) (rows vector.Selection) {
+	switch {
+	case s.Lookup != nil:
+		return block.searchBlock(s.Lookup, block.rows)
+	case s.Which != Written:
+		return vector.AllRows(block.rows)
+	}
+	from := 0
+	for _, r := range block.records {
+		for row := from; r.by.is(s.stamp()) && row < r.end; row++ {
+			rows = append(rows, int32(row))
+		}
+		from = r.end
+	}
+	return rows
 }
 
 // Close releases what the scan pins. Repeating it does nothing.
 func (s *Scan) Close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	release(s.files)
-	if s.rows != nil {
-		s.rows.close()
-	}
-	s.files, s.rows, s.err = nil, nil, errScanClosed
+	s.files, s.closed = nil, true
 }

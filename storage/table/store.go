@@ -1,19 +1,24 @@
 // Package table is one segment's table engine. A bulk write goes to a column file and a small one
-// to the row store, and a scan gives both as row groups. A transaction's writes count only once
-// its commit record is on disk; that record follows or accompanies all that it wrote, and a file
-// is synced before any record names it. So opening a store only has to remove what no prepared
-// or committed transaction wrote. The package knows nothing of catalogs, locks or other segments.
+// to the row store, and a scan gives both as row groups. Rows never change: an update claims
+// the old version and writes a new one. Tidy later moves small writes into files and drops dead rows.
 //
-// Locks are taken in this order: transaction.mu, Store.flushing, Store.mu.
+// Memory holds the state, and Badger the records from which Open rebuilds it. A transaction's
+// records count unless a marker says that it is running or prepared; the marker goes in the same
+// atomic write as the last of them. A file is synced before any record names it.
+// The package knows nothing of catalogs or of other segments, and never waits for a row.
+//
+// Locks are taken in this order: Store.tidying, Store.dropping, transaction.mu, Store.flushing, Store.mu, table.mu.
 package table
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"troupe/dtx/snapshot"
+	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/storage/column"
@@ -23,13 +28,19 @@ import (
 
 // Generation identifies one storage generation of a table. It needs no creating:
 // one that was never written is empty.
-type Generation uint64
+type Generation = catalog.Generation
 
-// Column is a column to write or to read. Rows written without it read as NULL.
+// Column is a column to write or to read.
 type Column struct {
 	ID   uint32
 	Type types.Type
+	// Missing is its value in rows that were written without it, or nil for NULL.
+	Missing     *types.Value
+	Compression catalog.Compression
 }
+
+// RowIDColumn reads as each row's id.
+var RowIDColumn = Column{ID: 0, Type: types.Int8}
 
 // Options are a store's surroundings. Both may be nil.
 type Options struct {
@@ -46,27 +57,45 @@ type Store struct {
 	closed   chan struct{}
 	closing  sync.Once
 
+	tidying, dropping sync.Mutex
 	// flushing is shared while records are written, so that Drop can wait them out.
 	flushing sync.RWMutex
-	dropping sync.Mutex
 
 	mu           sync.RWMutex
 	tables       map[Generation]*table
 	transactions map[snapshot.XID]*transaction
-	committed    xidSet
-	// aborted holds only the aborts of this run.
-	aborted xidSet
+	// outcomes says, of the ended transactions from horizon on, whether each committed.
+	outcomes map[snapshot.XID]bool
+	horizon  snapshot.XID
 }
 
-// table is what memory holds of a generation. Store.mu guards it.
+// table is what memory holds of a generation.
 type table struct {
 	generation Generation
-	// files holds those of unfinished transactions too.
-	files []*file
-	// committedRecords counts the row store's records of committed transactions.
-	committedRecords int
-	// dropped is set with Store.flushing held as well.
+	// dropped is set with Store.flushing and Store.mu held.
 	dropped bool
+
+	mu sync.RWMutex
+	// groups is replaced, never changed, so a scan can keep it. It has unfinished transactions' rows too.
+	groups []*group
+	files  []*file
+	// published counts the writes that have been added.
+	published uint64
+	removals  []removal
+	// foldedBytes is the size of the removals as they were last folded.
+	foldedBytes int
+	// untidy says that Tidy may have work here.
+	untidy      bool
+	compression map[uint32]catalog.Compression
+	// damage is why the table could not be loaded. It can then only be dropped.
+	damage error
+}
+
+// removal is a record of removed rows.
+type removal struct {
+	key   []byte
+	by    *statement
+	bytes int
 }
 
 var (
@@ -88,8 +117,7 @@ func Open(dir string, options Options) (*Store, error) {
 		closed:       make(chan struct{}),
 		tables:       map[Generation]*table{},
 		transactions: map[snapshot.XID]*transaction{},
-		committed:    xidSet{},
-		aborted:      xidSet{},
+		outcomes:     map[snapshot.XID]bool{},
 	}
 	if err := s.load(); err != nil {
 		return nil, errors.Join(err, records.Close())
@@ -100,13 +128,15 @@ func Open(dir string, options Options) (*Store, error) {
 // Close closes the store. Transactions that are not prepared are lost, as in a crash.
 func (s *Store) Close() error {
 	s.closing.Do(func() { close(s.closed) })
-	s.mu.RLock()
-	for _, t := range s.tables {
+	s.tidying.Lock()
+	defer s.tidying.Unlock()
+	for _, t := range s.allTables() {
+		t.mu.RLock()
 		for _, f := range t.files {
 			f.evict()
 		}
+		t.mu.RUnlock()
 	}
-	s.mu.RUnlock()
 	return s.records.Close()
 }
 
@@ -122,35 +152,35 @@ func (s *Store) checkOpen() error {
 	}
 }
 
-// tableOf returns a generation's table, adding it if it is new. The caller holds s.mu.
+// tableOf returns a generation's table, adding it if it is new.
 func (s *Store) tableOf(generation Generation) *table {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	t := s.tables[generation]
 	if t == nil {
-		t = &table{generation: generation}
+		t = &table{generation: generation, compression: map[uint32]catalog.Compression{}}
 		s.tables[generation] = t
 	}
 	return t
 }
 
-// Generations lists, in order, those that hold rows, even if only of unfinished transactions.
-func (s *Store) Generations() []Generation {
+func (s *Store) allTables() []*table {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	var generations []Generation
-	for generation, t := range s.tables {
-		if len(t.files) > 0 || t.committedRecords > 0 {
-			generations = append(generations, generation)
+	return slices.Collect(maps.Values(s.tables))
+}
+
+// Generations lists, in order, those that hold anything, even if only of unfinished transactions.
+func (s *Store) Generations() (generations []Generation) {
+	for _, t := range s.allTables() {
+		t.mu.RLock()
+		if len(t.groups)+len(t.files)+len(t.removals) > 0 || t.damage != nil {
+			generations = append(generations, t.generation)
 		}
-	}
-	for _, txn := range s.transactions {
-		for t := range txn.rowRecords {
-			if !t.dropped {
-				generations = append(generations, t.generation)
-			}
-		}
+		t.mu.RUnlock()
 	}
 	slices.Sort(generations)
-	return slices.Compact(generations)
+	return generations
 }
 
 // Drop removes a generation for good, whoever wrote its rows. Open scans read on to their end,
@@ -158,15 +188,15 @@ func (s *Store) Generations() []Generation {
 func (s *Store) Drop(generation Generation) error {
 	s.dropping.Lock()
 	defer s.dropping.Unlock()
+	t := s.tableOf(generation)
 	s.flushing.Lock()
 	s.mu.Lock()
-	t := s.tableOf(generation)
 	t.dropped = true
 	s.mu.Unlock()
 	s.flushing.Unlock()
 
 	eraser := eraser{records: s.records}
-	for _, kind := range []keyKind{fileKey, rowsKey} {
+	for _, kind := range tableKeys {
 		err := s.records.Scan(kind.key(uint64(generation)), func(key, _ []byte) error { return eraser.erase(key) })
 		if err != nil {
 			return err
@@ -175,12 +205,9 @@ func (s *Store) Drop(generation Generation) error {
 	if err := eraser.flush(); err != nil {
 		return err
 	}
-
 	s.mu.Lock()
-	files := t.files
-	t.files = nil
 	delete(s.tables, generation)
 	s.mu.Unlock()
-	release(files)
+	release(t.removeFiles(func(*file) bool { return true }))
 	return nil
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"troupe/dtx/snapshot"
 	"troupe/sql/sqlerr"
@@ -13,40 +14,68 @@ import (
 // they still fit a batch.
 const maxPendingBytes = kv.MaxBatchBytes / 4
 
-// write is the record of one writer's file or rows.
-type write struct {
+// record is a durable change to a table. It has no value any more once it is on disk.
+type record struct {
 	table      *table
+	command    snapshot.Command
 	key, value []byte
 }
 
-// transaction is one that has written here and has not ended. Its records wait in memory, so that
-// a small one reaches the disk in the same write as its commit record.
+// transaction is one that has written or locked rows here. Its records wait in memory, so that
+// a small one reaches the disk in one write.
 type transaction struct {
-	xid snapshot.XID
-	// ended is closed once Store.committed or Store.aborted has the id.
+	xid                snapshot.XID
+	committed, aborted atomic.Bool
+	// ended is closed once one of those is set.
 	ended chan struct{}
+	// rowStoreBytes is how much it has put in the row store.
+	rowStoreBytes atomic.Int64
 
 	// mu is held throughout each step of the transaction, disk writes included.
-	mu           sync.Mutex
-	wrote        bool
-	pending      []write
-	pendingBytes int
-	// stored holds the keys of the records on disk.
-	stored [][]byte
+	mu    sync.Mutex
+	wrote bool
+	// The first flushed of the records are on disk. If any ever was, marked says so: a marker is there too.
+	records               []record
+	flushed, pendingBytes int
+	marked                bool
 
-	// The rest change with both mu and Store.mu held.
-	prepared bool
+	// Store.mu guards the rest.
+	statements []*statement
+	voids      []snapshot.Commands
+	prepared   bool
 	// mayCommit is set once a prepare or a commit has begun: readers must then await the outcome.
 	mayCommit bool
-	// rowRecords has an entry for each table written, which counts the row store's records.
-	rowRecords map[*table]int
+	tables    map[*table]bool
+}
+
+// statement is what rows and claims point to, so that its fate is theirs.
+type statement struct {
+	snapshot.Stamp
+	txn    *transaction
+	voided atomic.Bool
+}
+
+func (st *statement) undone() bool { return st.voided.Load() || st.txn.aborted.Load() }
+
+// seenBy reports whether a snapshot sees what the statement did. All see what nil did.
+func (st *statement) seenBy(snap *snapshot.Snapshot) bool {
+	if st == nil {
+		return true
+	}
+	verdict := snap.Judge(st.Stamp)
+	return !st.undone() && (verdict == snapshot.Visible || verdict == snapshot.IfCommitted && st.txn.committed.Load())
+}
+
+// settled reports whether every snapshot from a horizon on sees what the statement did.
+func (st *statement) settled(horizon snapshot.XID) bool {
+	return st == nil || st.XID < horizon && st.txn.committed.Load() && !st.voided.Load()
 }
 
 // transactionOf returns a transaction, adding it if it is new. The caller holds s.mu.
 func (s *Store) transactionOf(xid snapshot.XID) *transaction {
 	txn := s.transactions[xid]
 	if txn == nil {
-		txn = &transaction{xid: xid, ended: make(chan struct{}), rowRecords: map[*table]int{}}
+		txn = &transaction{xid: xid, ended: make(chan struct{}), tables: map[*table]bool{}}
 		s.transactions[xid] = txn
 	}
 	return txn
@@ -63,67 +92,65 @@ func (s *Store) lock(xid snapshot.XID) *transaction {
 	return txn
 }
 
-func (txn *transaction) hasEnded() bool {
-	select {
-	case <-txn.ended:
-		return true
-	default:
-		return false
-	}
-}
+func (txn *transaction) hasEnded() bool { return txn.committed.Load() || txn.aborted.Load() }
 
-// note accounts for a file written to a table or, if f is nil, for a record of rows.
-func (txn *transaction) note(t *table, f *file) {
-	if f == nil {
-		txn.rowRecords[t]++
-		return
-	}
-	t.files = append(t.files, f)
-	txn.rowRecords[t] += 0
-}
-
-// checkWritable says why a transaction may not write to a table. The caller holds s.mu.
-func (s *Store) checkWritable(xid snapshot.XID, t *table) error {
-	txn := s.transactions[xid]
-	switch {
-	case s.aborted.has(xid):
-		return sqlerr.New(sqlerr.TransactionRollback, "transaction %d has been aborted", xid)
-	case s.committed.has(xid) || txn != nil && txn.mayCommit:
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "transaction %d cannot write after it has begun to commit", xid)
-	case t.dropped:
-		return errDropped
-	}
-	return s.checkOpen()
-}
-
-// addWrite makes a finished writer's record, and its file if it has one, part of a transaction.
-// A writer of no rows has no key.
-func (s *Store) addWrite(xid snapshot.XID, w write, f *file) error {
+// statementOf returns the statement with a stamp, or says why it may not write to a table.
+func (s *Store) statementOf(stamp snapshot.Stamp, t *table) (*statement, error) {
 	s.mu.Lock()
-	if err := s.checkWritable(xid, w.table); err != nil {
-		s.mu.Unlock()
+	defer s.mu.Unlock()
+	committed, ended := s.outcomes[stamp.XID]
+	txn := s.transactions[stamp.XID]
+	switch {
+	case committed || txn != nil && txn.mayCommit && !ended:
+		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "transaction %d cannot write after it has begun to commit", stamp.XID)
+	case ended || stamp.XID < s.horizon:
+		return nil, sqlerr.New(sqlerr.TransactionRollback, "transaction %d has been aborted", stamp.XID)
+	case txn != nil && slices.ContainsFunc(txn.voids, func(r snapshot.Commands) bool { return r.Has(stamp.Command) }):
+		return nil, sqlerr.New(sqlerr.TransactionRollback, "the statement has been rolled back")
+	case t.dropped:
+		return nil, errDropped
+	}
+	return s.transactionOf(stamp.XID).statementOf(stamp, t), s.checkOpen()
+}
+
+func (txn *transaction) statementOf(stamp snapshot.Stamp, t *table) *statement {
+	txn.tables[t] = true
+	at, found := slices.BinarySearchFunc(txn.statements, stamp.Command, func(st *statement, c snapshot.Command) int { return int(st.Command) - int(c) })
+	if !found {
+		txn.statements = slices.Insert(txn.statements, at, &statement{Stamp: stamp, txn: txn})
+	}
+	return txn.statements[at]
+}
+
+// add makes a record part of a statement's transaction, and calls apply to make the same change in memory.
+// A record with no key only makes the transaction one that can commit here.
+func (s *Store) add(stamp snapshot.Stamp, r record, apply func(*statement)) error {
+	st, err := s.statementOf(stamp, r.table)
+	if err != nil {
 		return err
 	}
-	txn := s.transactionOf(xid)
-	s.mu.Unlock()
-
+	txn := st.txn
 	txn.mu.Lock()
 	defer txn.mu.Unlock()
 	if txn.pendingBytes > maxPendingBytes && !txn.hasEnded() {
-		if err := s.flush(txn, new(kv.Batch)); err != nil {
+		var batch kv.Batch
+		batch.Set(runningKey.key(uint64(txn.xid)), newValue())
+		if err := s.flush(txn, &batch); err != nil {
 			return err
 		}
+		txn.marked = true
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.checkWritable(xid, w.table); err != nil {
+	s.flushing.RLock()
+	defer s.flushing.RUnlock()
+	if _, err := s.statementOf(stamp, r.table); err != nil {
 		return err
 	}
-	txn.wrote = true
-	if w.key != nil {
-		txn.pending = append(txn.pending, w)
-		txn.pendingBytes += kv.ChangeOverheadBytes + len(w.key) + len(w.value)
-		txn.note(w.table, f)
+	if txn.wrote, r.command = true, stamp.Command; r.key != nil {
+		txn.records = append(txn.records, r)
+		txn.pendingBytes += kv.ChangeOverheadBytes + len(r.key) + len(r.value)
+		r.table.mu.Lock()
+		defer r.table.mu.Unlock()
+		apply(st)
 	}
 	return nil
 }
@@ -132,16 +159,17 @@ func (s *Store) addWrite(xid snapshot.XID, w write, f *file) error {
 func (s *Store) flush(txn *transaction, batch *kv.Batch) error {
 	s.flushing.RLock()
 	defer s.flushing.RUnlock()
-	txn.pending = slices.DeleteFunc(txn.pending, func(w write) bool { return w.table.dropped })
-	for _, w := range txn.pending {
-		batch.Set(w.key, w.value)
+	for _, r := range txn.records[txn.flushed:] {
+		if !r.table.dropped {
+			batch.Set(r.key, r.value)
+		}
 	}
 	if err := s.records.Write(batch); err != nil {
 		return err
 	}
-	for _, w := range txn.pending {
-		txn.stored = append(txn.stored, w.key)
+	for ; txn.flushed < len(txn.records); txn.flushed++ {
+		txn.records[txn.flushed].value = nil
 	}
-	txn.pending, txn.pendingBytes = nil, 0
+	txn.pendingBytes = 0
 	return nil
 }

@@ -2,9 +2,9 @@ package table
 
 import (
 	"encoding/binary"
-	"sync"
 
 	"troupe/dtx/snapshot"
+	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
 	"troupe/sql/vector"
 	"troupe/storage/column"
@@ -15,6 +15,9 @@ const (
 	// A write within both of these goes to the row store, which spares it the two syncs of a file.
 	maxRecordRows  = vector.BatchRows
 	maxRecordBytes = 256 << 10
+	// The row store is in memory too. So past maxRowStoreBytes, a transaction gets there only its smallest writes.
+	maxRowStoreBytes  = 16 << 20
+	maxLateRecordRows = 32
 	// maxGroupBytes ends a row group of wide rows early, to bound memory.
 	maxGroupBytes = 64 << 20
 )
@@ -22,32 +25,88 @@ const (
 var errWriterEnded = sqlerr.New(sqlerr.InternalError, "the table writer has ended")
 
 // Writer adds one statement's rows to a generation. They become part of the transaction at Finish.
-// A writer that fails cleans up after itself, and keeps failing.
+// A writer that fails cleans up after itself, and keeps failing. One goroutine uses it at a time.
 type Writer struct {
-	store     *Store
-	table     *table
-	stamp     snapshot.Stamp
-	columnIDs []uint32
+	// NextID may be set before the first row, to choose ids that nothing else has. They count up from it.
+	NextID RowID
 
-	mu     sync.Mutex
-	buffer *vector.Batch
-	// out, once there is one, writes the file with the number fileNumber.
-	out        *column.Writer
-	file       *file
-	fileNumber uint64
-	err        error
+	store *Store
+	table *table
+	stamp snapshot.Stamp
+	fileBuilder
+	err error
 }
 
 // NewWriter returns a writer of batches that have the given columns.
 func (s *Store) NewWriter(generation Generation, cols []Column, stamp snapshot.Stamp) *Writer {
-	w := &Writer{store: s, stamp: stamp, buffer: newBatch(cols)}
+	w := &Writer{store: s, table: s.tableOf(generation), stamp: stamp, fileBuilder: fileBuilder{buffer: newBatch(cols)}}
+	w.table.mu.Lock()
+	defer w.table.mu.Unlock()
 	for _, col := range cols {
-		w.columnIDs = append(w.columnIDs, col.ID)
+		w.columnIDs, w.compression = append(w.columnIDs, col.ID), append(w.compression, col.Compression)
+		w.table.compression[col.ID] = col.Compression
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	w.table = s.tableOf(generation)
 	return w
+}
+
+// fileBuilder gathers rows into the groups of a file.
+type fileBuilder struct {
+	columnIDs   []uint32
+	compression []catalog.Compression
+	buffer      *vector.Batch
+	// out, once there is one, writes file.
+	out  *column.Writer
+	file *file
+}
+
+// add copies rows to the buffer, and calls write whenever that makes a group.
+func (f *fileBuilder) add(b *vector.Batch, write func() error) (err error) {
+	for from := 0; from < b.Rows && err == nil; {
+		n := min(b.Rows-from, column.MaxRows-f.buffer.Rows, vector.BatchRows)
+		if n == b.Rows {
+			f.buffer.Append(b)
+		} else {
+			f.buffer.Append(b.View(from, from+n))
+		}
+		from += n
+		if f.buffer.Rows == column.MaxRows || usedBytes(f.buffer) >= maxGroupBytes {
+			err = write()
+		}
+	}
+	return err
+}
+
+// writeGroup moves the buffered rows to the file.
+func (f *fileBuilder) writeGroup(s *Store, first RowID) error {
+	if f.out == nil {
+		number, err := s.rowIDs.take(1)
+		if err != nil {
+			return err
+		}
+		f.file = s.newFile(number)
+		if f.out, err = column.Create(f.file.path, f.columnIDs, s.options.Cache); err != nil {
+			return err
+		}
+		f.out.Compression = f.compression
+	}
+	defer f.buffer.Reset()
+	return f.out.WriteGroup(f.buffer, uint64(first))
+}
+
+// finish syncs the file.
+func (f *fileBuilder) finish(s *Store) error {
+	metadata, err := f.out.Finish(s.options.Trace)
+	if err == nil {
+		f.file.describe(metadata)
+	}
+	return err
+}
+
+func (f *fileBuilder) abandon() {
+	if f.out != nil {
+		f.out.Abandon()
+	}
+	f.out, f.buffer = nil, nil
 }
 
 func newBatch(cols []Column) *vector.Batch {
@@ -68,71 +127,43 @@ func usedBytes(b *vector.Batch) (n int) {
 
 // Append adds a copy of a batch.
 func (w *Writer) Append(b *vector.Batch) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	if w.err == nil {
-		if err := w.appendRows(b); err != nil {
+		_, err := w.store.statementOf(w.stamp, w.table)
+		if err == nil {
+			err = w.add(b, w.flushGroup)
+		}
+		if err != nil {
 			w.fail(err)
 		}
 	}
 	return w.err
 }
 
-func (w *Writer) appendRows(b *vector.Batch) error {
-	if len(b.Cols) != len(w.columnIDs) {
-		return sqlerr.New(sqlerr.InternalError, "cannot write %d columns to a table of %d", len(b.Cols), len(w.columnIDs))
+// takeIDs returns the first id of the buffered rows.
+func (w *Writer) takeIDs() (RowID, error) {
+	if first := w.NextID; first != 0 {
+		w.NextID += RowID(w.buffer.Rows)
+		return first, nil
 	}
-	w.store.mu.RLock()
-	err := w.store.checkWritable(w.stamp.XID, w.table)
-	w.store.mu.RUnlock()
-	for from := 0; from < b.Rows && err == nil; {
-		n := min(b.Rows-from, column.MaxRows-w.buffer.Rows, vector.BatchRows)
-		if n == b.Rows {
-			w.buffer.Append(b)
-		} else {
-			w.buffer.Append(b.View(from, from+n))
-		}
-		from += n
-		if w.buffer.Rows == column.MaxRows || usedBytes(w.buffer) >= maxGroupBytes {
-			err = w.writeGroup()
-		}
-	}
-	return err
+	first, err := w.store.rowIDs.take(w.buffer.Rows)
+	return RowID(first), err
 }
 
-// writeGroup moves the buffered rows to the file.
-func (w *Writer) writeGroup() (err error) {
-	s := w.store
-	if w.out == nil {
-		if w.fileNumber, err = s.rowIDs.take(1); err != nil {
-			return err
-		}
-		w.file = s.newFile(w.fileNumber, w.stamp)
-		if w.out, err = column.Create(w.file.path, w.columnIDs, s.options.Cache); err != nil {
-			return err
-		}
+func (w *Writer) flushGroup() error {
+	first, err := w.takeIDs()
+	if err != nil {
+		return err
 	}
-	firstRowID, err := s.rowIDs.take(w.buffer.Rows)
-	if err == nil {
-		err = w.out.WriteGroup(w.buffer, firstRowID)
-	}
-	w.buffer.Reset()
-	return err
+	return w.writeGroup(w.store, first)
 }
 
 // Finish adds the rows to the transaction, whose later statements then see them.
 // Even a writer of no rows makes its transaction one that can commit here.
 func (w *Writer) Finish() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	if w.err != nil {
 		return w.err
 	}
-	record, err := w.seal()
-	if err == nil {
-		err = w.store.addWrite(w.stamp.XID, record, w.file)
-	}
-	if err != nil {
+	if err := w.publish(); err != nil {
 		w.fail(err)
 		return err
 	}
@@ -140,24 +171,43 @@ func (w *Writer) Finish() error {
 	return nil
 }
 
-// seal returns the record that holds the rows, or that names the synced file which does.
-func (w *Writer) seal() (write, error) {
-	if w.out == nil && w.buffer.Rows == 0 {
-		return write{table: w.table}, nil
+func (w *Writer) publish() error {
+	s, t := w.store, w.table
+	st, err := s.statementOf(w.stamp, t)
+	if err != nil {
+		return err
 	}
-	if w.out == nil && w.buffer.Rows <= maxRecordRows {
+	if w.out == nil && w.buffer.Rows == 0 {
+		return s.add(w.stamp, record{table: t}, nil)
+	}
+	limit := maxRecordRows
+	if st.txn.rowStoreBytes.Load() > maxRowStoreBytes {
+		limit = maxLateRecordRows
+	}
+	if w.out == nil && w.buffer.Rows <= limit {
 		if value := w.rowsValue(); len(value) <= maxRecordBytes {
-			return w.rowsRecord(value)
+			st.txn.rowStoreBytes.Add(int64(usedBytes(w.buffer)))
+			return w.publishRows(value)
 		}
 	}
 	if w.buffer.Rows > 0 {
-		if err := w.writeGroup(); err != nil {
-			return write{}, err
+		if err := w.flushGroup(); err != nil {
+			return err
 		}
 	}
-	metadata, err := w.out.Finish(w.store.options.Trace)
-	w.file.metadata.Store(metadata)
-	return write{w.table, fileKey.key(uint64(w.table.generation), w.fileNumber), stampedValue(w.stamp)}, err
+	if err := w.finish(s); err != nil {
+		return err
+	}
+	return s.add(w.stamp, record{table: t, key: fileKey.key(uint64(t.generation), w.file.number), value: stampedValue(w.stamp)}, func(st *statement) {
+		w.file.origin = t.nextOrigin(st)
+		t.addFile(w.file)
+	})
+}
+
+// nextOrigin numbers a write. The caller holds t.mu.
+func (t *table) nextOrigin(st *statement) origin {
+	t.published++
+	return origin{st, t.published}
 }
 
 func (w *Writer) rowsValue() []byte {
@@ -168,34 +218,35 @@ func (w *Writer) rowsValue() []byte {
 	return w.buffer.Encode(value)
 }
 
-func (w *Writer) rowsRecord(value []byte) (write, error) {
+func (w *Writer) publishRows(value []byte) error {
 	if err := disk.CheckSpace(w.store.filesDir, disk.RowsReserveBytes); err != nil {
-		return write{}, err
+		return err
 	}
-	firstRowID, err := w.store.rowIDs.take(w.buffer.Rows)
-	return write{w.table, rowsKey.key(uint64(w.table.generation), firstRowID), value}, err
+	first, err := w.takeIDs()
+	if err != nil {
+		return err
+	}
+	t := w.table
+	key := rowsKey.key(uint64(t.generation), uint64(first))
+	return w.store.add(w.stamp, record{table: t, key: key, value: value}, func(st *statement) {
+		t.addRecord(key, w.columnIDs, w.buffer, first, t.nextOrigin(st))
+	})
 }
 
 // Abandon discards the rows. After Finish it does nothing, so it can be deferred.
 func (w *Writer) Abandon() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	if w.err == nil {
 		w.fail(errWriterEnded)
 	}
 }
 
 func (w *Writer) fail(err error) {
-	if w.out != nil {
-		w.out.Abandon()
-	}
-	w.out, w.buffer, w.err = nil, nil, err
+	w.abandon()
+	w.err = err
 }
 
 // SizeBytes returns the memory that the writer holds.
 func (w *Writer) SizeBytes() (size int64) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	if w.buffer != nil {
 		size += w.buffer.SizeBytes()
 	}

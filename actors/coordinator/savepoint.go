@@ -1,0 +1,65 @@
+package coordinator
+
+import (
+	"maps"
+	"slices"
+
+	"troupe/actors/message"
+	"troupe/dtx/lock"
+	"troupe/dtx/snapshot"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+)
+
+// Savepoint is a moment in a transaction.
+type Savepoint struct {
+	command                 snapshot.Command
+	changes, retired, locks int
+	stats                   map[catalog.Generation]statsChange
+}
+
+// Savepoint returns the present moment.
+func (t *Transaction) Savepoint() Savepoint {
+	return Savepoint{t.stamp.Command, len(t.changes), len(t.retired), len(t.lockHistory), maps.Clone(t.stats)}
+}
+
+// RollBackTo undoes all since a savepoint, and frees the locks taken since. If it fails, the transaction must abort.
+func (t *Transaction) RollBackTo(to Savepoint) error {
+	if err := t.Void(to.command, sortedKeys(t.touched)); err != nil {
+		return err
+	}
+	t.changes, t.retired, t.stats, t.base = t.changes[:to.changes], t.retired[:to.retired], maps.Clone(to.stats), nil
+	if t.pinned != nil {
+		t.pinnedCatalog = t.pinnedBase.Apply(t.changes...)
+	}
+	undone, c := t.lockHistory[to.locks:], t.coordinator
+	t.lockHistory = t.lockHistory[:to.locks]
+	return c.do(func() error {
+		for _, l := range slices.Backward(undone) {
+			t.locks[l.key] = l.before
+			c.wake(c.locks.Reduce(t.owner, lockKey{object: l.key}, l.before))
+		}
+		return nil
+	})
+}
+
+// Void undoes the writes and row locks of every command from one on, which have run on some segments.
+// If it fails, the transaction can no longer commit.
+func (t *Transaction) Void(from snapshot.Command, segments []int) error {
+	c, commands := t.coordinator, snapshot.Commands{From: from, To: t.stamp.Command}
+	if commands.From == commands.To {
+		return nil
+	}
+	if _, err := c.Link.Ask(c.life, segments, message.Request{Void: &message.Void{XID: t.stamp.XID, Commands: commands}}); err != nil {
+		t.doomed = sqlerr.New(sqlerr.TransactionRollback, "a part of the transaction could not be rolled back: %v", err)
+		return err
+	}
+	return c.do(func() error {
+		// Whoever waits for one of the transaction's rows looks again.
+		key := lockKey{xid: t.stamp.XID}
+		c.inProgress[key.xid] = append(c.inProgress[key.xid], commands)
+		c.wake(c.locks.Reduce(t.owner, key, 0))
+		c.locks.Acquire(t.owner, key, lock.AccessExclusive)
+		return nil
+	})
+}

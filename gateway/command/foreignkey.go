@@ -1,0 +1,5 @@
+package command
+
+import "context"
+
+func (s *Scope) enforceForeignKeys(context.Context, []change) error { return nil }

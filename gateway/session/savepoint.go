@@ -1,0 +1,61 @@
+package session
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/actors/coordinator"
+	"troupe/gateway/command"
+	"troupe/gateway/pgwire"
+	"troupe/gateway/setting"
+	"troupe/sql/sqlerr"
+)
+
+type savepoint struct {
+	name     string
+	moment   coordinator.Savepoint
+	settings setting.Settings
+	// cursors is how many the session had ever opened.
+	cursors int
+}
+
+var savepointCommands = map[pg.TransactionStmtKind]string{
+	pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:   "SAVEPOINT",
+	pg.TransactionStmtKind_TRANS_STMT_RELEASE:     "RELEASE SAVEPOINT",
+	pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO: "ROLLBACK TO SAVEPOINT",
+}
+
+// useSavepoint runs SAVEPOINT, RELEASE or ROLLBACK TO.
+func (s *session) useSavepoint(stmt *pg.TransactionStmt) (pgwire.Result, error) {
+	if s.status == pgwire.Idle {
+		return nil, sqlerr.New(sqlerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", savepointCommands[stmt.Kind])
+	}
+	if stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT {
+		s.savepoints = append(s.savepoints, savepoint{stmt.SavepointName, s.txn.Savepoint(), *s.settings, s.cursorsOpened})
+		return command.Done("SAVEPOINT"), nil
+	}
+	for at, point := range slices.Backward(s.savepoints) {
+		if point.name != stmt.SavepointName {
+			continue
+		} else if stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_RELEASE {
+			s.savepoints = s.savepoints[:at]
+			return command.Done("RELEASE"), nil
+		}
+		s.savepoints, s.status = s.savepoints[:at+1], pgwire.InTransaction
+		return command.Done("ROLLBACK"), s.rollBackToLast()
+	}
+	return nil, sqlerr.New(sqlerr.InvalidSavepoint, "savepoint \"%s\" does not exist", stmt.SavepointName)
+}
+
+// rollBackToLast undoes all since the last savepoint or, failing that, the whole transaction.
+func (s *session) rollBackToLast() error {
+	point := s.savepoints[len(s.savepoints)-1]
+	s.closeCursors(func(c *cursor) bool { return c.number > point.cursors })
+	*s.settings = point.settings
+	err := s.txn.RollBackTo(point.moment)
+	if err != nil {
+		s.rollback()
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package optimize
+
+import (
+	"slices"
+
+	"troupe/slices/plan"
+	"troupe/sql/catalog"
+	"troupe/sql/logical"
+)
+
+// write plans a claim or an insertion. Every copy of a replicated table does the same,
+// and then just one passes the rows on.
+func (p *planner) write(n *logical.Node, need logical.Set) *plan.Node {
+	node := p.writeOnAll(n, need)
+	if node.Placement.Partitioned() {
+		return node
+	}
+	return p.oneSegment(node)
+}
+
+func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
+	table, need := n.Write.Table, need.Union(n.Reads())
+	replicated := table.Distribution.Policy == catalog.Replicated
+	var input *plan.Node
+	if below := n.Input().Write; below != nil && below.Table == table {
+		input = p.writeOnAll(n.Input(), need)
+	} else if input = p.plan(n.Input(), need); replicated && input.Placement.Locus != plan.General {
+		// From one sender, all copies get the rows in one order, and so give them the same ids.
+		input = p.broadcast(p.gather(input, nil))
+	}
+	node := &plan.Node{Op: plan.Insert, Write: n.Write, Cols: n.Keys, Conds: n.Conds, Test: n.Test}
+	switch {
+	case n.Op == logical.OpClaim:
+		if node.Op = plan.Claim; !replicated && !input.IsAtHome(n.Keys[1]) {
+			input = p.motion(input, &plan.Node{Motion: plan.Explicit, Keys: n.Keys[1:]})
+		}
+	case input.Placement.Suits(table, n.Keys):
+	case isConstantRow(input):
+		// The slice will be dispatched to the one segment that the row belongs to.
+		input.Placement = plan.HashedOn(plan.DistributionKey(table, n.Keys))
+	default:
+		input = p.redistribute(input, plan.DistributionKey(table, n.Keys))
+	}
+	return p.above(input, node, input.EstimatedRows, input.Width*costPerByte)
+}
+
+func (p *planner) oneSegment(input *plan.Node) *plan.Node {
+	n := p.above(input, &plan.Node{Op: plan.OneSegment}, input.EstimatedRows, 0)
+	n.Placement = plan.Placement{Locus: plan.Strewn}
+	return n
+}
+
+func isConstantRow(n *plan.Node) bool {
+	return n.Op == plan.Values && len(n.Rows) == 1 && !slices.ContainsFunc(n.Rows[0], func(cell *expr) bool { return cell.Kind != logical.KindConst })
+}
+
+// CheckKeys returns the plan that checks again, on some segments, the keys that a command has written.
+func CheckKeys(write *logical.Write, command uint32, segments []int) *plan.Plan {
+	root := &plan.Node{Op: plan.CheckKeys, Write: write, Changes: &logical.Changes{Command: command}}
+	return &plan.Plan{Slices: []plan.Slice{{Root: root, Segments: segments, Parent: plan.NoParent}}, Nodes: 1}
+}

@@ -1,0 +1,274 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/sql/catalog"
+	"troupe/sql/function"
+	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// stored is a scan of a table, with what is needed to claim its rows.
+type stored struct {
+	table *catalog.Table
+	name  catalog.Key
+	scan  *logical.Node
+}
+
+func (b *binder) scan(table *catalog.Table, name catalog.Key) *stored {
+	node := &logical.Node{Op: logical.OpScan, Table: table}
+	add := func(t types.Type, source int) {
+		node.Cols, node.Source = append(node.Cols, b.columns.Computed(t)), append(node.Source, source)
+	}
+	for i, col := range table.Columns {
+		add(col.Type, i)
+	}
+	if add(types.Int8, logical.RowIDColumn); table.Distribution.Policy != catalog.Replicated {
+		add(types.Int4, logical.SegmentColumn)
+	}
+	return &stored{table, name, node}
+}
+
+// address returns the column of the row's id and, unless the table is replicated, that of its segment.
+func (t *stored) address() []logical.ColumnID { return slices.Clip(t.scan.Cols[len(t.table.Columns):]) }
+
+// sourceOf returns the table's names.
+func (b *binder) sourceOf(t *stored) source {
+	from := source{schema: t.name.Schema, name: t.name.Name, stored: t}
+	for i, col := range t.table.Columns {
+		from.columns = append(from.columns, column{name: col.Name, expr: b.columns.Ref(t.scan.Cols[i])})
+	}
+	if address := t.address(); len(address) > 1 {
+		from.hidden = []column{{name: SegmentColumnName, expr: b.columns.Ref(address[1])}}
+	}
+	return from
+}
+
+// target binds the table that a statement writes to. Both results are empty after an error.
+func (b *binder) target(v *pg.RangeVar) (*stored, source) {
+	if b.err != nil {
+		return nil, source{}
+	}
+	object, err := b.ctx.Target(WrittenName(v))
+	if err != nil {
+		b.report(v.Location, err)
+		return nil, source{}
+	}
+	t := b.scan(object.Table, object.Key)
+	return t, b.aliased(t.scan, b.sourceOf(t), v.Alias)
+}
+
+func (b *binder) newWrite(t *stored) *logical.Write {
+	w := &logical.Write{Table: t.table, Name: t.name}
+	b.writes = append(b.writes, w)
+	return w
+}
+
+// claim locks or removes the table's row in each row of input for which when, if given, is true.
+func (b *binder) claim(input *logical.Node, t *stored, kind logical.ClaimKind, when *logical.Expr) *logical.Node {
+	node := &logical.Node{Op: logical.OpClaim, Inputs: []*logical.Node{input}, Write: b.newWrite(t), Keys: t.address(), Test: when}
+	node.Write.Claim, node.Write.Counted = kind, kind == logical.Delete && !b.inWith
+	return node
+}
+
+// newRow is the version of a row that is to be stored.
+type newRow struct {
+	*stored
+	// node computes the columns values, one for each of the table's.
+	node   *logical.Node
+	values []logical.ColumnID
+}
+
+// newRow computes a row from an expression for each column that is not generated.
+func (b *binder) newRow(t *stored, input *logical.Node, exprs []*logical.Expr) newRow {
+	row := newRow{stored: t, values: make([]logical.ColumnID, len(exprs))}
+	for _, generated := range []bool{false, true} {
+		p := b.newProjection(input)
+		for i, col := range t.table.Columns {
+			switch {
+			case generated != (col.Generated == catalog.Stored):
+			case generated:
+				row.values[i] = p.add(b.assign(b.overRow(col.Default, row), col, "default expression", nowhere), col.Name)
+			default:
+				row.values[i] = p.add(relabel(exprs[i], col.Type), col.Name)
+			}
+		}
+		input = p.node()
+	}
+	row.node = input
+	return row
+}
+
+// namesOf returns the row's columns under the names that a source gives the table's.
+func (b *binder) namesOf(row newRow, like source) source {
+	from := source{schema: like.schema, name: like.name}
+	for i, id := range row.values {
+		if id != 0 {
+			from.columns = append(from.columns, column{name: row.table.Columns[i].Name, expr: b.columns.Ref(id)})
+		}
+	}
+	if row.table.Distribution.Policy != catalog.Replicated {
+		from.hidden = []column{{name: SegmentColumnName, expr: logical.Builtin("gp_execution_segment")}}
+	}
+	return from
+}
+
+// overRow binds an expression from the catalog that reads a row's columns.
+func (b *binder) overRow(text string, row newRow) *logical.Expr {
+	value := logical.Null(types.Unknown)
+	b.inStored(text, func(stmt *pg.Node) {
+		s := &scope{sources: []source{b.namesOf(row, source{name: row.table.Name})}, clause: "constraints"}
+		value = b.expr(stmt.GetSelectStmt().TargetList[0].GetResTarget().Val, s)
+	})
+	return value
+}
+
+// store inserts a new row for each row of input, which gives its columns, for which when is true.
+// Of those that replace old versions, which may be all, assigned lists the columns that may differ.
+func (b *binder) store(input *logical.Node, row newRow, when *logical.Expr, assigned []int, allReplace bool) *logical.Node {
+	w, table := b.newWrite(row.stored), row.table
+	node := &logical.Node{Op: logical.OpInsert, Inputs: []*logical.Node{input}, Write: w, Keys: slices.Clone(row.values), Test: when}
+	w.Counted, w.Assigned = !b.inWith, slices.Clone(assigned)
+	for i, col := range table.Columns {
+		if col.Generated == catalog.Stored && len(assigned) > 0 && !slices.Contains(assigned, i) {
+			w.Assigned = append(w.Assigned, i)
+		}
+	}
+	var keyColumns []int
+	rekeyed := false
+	for i, index := range table.Indexes {
+		changed := slices.ContainsFunc(index.Columns, func(at int) bool { return slices.Contains(w.Assigned, at) })
+		if index.Unique && (changed || !allReplace) {
+			w.Unique = append(w.Unique, i)
+		}
+		if index.Unique {
+			keyColumns, rekeyed = append(keyColumns, index.Columns...), rekeyed || changed
+		}
+	}
+	if rekeyed && len(table.Referrers) > 0 {
+		w.Prior = slices.Compact(slices.Sorted(slices.Values(keyColumns)))
+	}
+	for _, at := range w.Prior {
+		node.Keys = append(node.Keys, row.scan.Cols[at])
+	}
+	for _, check := range table.Checks {
+		node.Conds = append(node.Conds, b.require(b.overRow(check.Condition, row), types.Bool, "CHECK", nowhere))
+	}
+	return node
+}
+
+// returning binds a RETURNING list, which may be empty.
+func (b *binder) returning(node *logical.Node, list []*pg.Node, s *scope) relation {
+	if len(list) == 0 || b.stopped() {
+		return relation{node: node}
+	}
+	s.clause, s.owned = "RETURNING", node.OutputSet()
+	return relation{node, b.selectList(list, s).entries}
+}
+
+// assignments binds a SET list, and returns the new value of each column that it names, by position.
+func (b *binder) assignments(table *catalog.Table, list []*pg.Node, s *scope) map[int]*logical.Expr {
+	values, subqueries := map[int]*logical.Expr{}, map[int32]bool{}
+	s.clause = "UPDATE"
+	for _, node := range list {
+		target := node.GetResTarget()
+		at := b.targetColumn(table, target)
+		if _, repeated := values[at]; repeated {
+			b.fail(nowhere, sqlerr.SyntaxError, "multiple assignments to same column \"%s\"", target.Name)
+		}
+		if b.stopped() {
+			break
+		}
+		col, value := table.Columns[at], target.Val
+		if multi := value.GetMultiAssignRef(); multi != nil && multi.Source.GetSubLink() != nil {
+			link := multi.Source.GetSubLink()
+			values[at] = b.assign(b.subqueryField(link, multi, s, subqueries[link.Location]), col, "expression", link.Location)
+			subqueries[link.Location] = true
+			continue
+		} else if multi != nil {
+			fields := multi.Source.GetRowExpr().GetArgs()
+			if len(fields) != int(multi.Ncolumns) {
+				b.fail(locate(multi.Source), sqlerr.SyntaxError, "number of columns does not match number of values")
+				break
+			}
+			value = fields[multi.Colno-1]
+		}
+		if value.GetSetToDefault() != nil {
+			values[at] = b.defaultOf(col)
+		} else if col.Generated >= catalog.IdentityAlways {
+			b.fail(nowhere, sqlerr.GeneratedAlways, "column \"%s\" can only be updated to DEFAULT", col.Name)
+		} else {
+			values[at] = b.assign(b.expr(value, s), col, "expression", locate(value))
+		}
+	}
+	return values
+}
+
+// subqueryField binds one column of SET (a, b) = (SELECT ...), as a subquery of its own.
+func (b *binder) subqueryField(link *pg.SubLink, multi *pg.MultiAssignRef, s *scope, again bool) *logical.Expr {
+	rel := b.materialize(b.subselect(link.Subselect, s))
+	switch {
+	case len(rel.columns) != int(multi.Ncolumns):
+		return b.fail(link.Location, sqlerr.SyntaxError, "number of columns does not match number of values")
+	case again && !repeatable(rel.node):
+		return b.unsupported(link.Location, "assigning several columns from a subquery that is volatile or has a LIMIT")
+	}
+	field := rel.ids()[multi.Colno-1 : multi.Colno]
+	return &logical.Expr{Kind: logical.KindScalar, Type: b.columns.Info(field[0]).Type, Subquery: logical.Project(rel.node, b.columns.Pass(field))}
+}
+
+// repeatable reports whether a query is sure to give the same rows each time.
+func repeatable(n *logical.Node) bool {
+	return !n.Volatile() && n.Op != logical.OpLimit && !slices.ContainsFunc(n.Inputs, func(input *logical.Node) bool { return !repeatable(input) })
+}
+
+func (b *binder) targetColumn(table *catalog.Table, target *pg.ResTarget) int {
+	at := table.ColumnIndex(target.Name)
+	if at < 0 {
+		b.fail(target.Location, sqlerr.UndefinedColumn, "column \"%s\" of relation \"%s\" does not exist", target.Name, table.Name)
+	} else if len(target.Indirection) > 0 {
+		b.unsupported(target.Location, "assigning to part of a column")
+	}
+	return at
+}
+
+// updated returns an expression for each column of a row after some assignments.
+func (b *binder) updated(t *stored, assignments map[int]*logical.Expr) []*logical.Expr {
+	exprs := make([]*logical.Expr, len(t.table.Columns))
+	for i := range exprs {
+		if exprs[i] = assignments[i]; exprs[i] == nil {
+			exprs[i] = b.columns.Ref(t.scan.Cols[i])
+		}
+	}
+	return exprs
+}
+
+func (b *binder) defaultOf(col catalog.Column) *logical.Expr {
+	value := logical.Null(col.Type)
+	if col.Default != "" && col.Generated != catalog.Stored {
+		b.inStored(col.Default, func(stmt *pg.Node) {
+			value = b.defaultExpr(stmt.GetSelectStmt().TargetList[0].GetResTarget().Val, col)
+		})
+	}
+	return value
+}
+
+func (b *binder) defaultExpr(node *pg.Node, col catalog.Column) *logical.Expr {
+	e := b.expr(node, &scope{clause: "DEFAULT expressions"})
+	if e.HasSubquery() {
+		return b.fail(locate(node), sqlerr.FeatureNotSupported, "cannot use subquery in DEFAULT expression")
+	}
+	return b.assign(e, col, "default expression", locate(node))
+}
+
+func (b *binder) assign(e *logical.Expr, col catalog.Column, what string, at int32) *logical.Expr {
+	if converted := b.convert(e, col.Type, function.Assignment, at); converted != nil {
+		return converted
+	}
+	return b.report(at, sqlerr.New(sqlerr.DatatypeMismatch, "column \"%s\" is of type %s but %s is of type %s", col.Name, col.Type.Base(), what, e.Type.Base()).
+		WithHint("You will need to rewrite or cast the expression."))
+}
