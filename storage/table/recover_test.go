@@ -107,7 +107,7 @@ func TestCrashAtEachStep(t *testing.T) {
 			check(t, s.Commit(xid))
 			wantRows(t, s, Generation(xid), afterAll, keys(0, rowsEach))
 		}
-		if len(filesOf(s)) != kept || len(s.Generations()) != kept || countRecords(t, s, fileKey, rowsKey, preparedKey) != 8*kept {
+		if len(filesOf(s)) != kept || len(s.Generations()) != kept || countRecords(t, s, fileKey, rowsKey, preparedKey, runningKey) != 8*kept {
 			t.Fatalf("more or less than %d transactions' data is left", kept)
 		}
 		check(t, s.Close())
@@ -152,7 +152,7 @@ func TestAbortAfterRecoveryRemovesEverything(t *testing.T) {
 	check(t, errors.Join(s.Prepare(1), s.Close()))
 	s = open(t, dir, nil)
 	check(t, s.Abort(1))
-	if n := len(filesOf(s)) + countRecords(t, s, fileKey, rowsKey, preparedKey) + len(s.Generations()) + len(s.InDoubt()); n != 0 {
+	if n := len(filesOf(s)) + countRecords(t, s, fileKey, rowsKey, preparedKey, runningKey) + len(s.Generations()) + len(s.InDoubt()); n != 0 {
 		t.Errorf("%d things remain", n)
 	}
 }

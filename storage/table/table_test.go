@@ -13,15 +13,18 @@ import (
 	"testing"
 
 	"troupe/dtx/snapshot"
+	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 	"troupe/storage/column"
 	"troupe/storage/disk"
+	"troupe/storage/kv"
 )
 
 var (
-	testColumns = []Column{{1, types.Int8}, {2, types.Text}}
+	testColumns = []Column{{ID: 1, Type: types.Int8}, {ID: 2, Type: types.Text, Compression: catalog.Compression{Method: "zstd", Level: 1}}}
+	readColumns = append(testColumns[:2:2], RowIDColumn)
 	// afterAll is a snapshot to which every transaction has finished.
 	afterAll = &snapshot.Snapshot{Next: 1 << 40}
 )
@@ -88,7 +91,7 @@ func insert(t *testing.T, s *Store, generation Generation, xid snapshot.XID, fro
 	check(t, tryInsert(s, generation, snapshot.Stamp{XID: xid}, rowsOf(from, n)))
 }
 
-// drain closes a scan of testColumns after checking its rows, and returns their ids by key.
+// drain closes a scan of readColumns after checking its rows, and returns their ids by key.
 func drain(scan *Scan) (map[int64]RowID, error) {
 	defer scan.Close()
 	ids := map[int64]RowID{}
@@ -97,7 +100,7 @@ func drain(scan *Scan) (map[int64]RowID, error) {
 		if group == nil {
 			return ids, err
 		}
-		rows := newBatch(testColumns)
+		rows, unwanted := newBatch(readColumns), bitmap(group.Unwanted())
 		for i, col := range rows.Cols {
 			chunk, err := group.Chunk(i)
 			if err != nil {
@@ -109,16 +112,19 @@ func drain(scan *Scan) (map[int64]RowID, error) {
 			}
 		}
 		for row, key := range rows.Cols[0].Words {
+			if unwanted.has(row) {
+				continue
+			}
 			if _, repeated := ids[key]; repeated || rows.Cols[1].Value(row) != textOf(key) || group.Rows > column.MaxRows {
 				return nil, fmt.Errorf("row %d is repeated, wrong or in too large a group", key)
 			}
-			ids[key] = group.RowID(row)
+			ids[key] = RowID(rows.Cols[2].Words[row])
 		}
 	}
 }
 
 func read(s *Store, generation Generation, snap *snapshot.Snapshot) (map[int64]RowID, error) {
-	scan, err := s.Scan(context.Background(), generation, testColumns, snap)
+	scan, err := s.Scan(context.Background(), Request{Generation: generation, Columns: readColumns, Snapshot: snap})
 	if err != nil {
 		return nil, err
 	}
@@ -182,7 +188,7 @@ func TestColumnsAreFoundByID(t *testing.T) {
 	insert(t, s, 1, 1, 5, bulkRows)
 	insert(t, s, 1, 1, 5, 2)
 	check(t, s.Commit(1))
-	scan, err := s.Scan(t.Context(), 1, []Column{{9, types.Numeric}, testColumns[1], testColumns[0]}, afterAll)
+	scan, err := s.Scan(t.Context(), Request{Generation: 1, Columns: []Column{{ID: 9, Type: types.Numeric}, testColumns[1], testColumns[0]}, Snapshot: afterAll})
 	check(t, err)
 	defer scan.Close()
 	for range 2 {
@@ -228,7 +234,7 @@ func TestScanAwaitsAPreparedWriter(t *testing.T) {
 		wantRows(t, s, 2, afterAll)
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		_, err := s.Scan(cancelled, 1, testColumns, afterAll)
+		_, err := s.Scan(cancelled, Request{Generation: 1, Columns: readColumns, Snapshot: afterAll})
 		wantCode(t, err, sqlerr.QueryCanceled)
 		ended := make(chan error)
 		go func() { ended <- end(xid) }()
@@ -289,7 +295,7 @@ func TestDrop(t *testing.T) {
 	if got := s.Generations(); !slices.Equal(got, []Generation{1, 2}) {
 		t.Errorf("generations %v", got)
 	}
-	scan, err := s.Scan(t.Context(), 1, testColumns, afterAll)
+	scan, err := s.Scan(t.Context(), Request{Generation: 1, Columns: readColumns, Snapshot: afterAll})
 	check(t, err)
 	late := s.NewWriter(1, testColumns, snapshot.Stamp{XID: 3})
 	check(t, errors.Join(s.Drop(1), s.Drop(1), s.Commit(2)))
@@ -321,9 +327,13 @@ func TestDamageFailsOnlyItsTable(t *testing.T) {
 	check(t, errors.Join(os.WriteFile(files[0], data, 0o600), os.Truncate(files[1], 1000), os.Remove(files[2])))
 
 	s = open(t, dir, nil)
-	lose := eraser{records: s.records}
-	check(t, s.records.Scan(rowsKey.key(), func(key, _ []byte) error { return lose.erase(key) }))
-	check(t, lose.flush())
+	var spoil kv.Batch
+	check(t, s.records.Scan(rowsKey.key(), func(key, value []byte) error {
+		spoil.Set(slices.Clone(key), slices.Clone(value[:len(value)-1]))
+		return nil
+	}))
+	check(t, errors.Join(s.records.Write(&spoil), s.Close()))
+	s = open(t, dir, nil)
 	for generation := range Generation(4) {
 		_, err := read(s, generation, afterAll)
 		wantCode(t, err, sqlerr.DataCorrupted)
