@@ -27,10 +27,8 @@ func (s *Scope) set(stmt *pg.VariableSetStmt) (pgwire.Result, error) {
 	case pg.VariableSetKind_VAR_SET_CURRENT:
 		return Done("SET"), s.setValue(stmt.Name, s.Settings.Get(stmt.Name), stmt.IsLocal)
 	case pg.VariableSetKind_VAR_SET_MULTI:
-		if stmt.Name == "TRANSACTION" {
-			return Done("SET"), s.SetCharacteristics("", stmt.Args)
-		} else if stmt.Name == "SESSION CHARACTERISTICS" {
-			return Done("SET"), s.SetCharacteristics("default_", stmt.Args)
+		if prefix, known := map[string]string{"TRANSACTION": "", "SESSION CHARACTERISTICS": "default_"}[stmt.Name]; known {
+			return Done("SET"), s.SetCharacteristics(prefix, stmt.Args)
 		}
 		return nil, sqlerr.Unsupported("SET %s", stmt.Name)
 	}

@@ -34,7 +34,7 @@ func TestValues(t *testing.T) {
 		{"default_transaction_read_only", "YES", "on"},
 		{"default_transaction_read_only", "maybe", "22023"},
 		{"default_transaction_isolation", "REPEATABLE READ", "repeatable read"},
-		{"default_transaction_isolation", "serializable", "0A000"},
+		{"default_transaction_isolation", "serializable", "serializable"},
 		{"datestyle", "iso", "ISO, MDY"},
 		{"datestyle", "german", "0A000"},
 		{"timezone", "utc", "UTC"},

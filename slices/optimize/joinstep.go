@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"troupe/slices/plan"
 	"troupe/sql/function"
 	"troupe/sql/logical"

@@ -50,7 +50,7 @@ func (f *file) evict() {
 
 // addFile lists a file. The caller holds t.mu.
 func (t *table) addFile(f *file) {
-	t.files, t.groups, t.untidy = append(t.files, f), slices.Concat(t.groups, f.groups), true
+	t.files, t.groups = append(t.files, f), slices.Concat(t.groups, f.groups)
 }
 
 // removeFiles takes some files off the list, and returns them to be released.

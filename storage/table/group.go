@@ -101,7 +101,7 @@ func (t *table) addRecord(key []byte, columnIDs []uint32, rows *vector.Batch, fi
 	g.rows += rows.Rows
 	g.block.Rows, g.records = g.rows, append(g.records, blockRecord{key, g.rows, from})
 	g.minID, g.maxID = min(g.minID, first), max(g.maxID, first+RowID(rows.Rows)-1)
-	g.sealed, t.untidy = g.rows >= blockRows || usedBytes(g.block) >= maxBlockBytes, true
+	g.sealed = g.rows >= blockRows || usedBytes(g.block) >= maxBlockBytes
 }
 
 // maxBlockBytes seals a block of wide rows early.

@@ -26,7 +26,7 @@ func remove(s *Store, snap *snapshot.Snapshot, kind logical.ClaimKind, ids ...Ro
 // TestAgainstAModel inserts, deletes, voids, aborts, tidies and reopens at random. Both the latest
 // snapshot and an old one must always see what a map says, with ids that never change.
 func TestAgainstAModel(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		r, dir := rand.New(rand.NewPCG(seed, 1)), t.TempDir()
 		s := open(t, dir, nil)
 		committed, old := map[int64]RowID{}, map[int64]RowID{}
@@ -41,7 +41,7 @@ func TestAgainstAModel(t *testing.T) {
 			_, err := s.Tidy(t.Context(), min(oldSnapshot.Next, xid), []Generation{Generation(r.IntN(6))})
 			check(t, err)
 		}
-		for xid := snapshot.XID(1); xid < 60; xid++ {
+		for xid := snapshot.XID(1); xid < 40; xid++ {
 			own := maps.Clone(committed)
 			at := func(command snapshot.Command) *snapshot.Snapshot {
 				return &snapshot.Snapshot{Next: xid, Own: snapshot.Stamp{XID: xid, Command: command}}

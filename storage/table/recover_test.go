@@ -152,6 +152,8 @@ func TestAbortAfterRecoveryRemovesEverything(t *testing.T) {
 	check(t, errors.Join(s.Prepare(1), s.Close()))
 	s = open(t, dir, nil)
 	check(t, s.Abort(1))
+	_, err := s.Tidy(t.Context(), 2, []Generation{1})
+	check(t, err)
 	if n := len(filesOf(s)) + countRecords(t, s, fileKey, rowsKey, preparedKey, runningKey) + len(s.Generations()) + len(s.InDoubt()); n != 0 {
 		t.Errorf("%d things remain", n)
 	}

@@ -295,7 +295,7 @@ func TestDrop(t *testing.T) {
 	if got := s.Generations(); !slices.Equal(got, []Generation{1, 2}) {
 		t.Errorf("generations %v", got)
 	}
-	scan, err := s.Scan(t.Context(), Request{Generation: 1, Columns: readColumns, Snapshot: afterAll})
+	scan, err := s.Scan(t.Context(), Request{Generation: 1, Columns: readColumns, Snapshot: &snapshot.Snapshot{Next: 2}})
 	check(t, err)
 	late := s.NewWriter(1, testColumns, snapshot.Stamp{XID: 3})
 	check(t, errors.Join(s.Drop(1), s.Drop(1), s.Commit(2)))

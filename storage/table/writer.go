@@ -207,6 +207,7 @@ func (w *Writer) publish() error {
 // nextOrigin numbers a write. The caller holds t.mu.
 func (t *table) nextOrigin(st *statement) origin {
 	t.published++
+	t.untidy = true
 	return origin{st, t.published}
 }
 
