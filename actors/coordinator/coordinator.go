@@ -26,6 +26,7 @@ type Coordinator struct {
 	Link message.Link
 	// Segments lists them all.
 	Segments []int
+	Counters *Counters
 	// HadWriters says that some transaction wrote rows before this start.
 	HadWriters bool
 
@@ -92,6 +93,7 @@ func (c *Coordinator) Spawn(parent actor.Context) *actor.PID {
 		case *actor.Stopped:
 			c.work.Wait()
 			c.stats.saveAll()
+			c.Counters.saveAll(c.log)
 		}
 	}))
 	root := parent.ActorSystem().Root

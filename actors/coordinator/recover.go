@@ -39,7 +39,13 @@ func (c *Coordinator) load() error {
 		return err
 	}
 	c.catalog.Store(catalog.Empty().Apply(objects...))
-	c.stats, err = loadStatistics(c.store.kv, c.log)
+	if c.stats, err = loadStatistics(c.store.kv, c.log); err != nil {
+		return err
+	}
+	if err := c.dropTemporaryObjects(); err != nil {
+		return err
+	}
+	c.Counters, err = loadCounters(c.store.kv, c.Catalog())
 	return err
 }
 

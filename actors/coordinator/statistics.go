@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"encoding/binary"
 	"log/slog"
 	"math"
@@ -43,6 +44,10 @@ func loadStatistics(db *kv.Store, log *slog.Logger) (*statistics, error) {
 	s := &statistics{db: db, log: log, current: map[catalog.Generation]*catalog.Stats{}, saved: map[catalog.Generation]*catalog.Stats{}}
 	return s, scanRecords(db, statsRecord, func(key []byte, stats *catalog.Stats) {
 		generation := catalog.Generation(binary.BigEndian.Uint64(key))
+		for i := range stats.Columns {
+			// Those without ids are of a table whose columns had never changed.
+			stats.Columns[i].ID = cmp.Or(stats.Columns[i].ID, uint32(i+1))
+		}
 		s.current[generation], s.saved[generation] = stats, stats
 	})
 }

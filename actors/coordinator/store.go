@@ -3,6 +3,7 @@ package coordinator
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -22,6 +23,7 @@ const (
 	objectRecord   = 'o' // path: a catalog.Object
 	decisionRecord = 'd' // transaction id: nothing
 	statsRecord    = 's' // generation: a catalog.Stats
+	counterRecord  = 'q' // generation: the catalog.Position at which a SQL sequence resumes
 )
 
 // FirstDatabase is the database that a new cluster has, and DefaultSchema the schema that a new database has.
@@ -103,7 +105,13 @@ func scanRecords[T any](db *kv.Store, record byte, visit func(key []byte, value 
 }
 
 func addChanges(batch *kv.Batch, changes []catalog.Change) error {
-	for _, change := range changes {
+	seen := map[catalog.Key]bool{}
+	// Only an object's last change counts, and the batch has a limit.
+	for _, change := range slices.Backward(changes) {
+		if seen[change.Key] {
+			continue
+		}
+		seen[change.Key] = true
 		key := append([]byte{objectRecord}, change.Key.Path()...)
 		if change.Object == nil {
 			batch.Delete(key)

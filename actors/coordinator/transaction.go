@@ -60,20 +60,9 @@ func (t *Transaction) Catalog() *catalog.Catalog {
 	return t.own
 }
 
-// AsOfSnapshot returns a table as the transaction's snapshot has it, which differs
-// from the latest only if it has been truncated since a snapshot was pinned.
-func (t *Transaction) AsOfSnapshot(latest *catalog.Object) *catalog.Object {
-	if t.pinned != nil {
-		if earlier := t.pinnedCatalog.Get(latest.Key); earlier != nil && earlier.ID == latest.ID {
-			return earlier
-		}
-	}
-	return latest
-}
-
 // Change creates, replaces or drops an object, on which the caller holds an exclusive lock.
 func (t *Transaction) Change(change catalog.Change) {
-	if old := t.Catalog().Get(change.Key); old != nil && old.Table != nil {
+	if old := t.Catalog().Get(change.Key); old != nil && old.Table != nil && !change.Moved {
 		if change.Object == nil || change.Object.Table.Generation != old.Table.Generation {
 			t.retired = append(t.retired, old.Table.Generation)
 		}
@@ -181,9 +170,9 @@ func (t *Transaction) Incarnations() map[int]uint64 { return maps.Clone(t.writer
 func (t *Transaction) Stats(table *catalog.Table) *catalog.Stats {
 	stats := t.coordinator.stats.of(table.Generation)
 	if change, ok := t.stats[table.Generation]; ok {
-		return change.applyTo(stats)
+		stats = change.applyTo(stats)
 	}
-	return stats
+	return stats.For(table)
 }
 
 // Changed notes that rows have been added to a table, with their statistics, or removed from it.

@@ -33,7 +33,7 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 		names = append(names, bind.WrittenName(relation.GetVacuumRelation().Relation))
 	}
 	for _, object := range s.Txn.Catalog().Inside(catalog.Key{Database: s.Env.Database}) {
-		if len(stmt.Rels) == 0 && object.Table != nil {
+		if len(stmt.Rels) == 0 && object.Table != nil && !s.isOfAnotherSession(object.Key) {
 			names = append(names, object.Key)
 		}
 	}

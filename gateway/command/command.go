@@ -47,7 +47,10 @@ func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pg
 
 // Run runs a statement until its columns are known, or to its end if it gives no rows.
 func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
+	s.offerSequences()
 	switch n := s.Node.Node.(type) {
+	case *pg.Node_LockStmt:
+		return Done("LOCK TABLE"), s.lockTables(ctx, n.LockStmt)
 	case *pg.Node_VariableSetStmt:
 		return s.set(n.VariableSetStmt)
 	case *pg.Node_VariableShowStmt:
@@ -71,28 +74,6 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 	return Done(tag), define(ctx)
 }
 
-// definition returns the tag and the work of a statement that changes the catalog, or nil.
-func (s *Scope) definition() (tag string, define func(context.Context) error) {
-	switch n := s.Node.Node.(type) {
-	case *pg.Node_CreateStmt:
-		return "CREATE TABLE", func(ctx context.Context) error { return s.createTable(ctx, n.CreateStmt) }
-	case *pg.Node_ViewStmt:
-		return "CREATE VIEW", func(ctx context.Context) error { return s.createView(ctx, n.ViewStmt) }
-	case *pg.Node_CreateSchemaStmt:
-		return "CREATE SCHEMA", func(ctx context.Context) error { return s.createSchema(ctx, n.CreateSchemaStmt) }
-	case *pg.Node_CreatedbStmt:
-		return "CREATE DATABASE", func(ctx context.Context) error { return s.createDatabase(ctx, n.CreatedbStmt) }
-	case *pg.Node_DropdbStmt:
-		return "DROP DATABASE", func(ctx context.Context) error { return s.dropDatabase(ctx, n.DropdbStmt) }
-	case *pg.Node_TruncateStmt:
-		return "TRUNCATE TABLE", func(ctx context.Context) error { return s.truncate(ctx, n.TruncateStmt) }
-	case *pg.Node_DropStmt:
-		kind := strings.ReplaceAll(strings.TrimPrefix(n.DropStmt.RemoveType.String(), "OBJECT_"), "_", " ")
-		return "DROP " + kind, func(ctx context.Context) error { return s.drop(ctx, n.DropStmt, strings.ToLower(kind)) }
-	}
-	return "", nil
-}
-
 func (s *Scope) checkWritable(what string) error {
 	if s.Settings.Enabled("transaction_read_only") {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", what)
@@ -104,7 +85,6 @@ var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // statementNames has the statements whose node is not named after their keywords.
 var statementNames = map[string]string{
-	"IndexStmt": "CREATE INDEX", "CreateSeqStmt": "CREATE SEQUENCE", "AlterSeqStmt": "ALTER SEQUENCE", "RenameStmt": "ALTER ... RENAME",
 	"CreateTrigStmt": "CREATE TRIGGER", "CreateEnumStmt": "CREATE TYPE", "CompositeTypeStmt": "CREATE TYPE", "ClosePortalStmt": "CLOSE",
 	"RuleStmt": "CREATE RULE", "DefineStmt": "CREATE AGGREGATE, OPERATOR or TYPE", "RefreshMatViewStmt": "REFRESH MATERIALIZED VIEW",
 }

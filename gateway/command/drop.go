@@ -11,7 +11,6 @@ import (
 	"troupe/gateway/sysview"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
-	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 )
 
@@ -24,14 +23,20 @@ func (s *Scope) missing(err error, foreseen bool) error {
 	return nil
 }
 
-func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt, kind string) error {
-	if kind != "table" && kind != "view" && kind != "schema" {
-		return sqlerr.Unsupported("DROP %s", strings.ToUpper(kind))
+func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
+	kind := strings.ToLower(keyword(stmt.RemoveType))
+	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index"}, kind) {
+		return sqlerr.Unsupported("DROP %s", keyword(stmt.RemoveType))
+	}
+	if stmt.Concurrent {
+		if err := s.checkAlone("DROP INDEX CONCURRENTLY"); err != nil {
+			return err
+		}
 	}
 	var doomed []*catalog.Object
 	for _, name := range stmt.Objects {
 		object, err := s.dropTarget(ctx, name, kind)
-		if sqlerr.Is(err, sqlerr.UndefinedTable) || sqlerr.Is(err, sqlerr.InvalidSchemaName) {
+		if sqlerr.Is(err, sqlerr.UndefinedTable) || sqlerr.Is(err, sqlerr.UndefinedObject) || sqlerr.Is(err, sqlerr.InvalidSchemaName) {
 			err = s.missing(err, stmt.MissingOk)
 		}
 		if err != nil {
@@ -40,83 +45,95 @@ func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt, kind string) error 
 			doomed = append(doomed, object)
 		}
 	}
-	seen := map[catalog.Key]bool{}
-	for _, object := range doomed {
-		seen[object.Key] = true
-	}
-	// Each object is locked before its dependents are looked for, so that none can be added.
-	for i := 0; i < len(doomed); i++ {
-		object := doomed[i]
-		if err := s.lock(ctx, object.Key, lock.AccessExclusive); err != nil {
-			return err
-		}
-		for _, dependent := range s.dependents(object) {
-			if seen[dependent.Key] {
-				continue
-			} else if stmt.Behavior != pg.DropBehavior_DROP_CASCADE {
-				return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", s.title(object)).
-					WithDetail("%s depends on %s", s.title(dependent), s.title(object)).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
-			}
-			s.notice("drop cascades to %s", s.title(dependent))
-			doomed, seen[dependent.Key] = append(doomed, dependent), true
-		}
-	}
-	for _, object := range doomed {
-		s.Txn.Change(catalog.Change{Key: object.Key})
-	}
-	return nil
+	return s.dropObjects(ctx, doomed, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
 // dropTarget finds and locks an object that a DROP names.
-func (s *Scope) dropTarget(ctx context.Context, name *pg.Node, kind string) (*catalog.Object, error) {
-	if schema := name.GetString_().GetSval(); schema == sysview.Schema {
-		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", schema)
-	} else if kind == "schema" {
-		if err := s.lock(ctx, s.schemaKey(schema), lock.AccessExclusive); err != nil {
-			return nil, err
-		}
-		if object := s.Txn.Catalog().Get(s.schemaKey(schema)); object != nil {
-			return object, nil
-		}
-		return nil, undefinedSchema(schema)
+func (s *Scope) dropTarget(ctx context.Context, node *pg.Node, kind string) (*catalog.Object, error) {
+	if kind == "schema" {
+		return s.schemaToDrop(ctx, s.schemaKey(node.GetString_().Sval))
 	}
-	parts := bind.Strings(name.GetList().Items)
-	if len(parts) > 3 {
-		return nil, sqlerr.New(sqlerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, "."))
+	name, err := dottedName(bind.Strings(node.GetList().Items))
+	if err != nil {
+		return nil, err
 	}
-	parts = append(make([]string, 3-len(parts)), parts...)
-	found, err := s.relation(ctx, catalog.Key{Database: parts[0], Schema: parts[1], Name: parts[2]}, lock.AccessExclusive)
+	found, err := s.objectWithTable(ctx, name)
 	switch {
+	case sqlerr.Is(err, sqlerr.UndefinedTable) && kind == "index":
+		return nil, sqlerr.New(sqlerr.UndefinedObject, "index \"%s\" does not exist", name.Name)
 	case sqlerr.Is(err, sqlerr.UndefinedTable):
-		return nil, sqlerr.New(sqlerr.UndefinedTable, "%s \"%s\" does not exist", kind, parts[2])
+		return nil, sqlerr.New(sqlerr.UndefinedTable, "%s \"%s\" does not exist", kind, name.Name)
 	case err != nil:
 		return nil, err
-	case found.Rows != nil:
-		return nil, systemCatalogError(parts[2])
 	case found.Kind() != kind:
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a %s", parts[2], kind).
-			WithHint("Use DROP %s to remove a %s.", strings.ToUpper(found.Kind()), found.Kind())
+		return nil, wrongKind(name.Name, kind).WithHint("Use DROP %s to remove %s.", strings.ToUpper(found.Kind()), withArticle(found.Kind()))
 	}
-	return found.Object, nil
+	if whole := s.wholeOf(found); whole != "" {
+		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop %s because %s requires it", s.title(found), whole).
+			WithHint("You can drop %s instead.", whole)
+	}
+	return found, nil
 }
 
-// dependents returns what a schema holds, or the views that read a relation.
-func (s *Scope) dependents(object *catalog.Object) []*catalog.Object {
-	if object.Kind() == "schema" {
-		return s.Txn.Catalog().Inside(object.Key)
-	}
-	return slices.DeleteFunc(s.Txn.Catalog().Inside(catalog.Key{Database: s.Env.Database}), func(other *catalog.Object) bool {
-		return other.View == nil || !slices.ContainsFunc(other.View.Uses, func(use catalog.Use) bool { return use.Resolved == object.Key })
+// objectWithTable locks a relation exclusively and, if it is an index, its table first.
+func (s *Scope) objectWithTable(ctx context.Context, name catalog.Key) (*catalog.Object, error) {
+	return s.objectLockedBy(ctx, name, func(key catalog.Key) error {
+		for locked := ""; ; {
+			index := s.current(key)
+			if index == nil || index.IndexOf == locked {
+				return s.lock(ctx, key, lock.AccessExclusive)
+			}
+			locked = index.IndexOf
+			if err := s.lock(ctx, key.Sibling(locked), lock.AccessExclusive); err != nil {
+				return err
+			}
+		}
 	})
 }
 
-// title names an object in a message, with its schema if the search path would not find it.
-func (s *Scope) title(object *catalog.Object) string {
-	name := parse.QuoteIdentifier(object.Key.Schema)
-	if found := s.lookUp(catalog.Key{Name: object.Key.Name}); object.Key.Name != "" && found != nil && found.Key == object.Key {
-		name = parse.QuoteIdentifier(object.Key.Name)
-	} else if object.Key.Name != "" {
-		name += "." + parse.QuoteIdentifier(object.Key.Name)
+// wholeOf names the constraint or identity column that an index or sequence is a part of, if any.
+func (s *Scope) wholeOf(part *catalog.Object) string {
+	if part.IndexOf != "" {
+		if table := s.current(part.Key.Sibling(part.IndexOf)); table.Table.Indexes[table.Table.FindIndex(part.Key.Name)].Constraint {
+			return "constraint " + part.Key.Name + " on " + s.title(table)
+		}
 	}
-	return object.Kind() + " " + name
+	if part.Sequence == nil || !part.Sequence.Identity {
+		return ""
+	}
+	for _, table := range s.Txn.Catalog().Inside(part.Key.Parent()) {
+		if table.ID == part.Sequence.Owner.Table {
+			return s.columnTitle(table, slices.IndexFunc(table.Table.Columns, func(c catalog.Column) bool { return c.ID == part.Sequence.Owner.Column }))
+		}
+	}
+	return ""
+}
+
+func (s *Scope) columnTitle(table *catalog.Object, at int) string {
+	return "column " + table.Table.Columns[at].Name + " of " + s.title(table)
+}
+
+func (s *Scope) schemaToDrop(ctx context.Context, key catalog.Key) (*catalog.Object, error) {
+	if key.Schema == sysview.Schema {
+		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", key.Schema)
+	} else if s.isOfAnotherSession(key) {
+		return nil, errAnotherSession
+	}
+	if err := s.lock(ctx, key, lock.AccessExclusive); err != nil {
+		return nil, err
+	}
+	if object := s.current(key); object != nil {
+		return object, nil
+	}
+	return nil, undefinedSchema(key.Schema)
+}
+
+func (s *Scope) dropObjects(ctx context.Context, objects []*catalog.Object, cascade bool) error {
+	d, title := s.newDrop(cascade), ""
+	for _, object := range objects {
+		if d.add(object); len(objects) == 1 {
+			title = s.title(object)
+		}
+	}
+	return d.run(ctx, title)
 }

@@ -29,7 +29,7 @@ func (s *Scope) createNamespace(ctx context.Context, key catalog.Key, taken func
 	}
 	id, err := s.Txn.NewID()
 	if err == nil {
-		s.Txn.Change(catalog.Change{Key: key, Object: &catalog.Object{Key: key, ID: id}})
+		s.put(&catalog.Object{Key: key, ID: id})
 	}
 	return err
 }

@@ -4,8 +4,6 @@ package command
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"troupe/actors/coordinator"
 	"troupe/dtx/lock"
@@ -27,6 +25,7 @@ type Scope struct {
 	Txn      *coordinator.Transaction
 	Settings *setting.Settings
 	Client   pgwire.Client
+	Local    *Local
 	Env      function.Env
 	Params   []types.Type
 	Values   []types.Value
@@ -71,86 +70,6 @@ func (s *Scope) tryLock(ctx context.Context, key catalog.Key, mode lock.Mode) er
 	ctx, cancel := context.WithCancelCause(ctx)
 	cancel(sqlerr.New(sqlerr.LockNotAvailable, "could not obtain lock on relation \"%s\"", key.Name))
 	return s.Txn.Lock(ctx, key, mode)
-}
-
-func (s *Scope) schemaKey(name string) catalog.Key {
-	return catalog.Key{Database: s.Env.Database, Schema: name}
-}
-
-// searchPath returns the schemas of search_path that exist.
-func (s *Scope) searchPath() (schemas []string) {
-	for _, name := range s.Settings.SearchPath() {
-		if name == "$user" {
-			name = s.Env.User
-		}
-		if name != "" && s.Txn.Catalog().Get(s.schemaKey(name)) != nil {
-			schemas = append(schemas, name)
-		}
-	}
-	return schemas
-}
-
-func written(name catalog.Key) string {
-	return strings.Join(slices.DeleteFunc([]string{name.Database, name.Schema, name.Name}, func(part string) bool { return part == "" }), ".")
-}
-
-func (s *Scope) checkDatabase(name catalog.Key) error {
-	if name.Database != "" && name.Database != s.Env.Database {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "cross-database references are not implemented: \"%s\"", written(name))
-	}
-	return nil
-}
-
-func (s *Scope) lookUp(name catalog.Key) *catalog.Object {
-	schemas := []string{name.Schema}
-	if name.Schema == "" {
-		schemas = s.searchPath()
-	}
-	for _, schema := range schemas {
-		if found := s.Txn.Catalog().Get(catalog.Key{Database: s.Env.Database, Schema: schema, Name: name.Name}); found != nil {
-			return found
-		}
-	}
-	return nil
-}
-
-// relation finds a relation by its name as written, and locks it.
-func (s *Scope) relation(ctx context.Context, name catalog.Key, mode lock.Mode) (bind.Relation, error) {
-	if err := s.checkDatabase(name); err != nil {
-		return bind.Relation{}, err
-	}
-	if virtual, ok := s.Server.Find(ctx, s.Env.Database, name.Name); ok && (name.Schema == "" || name.Schema == sysview.Schema) {
-		return virtual, nil
-	}
-	// While this waits for the lock, the name may come to mean something else.
-	for found := s.lookUp(name); found != nil; {
-		if err := s.lock(ctx, found.Key, mode); err != nil {
-			return bind.Relation{}, err
-		}
-		locked := found.Key
-		if found = s.lookUp(name); found != nil && found.Key == locked {
-			return bind.Relation{Object: found}, nil
-		}
-	}
-	return bind.Relation{}, sqlerr.New(sqlerr.UndefinedTable, "relation \"%s\" does not exist", written(name))
-}
-
-// table finds and locks a stored table.
-func (s *Scope) table(ctx context.Context, name catalog.Key, mode lock.Mode) (*catalog.Object, error) {
-	found, err := s.relation(ctx, name, mode)
-	switch {
-	case err != nil:
-		return nil, err
-	case found.Rows != nil:
-		return nil, systemCatalogError(name.Name)
-	case found.View != nil:
-		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a table", name.Name)
-	}
-	return found.Object, nil
-}
-
-func systemCatalogError(name string) error {
-	return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: \"%s\" is a system catalog", name)
 }
 
 // binding returns the context in which to bind a query. It locks each relation that the query reads.

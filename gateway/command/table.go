@@ -1,69 +1,28 @@
 package command
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
-	"troupe/dtx/lock"
-	"troupe/gateway/sysview"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/logical"
-	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
-	"troupe/sql/vector"
 )
 
-// claim locks the name of a relation that is to be created, and returns what has that name now, if anything.
-func (s *Scope) claim(ctx context.Context, relation *pg.RangeVar) (key catalog.Key, existing *catalog.Object, err error) {
-	key = bind.WrittenName(relation)
-	if err := s.checkDatabase(key); err != nil {
-		return key, nil, err
-	}
-	switch schemas := s.searchPath(); {
-	case relation.Relpersistence == "t" || key.Schema == "pg_temp":
-		return key, nil, sqlerr.Unsupported("a temporary table or view").At(relation.Location)
-	case key.Schema == sysview.Schema:
-		return key, nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to create \"%s\"", written(key))
-	case key.Schema != "":
-	case len(schemas) == 0:
-		return key, nil, sqlerr.New(sqlerr.InvalidSchemaName, "no schema has been selected to create in").At(relation.Location)
-	default:
-		key.Schema = schemas[0]
-	}
-	key.Database = s.Env.Database
-	if err := s.lock(ctx, key.Parent(), lock.AccessShare); err != nil {
-		return key, nil, err
-	}
-	if s.Txn.Catalog().Get(key.Parent()) == nil {
-		return key, nil, sqlerr.From(undefinedSchema(key.Schema)).At(relation.Location)
-	}
-	// A name that is taken needs no exclusive lock, which would wait for its readers.
-	if existing = s.Txn.Catalog().Get(key); existing == nil {
-		err = s.lock(ctx, key, lock.AccessExclusive)
-	}
-	return key, s.Txn.Catalog().Get(key), err
-}
-
-func undefinedSchema(name string) error {
-	return sqlerr.New(sqlerr.InvalidSchemaName, "schema \"%s\" does not exist", name)
-}
-
-func duplicateColumn(name string) error {
-	return sqlerr.New(sqlerr.DuplicateColumn, "column \"%s\" specified more than once", name)
-}
-
-// alreadyExists reports a name that is taken: as a notice if that was foreseen, and otherwise as an error.
-func (s *Scope) alreadyExists(code sqlerr.Code, kind, name string, foreseen bool) error {
-	if !foreseen {
-		return sqlerr.New(code, "%s \"%s\" already exists", kind, name)
-	}
-	s.Notify("NOTICE", sqlerr.New(code, "%s \"%s\" already exists, skipping", kind, name))
-	return nil
+// newTable is what CREATE TABLE has read from its list. The table is first created with bare
+// columns, and then given the rest as ALTER TABLE would.
+type newTable struct {
+	key         catalog.Key
+	table       *catalog.Table
+	columns     []newColumn
+	constraints []*pg.Constraint
+	// indexes are those that LIKE copies, and liked the first table that it names.
+	indexes []catalog.Index
+	liked   *catalog.Distribution
 }
 
 func (s *Scope) createTable(ctx context.Context, stmt *pg.CreateStmt) error {
@@ -73,85 +32,68 @@ func (s *Scope) createTable(ctx context.Context, stmt *pg.CreateStmt) error {
 	case len(stmt.InhRelations) > 0 || stmt.OfTypename != nil:
 		return sqlerr.Unsupported("INHERITS or OF")
 	}
-	if err := checkStorage(stmt.AccessMethod, stmt.Options, stmt.Tablespacename, stmt.Oncommit); err != nil {
+	into := &pg.IntoClause{Rel: stmt.Relation, AccessMethod: stmt.AccessMethod, Options: stmt.Options, TableSpaceName: stmt.Tablespacename, OnCommit: stmt.Oncommit}
+	n, err := s.startTable(ctx, into, stmt.IfNotExists)
+	if n == nil {
 		return err
 	}
-	key, existing, err := s.claim(ctx, stmt.Relation)
-	if err != nil {
-		return err
-	} else if existing != nil {
-		return s.alreadyExists(sqlerr.DuplicateTable, "relation", key.Name, stmt.IfNotExists)
-	}
-	var columns []catalog.Column
 	for _, element := range stmt.TableElts {
-		if constraint := element.GetConstraint(); constraint != nil {
-			return unsupportedConstraint(constraint)
-		} else if element.GetColumnDef() == nil {
-			return sqlerr.Unsupported("CREATE TABLE with LIKE")
+		switch e := element.Node.(type) {
+		case *pg.Node_Constraint:
+			n.constraints = append(n.constraints, e.Constraint)
+		case *pg.Node_TableLikeClause:
+			err = s.like(ctx, n, e.TableLikeClause)
+		default:
+			err = n.readColumn(element.GetColumnDef())
 		}
-		col, err := s.defineColumn(ctx, element.GetColumnDef())
 		if err != nil {
 			return err
 		}
-		columns = append(columns, col)
 	}
-	_, err = s.addTable(key, columns)
-	return err
+	if err := s.addTable(n); err != nil {
+		return err
+	}
+	for _, col := range n.columns {
+		if err := s.defineValue(ctx, n.key, col); err != nil {
+			return err
+		}
+	}
+	return s.addConstraints(ctx, n, trusted)
 }
 
-// storageOptions are accepted because they say how rows are stored, which changes no result.
-var storageOptions = strings.Fields("appendonly appendoptimized orientation compresstype compresslevel blocksize checksum fillfactor autovacuum_enabled")
+var onCommitActions = map[pg.OnCommitAction]catalog.OnCommit{
+	pg.OnCommitAction_ONCOMMIT_DELETE_ROWS: catalog.DeleteRows, pg.OnCommitAction_ONCOMMIT_DROP: catalog.DropTable,
+}
 
-func checkStorage(method string, given []*pg.Node, tablespace string, onCommit pg.OnCommitAction) error {
+// startTable claims a table's name and reads its options. It returns nil if there is nothing to create.
+func (s *Scope) startTable(ctx context.Context, into *pg.IntoClause, ifNotExists bool) (*newTable, error) {
+	key, existing, err := s.claim(ctx, into.Rel)
 	switch {
-	case !slices.Contains([]string{"", "heap", "ao_row", "ao_column", "pax"}, method):
-		return sqlerr.New(sqlerr.UndefinedObject, "access method \"%s\" does not exist", method)
-	case tablespace != "" && tablespace != "pg_default":
-		return sqlerr.Unsupported("TABLESPACE")
-	case onCommit != pg.OnCommitAction_ONCOMMIT_NOOP:
-		return sqlerr.Unsupported("ON COMMIT")
+	case err != nil:
+		return nil, err
+	case existing != nil:
+		return nil, s.alreadyExists(sqlerr.DuplicateTable, "relation", key.Name, ifNotExists)
+	case into.OnCommit != pg.OnCommitAction_ONCOMMIT_NOOP && !key.Temporary():
+		return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
 	}
-	for _, o := range options(given) {
-		if !slices.Contains(storageOptions, o.Name) {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized parameter \"%s\"", o.Name)
-		}
+	table := &catalog.Table{Name: key.Name, OnCommit: onCommitActions[into.OnCommit]}
+	s.Local.actsOnCommit = s.Local.actsOnCommit || table.OnCommit != catalog.PreserveRows
+	given, err := readStorageOptions(into.Options)
+	if err = cmp.Or(err, setStorage(table, into.AccessMethod, given), checkTablespace(into.TableSpaceName)); err != nil {
+		return nil, err
+	}
+	return &newTable{key: key, table: table}, nil
+}
+
+func checkTablespace(name string) error {
+	if name != "" && name != "pg_default" {
+		return sqlerr.Unsupported("TABLESPACE")
 	}
 	return nil
 }
 
-func unsupportedConstraint(c *pg.Constraint) error {
-	kind := strings.TrimPrefix(c.Contype.String(), "CONSTR_")
-	if kind == "PRIMARY" || kind == "FOREIGN" {
-		kind += " KEY"
-	}
-	return sqlerr.Unsupported("%s", strings.ReplaceAll(kind, "_", " ")).At(c.Location)
-}
-
-func (s *Scope) defineColumn(ctx context.Context, def *pg.ColumnDef) (col catalog.Column, err error) {
-	col.Name = def.Colname
-	if col.Type, err = bind.Type(def.TypeName); err != nil {
-		return col, err
-	}
-	if def.CollClause != nil {
-		return col, sqlerr.Unsupported("COLLATE on a column").At(def.CollClause.Location)
-	}
-	for i, node := range def.Constraints {
-		switch c := node.GetConstraint(); c.Contype {
-		case pg.ConstrType_CONSTR_NULL:
-		case pg.ConstrType_CONSTR_NOTNULL:
-			col.NotNull = true
-		case pg.ConstrType_CONSTR_DEFAULT:
-			if err := bind.CheckDefault(s.binding(ctx), c.RawExpr, col); err != nil {
-				return col, err
-			}
-			if col.Default, err = s.DefaultQuery(def, i); err != nil {
-				return col, err
-			}
-		default:
-			return col, unsupportedConstraint(c)
-		}
-	}
-	return col, nil
+func duplicateColumn(name string) error {
+	return sqlerr.New(sqlerr.DuplicateColumn, "column \"%s\" specified more than once", name)
 }
 
 func checkColumns(columns []catalog.Column) error {
@@ -168,53 +110,58 @@ func checkColumns(columns []catalog.Column) error {
 	return nil
 }
 
-func (s *Scope) addTable(key catalog.Key, columns []catalog.Column) (*catalog.Table, error) {
-	if err := checkColumns(columns); err != nil {
-		return nil, err
-	}
-	table := &catalog.Table{Name: key.Name, Columns: columns}
-	for i, col := range columns {
-		if columns[i].ID = uint32(i + 1); col.Name == bind.SegmentColumnName {
-			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column name \"%s\" conflicts with a system column name", col.Name)
+// checkTableColumns is checkColumns for a table, which has a hidden column too.
+func checkTableColumns(columns []catalog.Column) error {
+	for _, col := range columns {
+		if col.Name == bind.SegmentColumnName {
+			return sqlerr.New(sqlerr.DuplicateColumn, "column name \"%s\" conflicts with a system column name", col.Name)
 		} else if col.Type.OID == types.UnknownOID {
-			return nil, sqlerr.New(sqlerr.InvalidTableDefinition, "column \"%s\" has pseudo-type unknown", col.Name)
+			return sqlerr.New(sqlerr.InvalidTableDefinition, "column \"%s\" has pseudo-type unknown", col.Name)
 		}
 	}
-	if err := s.distribute(table); err != nil || s.planOnly {
-		return table, err
+	return checkColumns(columns)
+}
+
+// addTable distributes a table, and puts it in the catalog.
+func (s *Scope) addTable(n *newTable) error {
+	if err := firstError(checkTableColumns(n.table.Columns), setEncodings(n.table, s.Encodings)); err != nil {
+		return err
+	}
+	keys, err := n.uniqueKeys()
+	if err != nil {
+		return err
+	}
+	if n.liked != nil && s.Distribution == nil {
+		n.table.Distribution = *n.liked
+		s.notice("table doesn't have 'DISTRIBUTED BY' clause, defaulting to distribution columns from LIKE table")
+	} else if n.table.Distribution, err = s.distribution(n.table, keys); err != nil || s.planOnly {
+		return err
 	}
 	id, err := s.Txn.NewID()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	table.Generation = catalog.Generation(id)
-	s.Txn.Change(catalog.Change{Key: key, Object: &catalog.Object{Key: key, ID: id, Table: table}})
-	return table, nil
+	n.table.Generation = catalog.Generation(id)
+	s.put(&catalog.Object{Key: n.key, ID: id, Table: n.table})
+	return nil
 }
 
-func (s *Scope) distribute(table *catalog.Table) error {
-	d, clause := &table.Distribution, s.Distribution
-	d.Segments, d.HashVersion = s.cluster().Segments, vector.HashVersion
-	switch {
-	case clause == nil && (len(table.Columns) == 0 || s.Settings.Enabled("gp_create_table_random_default_distribution")):
-		d.Policy = catalog.Random
-	case clause == nil:
-		d.Key = []int{0}
-		s.Notify("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion,
-			"Table doesn't have 'DISTRIBUTED BY' clause -- Using column named '%s' as the data distribution key for this table.", table.Columns[0].Name).
-			WithHint("The key decides which segment holds each row. Choose one with many distinct values."))
-	case clause.Kind == parse.Randomly:
-		d.Policy = catalog.Random
-	case clause.Kind == parse.Replicated:
-		d.Policy = catalog.Replicated
-	default:
-		for i, name := range clause.Columns {
-			if d.Key = append(d.Key, table.ColumnIndex(name)); d.Key[i] < 0 {
-				return sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" named in DISTRIBUTED BY clause does not exist", name).At(clause.Locations[i])
+func (n *newTable) uniqueKeys() (keys [][]int, err error) {
+	for _, c := range n.constraints {
+		if isKeyConstraint(c) {
+			index, err := keyIndex(n.table, c)
+			if err != nil {
+				return nil, err
 			}
+			keys = append(keys, index.Columns)
 		}
 	}
-	return nil
+	for _, index := range n.indexes {
+		if index.Unique {
+			keys = append(keys, index.Columns)
+		}
+	}
+	return keys, nil
 }
 
 // namedColumns returns a query's columns, the first of them renamed.
@@ -234,14 +181,12 @@ func namedColumns(q *logical.Query, names []*pg.Node) ([]catalog.Column, error) 
 
 // createTableAs creates a table, and returns the query that fills it, if any.
 func (s *Scope) createTableAs(ctx context.Context, into *pg.IntoClause, query *pg.Node, ifNotExists bool) (*logical.Query, error) {
-	if err := firstError(s.checkWritable("CREATE TABLE AS"), checkStorage(into.AccessMethod, into.Options, into.TableSpaceName, into.OnCommit)); err != nil {
+	if err := s.checkWritable("CREATE TABLE AS"); err != nil {
 		return nil, err
 	}
-	key, existing, err := s.claim(ctx, into.Rel)
-	if err != nil {
+	n, err := s.startTable(ctx, into, ifNotExists)
+	if n == nil {
 		return nil, err
-	} else if existing != nil {
-		return nil, s.alreadyExists(sqlerr.DuplicateTable, "relation", key.Name, ifNotExists)
 	}
 	q, err := s.bindPlain(ctx, query)
 	if err != nil {
@@ -251,27 +196,12 @@ func (s *Scope) createTableAs(ctx context.Context, into *pg.IntoClause, query *p
 	if err != nil {
 		return nil, err
 	}
-	table, err := s.addTable(key, columns)
-	if err != nil || into.SkipData {
+	for _, col := range columns {
+		n.table.AddColumn(col)
+	}
+	if err := s.addTable(n); err != nil || into.SkipData {
 		return nil, err
 	}
-	q.Store(table)
+	q.Store(n.table)
 	return q, nil
-}
-
-func (s *Scope) truncate(ctx context.Context, stmt *pg.TruncateStmt) error {
-	for _, relation := range stmt.Relations {
-		old, err := s.table(ctx, bind.WrittenName(relation.GetRangeVar()), lock.AccessExclusive)
-		if err != nil {
-			return err
-		}
-		id, err := s.Txn.NewID()
-		if err != nil {
-			return err
-		}
-		emptied := *old.Table
-		emptied.Generation = catalog.Generation(id)
-		s.Txn.Change(catalog.Change{Key: old.Key, Object: &catalog.Object{Key: old.Key, ID: old.ID, Table: &emptied}})
-	}
-	return nil
 }

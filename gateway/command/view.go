@@ -2,12 +2,14 @@ package command
 
 import (
 	"context"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/dtx/lock"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
+	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 )
 
@@ -33,6 +35,13 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	}
 	if view.Query, err = s.ViewQuery(); err != nil {
 		return err
+	}
+	if view.Query, err = parse.Edit(view.Query, func(query *parse.Stored) error { return s.pinSequences(ctx, query) }); err != nil {
+		return err
+	}
+	if stmt.View.Relpersistence != temporary && slices.ContainsFunc(s.needs(&catalog.Object{View: view}), catalog.Key.Temporary) {
+		s.notice("view \"%s\" will be a temporary view", stmt.View.Relname)
+		stmt.View.Relpersistence = temporary
 	}
 	key, existing, err := s.claim(ctx, stmt.View)
 	if err == nil && existing != nil && stmt.Replace {

@@ -7,6 +7,7 @@ import (
 
 	"troupe/actors/coordinator"
 	"troupe/dtx/lock"
+	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/setting"
 	"troupe/gateway/sysview"
@@ -23,6 +24,7 @@ type session struct {
 	login    pgwire.Login
 	client   pgwire.Client
 	settings *setting.Settings
+	local    command.Local
 	// presence holds the lock that keeps the session's database from being dropped.
 	presence *coordinator.Transaction
 
@@ -92,6 +94,7 @@ func (s *session) Sync(ctx context.Context) error {
 func (s *session) Close() {
 	s.rollback()
 	s.closeCursors(func(*cursor) bool { return true })
+	s.local.Close()
 	s.presence.Rollback()
 }
 
@@ -111,7 +114,7 @@ func (s *session) commit(ctx context.Context) error {
 		return err
 	}
 	s.txn, s.savepoints = nil, nil
-	err := txn.Commit()
+	err := s.local.Commit(txn)
 	s.closeCursors(func(c *cursor) bool {
 		c.committed = c.committed || err == nil
 		return !c.committed

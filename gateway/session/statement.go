@@ -42,7 +42,7 @@ func (s *statement) scope(params []types.Type) *command.Scope {
 	// A query may go on reading settings while later statements change them.
 	frozen := *s.settings
 	return &command.Scope{
-		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client,
+		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local,
 		Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
 			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: frozen.Lookup,
@@ -96,7 +96,7 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 	case *pg.Node_DeallocateStmt:
 		return s.deallocate(n.DeallocateStmt.Name)
 	case *pg.Node_DiscardStmt:
-		return s.discard(n.DiscardStmt.Target, scope.InBlock)
+		return s.discard(ctx, n.DiscardStmt.Target, scope)
 	case *pg.Node_ClosePortalStmt:
 		return s.closeCursor(n.ClosePortalStmt.Portalname)
 	case *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_LockStmt:
@@ -134,9 +134,9 @@ func (s *statement) run(ctx context.Context, scope *command.Scope) (pgwire.Resul
 }
 
 // discard is what a connection pool sends between its clients.
-func (s *statement) discard(what pg.DiscardMode, inBlock bool) (pgwire.Result, error) {
+func (s *statement) discard(ctx context.Context, what pg.DiscardMode, scope *command.Scope) (pgwire.Result, error) {
 	if what == pg.DiscardMode_DISCARD_ALL {
-		if inBlock {
+		if scope.InBlock {
 			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
 		}
 		s.settings.ResetAll()
@@ -144,7 +144,7 @@ func (s *statement) discard(what pg.DiscardMode, inBlock bool) (pgwire.Result, e
 		clear(s.prepared)
 		s.client.DeallocateAll()
 	}
-	return command.Done(strings.Replace(what.String(), "_", " ", 1)), nil
+	return command.Done(strings.Replace(what.String(), "_", " ", 1)), scope.Discard(ctx, what)
 }
 
 // timeLimit is statement_timeout. As in PostgreSQL it includes the time to send rows,

@@ -1,9 +1,11 @@
-// Package catalog describes databases, schemas, tables and views. A Catalog is immutable:
+// Package catalog describes databases, schemas and relations. A Catalog is immutable:
 // a transaction applies its own changes to the committed one, so DDL rolls back by being forgotten.
 // Objects are stored as they are declared here, so a field is never renamed or given a new meaning.
 package catalog
 
 import (
+	"strings"
+
 	iradix "github.com/hashicorp/go-immutable-radix/v2"
 )
 
@@ -31,12 +33,24 @@ func (k Key) Path() []byte {
 	return path
 }
 
-// Object is a database, schema, table or view.
+// TemporaryPrefix starts the name of each schema that holds a session's temporary relations.
+const TemporaryPrefix = "pg_temp_"
+
+// Temporary reports whether the object ends with its session.
+func (k Key) Temporary() bool { return strings.HasPrefix(k.Schema, TemporaryPrefix) }
+
+// Sibling returns the key of another name in the same schema.
+func (k Key) Sibling(name string) Key { return Key{k.Database, k.Schema, name} }
+
+// Object is a database, a schema or a relation: a table, view, sequence or index.
 type Object struct {
-	Key   Key
-	ID    uint64
-	Table *Table `cbor:",omitempty"`
-	View  *View  `cbor:",omitempty"`
+	Key      Key
+	ID       uint64
+	Table    *Table    `cbor:",omitempty"`
+	View     *View     `cbor:",omitempty"`
+	Sequence *Sequence `cbor:",omitempty"`
+	// IndexOf names the table, in the same schema, that describes the index. The object only holds the name.
+	IndexOf string `cbor:",omitempty"`
 }
 
 // Kind returns the SQL word for the object.
@@ -46,6 +60,10 @@ func (o *Object) Kind() string {
 		return "table"
 	case o.View != nil:
 		return "view"
+	case o.Sequence != nil:
+		return "sequence"
+	case o.IndexOf != "":
+		return "index"
 	case o.Key.Schema != "":
 		return "schema"
 	}
@@ -56,6 +74,8 @@ func (o *Object) Kind() string {
 type Change struct {
 	Key    Key
 	Object *Object
+	// Moved marks the drop of a name whose table lives on under another, and so keeps its storage.
+	Moved bool
 }
 
 // Catalog is every object at one moment.

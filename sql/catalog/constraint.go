@@ -6,7 +6,9 @@ type Index struct {
 	Name string
 	// Columns lists positions in the table.
 	Columns []int
-	Unique  bool `cbor:",omitempty"`
+	// Included lists the positions that INCLUDE names. The index goes if one of them does.
+	Included []int `cbor:",omitempty"`
+	Unique   bool  `cbor:",omitempty"`
 	// Constraint marks the index of a UNIQUE or PRIMARY KEY constraint, and Primary that of the latter.
 	Constraint bool `cbor:",omitempty"`
 	Primary    bool `cbor:",omitempty"`
@@ -19,6 +21,8 @@ type Check struct {
 	Name string
 	// Condition is a SELECT of an expression over the table's columns, named without the table.
 	Condition string
+	// NotValid says that older rows may break it.
+	NotValid bool `cbor:",omitempty"`
 }
 
 // ForeignKey is a constraint on the table that refers.
@@ -30,6 +34,8 @@ type ForeignKey struct {
 	OnDelete, OnUpdate     Action
 	MatchFull              bool `cbor:",omitempty"`
 	NotEnforced            bool `cbor:",omitempty"`
+	// NotValid says that older rows may break it.
+	NotValid bool `cbor:",omitempty"`
 }
 
 // Action is what happens to the rows that refer to a key when it goes.

@@ -18,6 +18,11 @@ type Table struct {
 	Generation   Generation
 	Columns      []Column
 	Distribution Distribution
+	// LastColumnID is at least the highest id of a column that has been dropped.
+	LastColumnID uint32 `cbor:",omitempty"`
+	// AccessMethod is heap, ao_row, ao_column or pax, or empty if none was asked for.
+	AccessMethod string   `cbor:",omitempty"`
+	OnCommit     OnCommit `cbor:",omitempty"`
 	// Compression is how new column files are compressed, unless a column has its own.
 	Compression Compression `cbor:",omitzero"`
 
@@ -27,6 +32,16 @@ type Table struct {
 	// Referrers lists the tables that have a foreign key to this one.
 	Referrers []Key `cbor:",omitempty"`
 }
+
+// OnCommit is what the end of a transaction does to a temporary table.
+type OnCommit uint8
+
+// The actions of ON COMMIT.
+const (
+	PreserveRows OnCommit = iota
+	DeleteRows
+	DropTable
+)
 
 // Compression is a general-purpose compression of column chunks. The zero value is none.
 type Compression struct {
@@ -104,10 +119,13 @@ type Use struct {
 	Columns int
 }
 
-// Columns returns the columns of a table or view.
+// Columns returns the columns of a table, view or sequence.
 func (o *Object) Columns() []Column {
-	if o.View != nil {
+	switch {
+	case o.View != nil:
 		return o.View.Columns
+	case o.Sequence != nil:
+		return sequenceColumns
 	}
 	return o.Table.Columns
 }

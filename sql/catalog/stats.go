@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/axiomhq/hyperloglog"
@@ -19,6 +20,8 @@ type Stats struct {
 
 // ColumnStats describes one column.
 type ColumnStats struct {
+	// ID is the column's. If it is 0, the column is the one at the same position.
+	ID    uint32 `cbor:",omitempty"`
 	Nulls float64
 	// Bytes is the total size of the values.
 	Bytes float64
@@ -71,19 +74,48 @@ func (c *ColumnStats) Include(class types.Class, v types.Value) {
 	}
 }
 
+// For returns the statistics in the order of a table's columns, which may have been added
+// or dropped since they were taken. They may be nil.
+func (s *Stats) For(table *Table) *Stats {
+	if s == nil || slices.EqualFunc(s.Columns, table.Columns, func(c ColumnStats, col Column) bool { return c.ID == col.ID || c.ID == 0 }) {
+		return s
+	}
+	known := map[uint32]ColumnStats{}
+	for i, c := range s.Columns {
+		known[cmp.Or(c.ID, uint32(i+1))] = c
+	}
+	aligned := &Stats{Rows: s.Rows, Unsketched: s.Unsketched}
+	for _, col := range table.Columns {
+		c, ok := known[col.ID]
+		switch {
+		case ok:
+		case col.Missing == nil || col.Missing.Null:
+			c = ColumnStats{Nulls: s.Rows, Min: types.Null, Max: types.Null}
+		default:
+			c = ColumnStats{Bytes: s.Rows * float64(max(8, len(col.Missing.Bytes))), Min: *col.Missing, Max: *col.Missing, Distinct: 1}
+		}
+		c.ID = col.ID
+		aligned.Columns = append(aligned.Columns, c)
+	}
+	return aligned
+}
+
 // Plus returns the statistics after more rows were added. Any of them may be nil.
 func (s *Stats) Plus(table *Table, more ...*Stats) *Stats {
 	sum := NewStats(len(table.Columns))
-	if s != nil {
+	if s = s.For(table); s != nil {
 		sum.Rows, sum.Unsketched = s.Rows, s.Unsketched
 		copy(sum.Columns, s.Columns)
 	}
+	for i, col := range table.Columns {
+		sum.Columns[i].ID = col.ID
+	}
 	for _, part := range more {
-		if part == nil {
+		if part = part.For(table); part == nil {
 			continue
 		}
 		sum.Rows, sum.Unsketched = sum.Rows+part.Rows, sum.Unsketched+part.Unsketched
-		for i := range part.Columns[:min(len(part.Columns), len(sum.Columns))] {
+		for i := range part.Columns {
 			sum.Columns[i].add(table.Columns[i].Type.Class(), &part.Columns[i])
 		}
 	}

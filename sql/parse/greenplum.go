@@ -30,33 +30,26 @@ type Distribution struct {
 }
 
 // parseGreenplum parses text that PostgreSQL's grammar refused with syntaxErr. It overwrites each
-// distribution clause with blanks, so that locations still point into the user's text.
-func parseGreenplum(text string, syntaxErr error) (*pg_query.ParseResult, []*Distribution, error) {
+// clause that the grammar lacks, so that locations still point into the user's text.
+func parseGreenplum(text string, syntaxErr error) (*pg_query.ParseResult, []*lifter, error) {
 	tokens, err := scan(text)
 	if err != nil {
 		return nil, nil, err
 	}
 	statements := splitStatements(text, tokens)
-	blanked := []byte(text)
-	var clauses []*Distribution
+	plain := []byte(text)
+	var lifted []*lifter
 	for _, statement := range statements {
-		clause, found := trailingDistribution(statement)
-		if !found {
-			continue
-		}
-		distribution, err := readDistribution(clause)
-		if err != nil {
+		l := &lifter{statement: statement, plain: plain}
+		if err := l.lift(); err != nil {
 			return nil, nil, err
 		}
-		clauses = append(clauses, distribution)
-		for i := clause.start(); i < clause.end(); i++ {
-			blanked[i] = ' '
-		}
+		lifted = append(lifted, l)
 	}
-	if len(clauses) > 0 {
+	if string(plain) != text {
 		var tree *pg_query.ParseResult
-		if tree, syntaxErr = parseTree(string(blanked)); syntaxErr == nil {
-			return tree, clauses, nil
+		if tree, syntaxErr = parseTree(string(plain)); syntaxErr == nil {
+			return tree, lifted, nil
 		}
 	}
 	at := int32(sqlerr.From(syntaxErr).Offset - 1)
@@ -77,9 +70,6 @@ func createsTable(statement phrase) bool {
 
 // trailingDistribution returns the clause that ends a CREATE TABLE.
 func trailingDistribution(statement phrase) (clause phrase, found bool) {
-	if !createsTable(statement) {
-		return phrase{}, false
-	}
 	if clause, found = statement.find("distributed", "by", "("); found {
 		closing := slices.IndexFunc(clause.tokens, func(t token) bool { return t.Token == closeParen })
 		return clause, closing == len(clause.tokens)-1
@@ -162,8 +152,10 @@ func unsupportedFeature(statement phrase, at int32) string {
 	switch {
 	case createsTable(statement) && hasClassicPartitions(statement):
 		return "Greenplum's classic PARTITION BY clause"
-	case statement.startsWith("alter", "table") && distributed:
-		return "ALTER TABLE ... SET DISTRIBUTED"
+	case createsTable(statement) && slices.ContainsFunc([]string{"am", "encoding", "relopt"}, func(word string) bool { return statement.at(at).startsWith(word) }):
+		return "LIKE with INCLUDING AM, ENCODING or RELOPT"
+	case statement.startsWith("alter", "table") && statement.at(at).startsWith("repack"):
+		return "ALTER TABLE ... REPACK"
 	case statement.startsWith("create", "materialized") && distributed:
 		return "DISTRIBUTED on a materialized view"
 	case statement.startsWith("explain") && has("create") && distributed:

@@ -1,5 +1,5 @@
-// Package parse turns SQL text into PostgreSQL 16 parse trees, with Greenplum's distribution
-// clause beside them.
+// Package parse turns SQL text into PostgreSQL 16 parse trees, with Greenplum's clauses
+// beside them.
 //
 // The grammar is PostgreSQL's own, in C, where a deep tree overflows the stack and ends the
 // process. So all text reaches it through Parse, which bounds the depth first.
@@ -28,8 +28,14 @@ type Statement struct {
 	// Source is all that the client sent. Node locations are byte offsets into it.
 	Source string
 	Node   *pg_query.Node
-	// Distribution is the clause of a CREATE TABLE or CREATE TABLE AS, or nil.
-	Distribution *Distribution
+	Additions
+
+	// plain is the statement as the grammar saw it, and offset its place in Source.
+	plain  string
+	offset int32
+	// These are found when the text of an expression is first asked for.
+	tokens      []token
+	constraints []*pg_query.Constraint
 }
 
 // Parse returns the statements in text, or an *sqlerr.Error if any of them is malformed.
@@ -49,9 +55,9 @@ func Parse(text string) ([]Statement, error) {
 	}
 	// Valid PostgreSQL keeps its meaning, and pays nothing for Greenplum's additions.
 	tree, err := parseTree(text)
-	var clauses []*Distribution
+	var lifted []*lifter
 	if sqlerr.Is(err, sqlerr.SyntaxError) {
-		tree, clauses, err = parseGreenplum(text, err)
+		tree, lifted, err = parseGreenplum(text, err)
 	}
 	if err != nil {
 		return nil, err
@@ -64,9 +70,15 @@ func Parse(text string) ([]Statement, error) {
 			end = int32(len(text))
 		}
 		own := strings.Trim(text[raw.StmtLocation:end], " \t\r\n\f")
-		statements[i] = Statement{Text: own, Source: text, Node: raw.Stmt}
-		if len(clauses) > 0 && clauses[0].Location < end {
-			statements[i].Distribution, clauses = clauses[0], clauses[1:]
+		statements[i] = Statement{Text: own, Source: text, Node: raw.Stmt, plain: text[raw.StmtLocation:end], offset: raw.StmtLocation}
+		if len(lifted) > 0 && lifted[0].statement.start() < end {
+			if statements[i].Additions, err = lifted[0].attach(raw.Stmt); err != nil {
+				return nil, err
+			}
+			statements[i].plain, lifted = string(lifted[0].plain[raw.StmtLocation:end]), lifted[1:]
+		}
+		if strings.Contains(own, "regclass") || strings.Contains(own, "REGCLASS") {
+			uncastSequences(raw.Stmt)
 		}
 	}
 	return statements, nil

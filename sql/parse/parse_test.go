@@ -56,7 +56,7 @@ func TestErrorPositions(t *testing.T) {
 		"CREATE TABLE t (a int) DISTRIBUTED BY (a, ^A)":                sqlerr.DuplicateColumn,
 		"CREATE TABLE t (a int) DISTRIBUTED BY (a ^int4_ops)":          sqlerr.FeatureNotSupported,
 		"SELECT 1; CREATE ^EXTERNAL TABLE t (a int) LOCATION ('file')": sqlerr.FeatureNotSupported,
-		"ALTER TABLE t SET ^DISTRIBUTED BY (a)":                        sqlerr.FeatureNotSupported,
+		"CREATE TABLE t (a int CHECK (a > 0) ^NOT ENFORCED)":           sqlerr.FeatureNotSupported,
 	} {
 		_, err := Parse(strings.Replace(marked, "^", "", 1))
 		if e := sqlerr.From(err); e == nil || e.Code != code || e.Offset != strings.Index(marked, "^")+1 {
@@ -76,7 +76,7 @@ func TestDefinitionsKeepTheirText(t *testing.T) {
 	}
 	for i, want := range []string{"SELECT f(1, ')')", "SELECT (1 + 2) * 3"} {
 		column := statements[1].Node.GetCreateStmt().TableElts[i].GetColumnDef()
-		if got, err := statements[1].DefaultQuery(column, 0); got != want || err != nil {
+		if got, err := statements[1].ExpressionQuery(column.Constraints[0].GetConstraint().RawExpr); got != want || err != nil {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}

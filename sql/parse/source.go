@@ -1,9 +1,12 @@
 package parse
 
 import (
+	"math"
+	"slices"
 	"strings"
 
 	pg_query "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
 )
 
 // The catalog keeps queries and expressions as they were written. The library can print a tree,
@@ -23,18 +26,41 @@ func (s Statement) ViewQuery() (string, error) {
 	return rest.from(1).text(), nil
 }
 
-// DefaultQuery returns a SELECT of the value of a column's constraint number i, which is a DEFAULT.
-func (s Statement) DefaultQuery(column *pg_query.ColumnDef, i int) (string, error) {
-	text, start := s.Source, column.Constraints[i].GetConstraint().Location
-	if i+1 < len(column.Constraints) {
-		text = text[:column.Constraints[i+1].GetConstraint().Location]
+// ExpressionQuery returns a SELECT of an expression that follows DEFAULT, CHECK, GENERATED or USING in the statement.
+func (s *Statement) ExpressionQuery(expr *pg_query.Node) (string, error) {
+	if s.tokens == nil {
+		tokens, err := scan(s.plain)
+		if err != nil {
+			return "", err
+		}
+		s.tokens, s.constraints = tokens, All[*pg_query.Constraint](s.Node)
 	}
-	tokens, err := scan(text[start:])
-	if err != nil {
-		return "", err
+	first := int32(math.MaxInt32)
+	for _, node := range All[located](expr) {
+		if at := node.GetLocation(); at > 0 {
+			first = min(first, at)
+		}
 	}
-	clause, _ := phrase{text[start:], tokens}.find("default")
-	return "SELECT " + clause.from(1).firstItem().text(), nil
+	all := phrase{s.plain, s.tokens}
+	from := len(all.before(all.at(first - s.offset)).tokens)
+	for !slices.ContainsFunc([]string{"default", "using", "check", "as"}, func(word string) bool { return all.from(from - 1).startsWith(word) }) {
+		from--
+	}
+	if introduction := all.from(from - 1); introduction.startsWith("check") || introduction.startsWith("as") {
+		return "SELECT " + all.from(from+1).firstItem().text(), nil
+	}
+	value := all.from(from).firstItem()
+	for _, c := range s.constraints {
+		if c.Location > first {
+			value = value.before(value.at(c.Location - s.offset))
+		}
+	}
+	return "SELECT " + value.text(), nil
+}
+
+type located interface {
+	proto.Message
+	GetLocation() int32
 }
 
 // QuoteIdentifier returns a name as SQL text, in double quotes only if it needs them.

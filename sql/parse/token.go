@@ -116,3 +116,36 @@ func (p phrase) find(words ...string) (rest phrase, found bool) {
 	}
 	return phrase{}, false
 }
+
+// to returns the first n tokens.
+func (p phrase) to(n int) phrase { return phrase{p.source, p.tokens[:n]} }
+
+// at returns the rest of the phrase from a byte offset.
+func (p phrase) at(offset int32) phrase {
+	n, _ := slices.BinarySearchFunc(p.tokens, offset, func(t token, offset int32) int { return int(t.Start - offset) })
+	return p.from(n)
+}
+
+// before returns what precedes a later part of the phrase.
+func (p phrase) before(rest phrase) phrase { return p.to(len(p.tokens) - len(rest.tokens)) }
+
+// group returns the start of the phrase, up to the parenthesis that closes its first one.
+func (p phrase) group() (group phrase, closed bool) {
+	opening, found := p.find("(")
+	if !found {
+		return phrase{}, false
+	}
+	closing, closed := opening.from(1).find(")")
+	return p.to(min(len(p.before(closing).tokens)+1, len(p.tokens))), closed
+}
+
+// items cuts the phrase at the commas outside parentheses.
+func (p phrase) items() (items []phrase) {
+	for {
+		rest, found := p.find(",")
+		if items = append(items, p.before(rest)); !found {
+			return items
+		}
+		p = rest.from(1)
+	}
+}

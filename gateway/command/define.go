@@ -1,0 +1,103 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
+
+	"troupe/dtx/lock"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+)
+
+// definition returns the tag and the work of a statement that changes the catalog, or nil.
+func (s *Scope) definition() (tag string, define func(context.Context) error) {
+	// The work edits its tree, and a prepared statement may run again.
+	switch n := proto.CloneOf(s.Node).Node.(type) {
+	case *pg.Node_CreateStmt:
+		return "CREATE TABLE", work(s.createTable, n.CreateStmt)
+	case *pg.Node_ViewStmt:
+		return "CREATE VIEW", work(s.createView, n.ViewStmt)
+	case *pg.Node_IndexStmt:
+		return "CREATE INDEX", work(s.createIndex, n.IndexStmt)
+	case *pg.Node_CreateSeqStmt:
+		return "CREATE SEQUENCE", work(s.createSequence, n.CreateSeqStmt)
+	case *pg.Node_CreateSchemaStmt:
+		return "CREATE SCHEMA", work(s.createSchema, n.CreateSchemaStmt)
+	case *pg.Node_CreatedbStmt:
+		return "CREATE DATABASE", work(s.createDatabase, n.CreatedbStmt)
+	case *pg.Node_AlterSeqStmt:
+		return "ALTER SEQUENCE", work(s.alterSequence, n.AlterSeqStmt)
+	case *pg.Node_AlterTableStmt:
+		return "ALTER " + keyword(n.AlterTableStmt.Objtype), work(s.alterTable, n.AlterTableStmt)
+	case *pg.Node_RenameStmt:
+		return "ALTER " + keyword(renamedKind(n.RenameStmt)), work(s.rename, n.RenameStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		return "ALTER " + keyword(n.AlterObjectSchemaStmt.ObjectType), work(s.setSchema, n.AlterObjectSchemaStmt)
+	case *pg.Node_TruncateStmt:
+		return "TRUNCATE TABLE", work(s.truncate, n.TruncateStmt)
+	case *pg.Node_DropdbStmt:
+		return "DROP DATABASE", work(s.dropDatabase, n.DropdbStmt)
+	case *pg.Node_DropStmt:
+		return "DROP " + keyword(n.DropStmt.RemoveType), work(s.drop, n.DropStmt)
+	}
+	return "", nil
+}
+
+func work[S proto.Message](run func(context.Context, S) error, stmt S) func(context.Context) error {
+	return func(ctx context.Context) error { return run(ctx, stmt) }
+}
+
+func keyword(kind pg.ObjectType) string {
+	return strings.ReplaceAll(strings.TrimPrefix(kind.String(), "OBJECT_"), "_", " ")
+}
+
+// put creates or replaces an object whose name is locked.
+func (s *Scope) put(object *catalog.Object) {
+	s.Txn.Change(catalog.Change{Key: object.Key, Object: object})
+	s.offerSequences()
+}
+
+// current returns an object as it is now.
+func (s *Scope) current(key catalog.Key) *catalog.Object { return s.Txn.Catalog().Get(key) }
+
+// editTable changes a table's definition. Readers go on meanwhile, unless the caller has locked them out.
+func (s *Scope) editTable(ctx context.Context, key catalog.Key, edit func(*catalog.Table)) error {
+	if err := s.lock(ctx, key, lock.ShareRowExclusive); err != nil {
+		return err
+	}
+	old := s.current(key)
+	if old == nil || old.Table == nil {
+		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent DROP or RENAME of \"%s\"", key.Name)
+	}
+	if s.Txn.AsOfSnapshot(old).Table.Generation != old.Table.Generation {
+		// The transaction would go on to read the new storage with a snapshot that is too old for it.
+		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent TRUNCATE or rewrite of \"%s\"", key.Name)
+	}
+	table := old.Table.Clone()
+	edit(table)
+	s.put(&catalog.Object{Key: key, ID: old.ID, Table: table})
+	return nil
+}
+
+// lockAll locks and returns the objects of the database that pass a test.
+func (s *Scope) lockAll(ctx context.Context, wanted func(*catalog.Object) bool) ([]*catalog.Object, error) {
+	find := func() []*catalog.Object {
+		return slices.DeleteFunc(s.Txn.Catalog().Inside(catalog.Key{Database: s.Env.Database}), func(o *catalog.Object) bool { return !wanted(o) })
+	}
+	// What this waits for may be changed meanwhile.
+	for found := find(); ; {
+		for _, object := range found {
+			if err := s.lock(ctx, object.Key, lock.AccessExclusive); err != nil {
+				return nil, err
+			}
+		}
+		locked := found
+		if found = find(); slices.Equal(found, locked) {
+			return found, nil
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"troupe/dtx/lock"
+	"troupe/sql/catalog"
+	"troupe/sql/parse"
+)
+
+// rewrite copies a locked table's rows into new storage, and gives it a definition with columns
+// in the same positions. Values has the SQL for those columns that are not simply copied.
+func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog.Table, values map[int]string) error {
+	if _, err := s.writableAs(ctx, old.Key, lock.AccessExclusive); err != nil {
+		return err
+	}
+	id, err := s.Txn.NewID()
+	if err != nil {
+		return err
+	}
+	table.Generation = catalog.Generation(id)
+	// The rows go to a table with no constraints or defaults, which no other transaction ever sees.
+	bare := &catalog.Table{Name: table.Name, Generation: table.Generation, Distribution: table.Distribution, AccessMethod: table.AccessMethod, Compression: table.Compression}
+	var selected []string
+	for at, col := range table.Columns {
+		bare.Columns = append(bare.Columns, catalog.Column{ID: col.ID, Name: col.Name, Type: col.Type, Compression: col.Compression})
+		selected = append(selected, cmp.Or(values[at], parse.QuoteIdentifier(col.Name)))
+		if table.Distribution.Policy == catalog.Random && len(values) == 0 {
+			// Rows for a random table would stay on their segments. A hash of all columns evens them out.
+			bare.Distribution.Policy, bare.Distribution.Key = catalog.Hashed, append(bare.Distribution.Key, at)
+		}
+	}
+	scratch := old.Key.Sibling(fmt.Sprintf("pg_rewrite_%d", id))
+	if err := s.claimNew(ctx, scratch); err != nil {
+		return err
+	}
+	s.put(&catalog.Object{Key: scratch, ID: id, Table: bare})
+	insert := fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s", qualified(scratch), strings.Join(selected, ", "), qualified(old.Key))
+	if _, err := s.runInternal(ctx, insert, nil); err != nil {
+		return err
+	}
+	for at := range table.Columns {
+		if values[at] != "" {
+			if err := s.validateColumn(ctx, scratch, table, at); err != nil {
+				return err
+			}
+		}
+	}
+	s.Txn.Change(catalog.Change{Key: scratch, Moved: true})
+	s.put(&catalog.Object{Key: old.Key, ID: old.ID, Table: table})
+	return nil
+}
+
+// validateColumn tests a relation's rows against a table's constraints on one column, but for foreign keys.
+func (s *Scope) validateColumn(ctx context.Context, relation catalog.Key, table *catalog.Table, at int) (err error) {
+	if table.Columns[at].NotNull {
+		err = s.validateNotNull(ctx, relation, table, at)
+	}
+	for _, check := range table.Checks {
+		if err == nil && !check.NotValid && readsColumn(check.Condition, table.Columns[at].Name) {
+			err = s.validateCheck(ctx, relation, table, check)
+		}
+	}
+	for _, index := range table.Indexes {
+		if err == nil && index.Unique && slices.Contains(index.Columns, at) {
+			err = s.validateUnique(ctx, relation, table, index)
+		}
+	}
+	return err
+}

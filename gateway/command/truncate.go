@@ -1,0 +1,66 @@
+package command
+
+import (
+	"context"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v5"
+
+	"troupe/dtx/lock"
+	"troupe/sql/bind"
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+)
+
+func (s *Scope) truncate(ctx context.Context, stmt *pg.TruncateStmt) error {
+	var keys []catalog.Key
+	for _, relation := range stmt.Relations {
+		table, err := s.table(ctx, bind.WrittenName(relation.GetRangeVar()), lock.AccessExclusive)
+		if err != nil {
+			return err
+		}
+		keys = append(keys, table.Key)
+	}
+	for i := 0; i < len(keys); i++ {
+		table, err := s.table(ctx, keys[i], lock.AccessExclusive)
+		if err != nil {
+			return err
+		}
+		for _, referrer := range s.enforcingReferrers(table) {
+			if slices.Contains(keys, referrer) {
+				continue
+			} else if stmt.Behavior != pg.DropBehavior_DROP_CASCADE {
+				return sqlerr.New(sqlerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
+					WithDetail("Table \"%s\" references \"%s\".", referrer.Name, table.Key.Name).
+					WithHint("Truncate table \"%s\" at the same time, or use TRUNCATE ... CASCADE.", referrer.Name)
+			}
+			s.notice("truncate cascades to table \"%s\"", referrer.Name)
+			keys = append(keys, referrer)
+		}
+		if err := s.empty(ctx, table.Key); err != nil {
+			return err
+		}
+		if stmt.RestartSeqs {
+			if err := s.alterOwnedSequences(ctx, table, anyColumn, false, pg.MakeSimpleDefElemNode("restart", nil, -1)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// empty gives a table new storage.
+func (s *Scope) empty(ctx context.Context, key catalog.Key) error {
+	old, err := s.table(ctx, key, lock.AccessExclusive)
+	if err != nil {
+		return err
+	}
+	id, err := s.Txn.NewID()
+	if err != nil {
+		return err
+	}
+	emptied := old.Clone()
+	emptied.Table.Generation = catalog.Generation(id)
+	s.put(emptied)
+	return nil
+}

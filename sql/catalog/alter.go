@@ -1,0 +1,153 @@
+package catalog
+
+import "slices"
+
+// Clone returns a copy whose lists can be changed. The lists of positions inside them are still shared.
+func (t *Table) Clone() *Table {
+	c := *t
+	c.Columns, c.Indexes, c.Checks = slices.Clone(t.Columns), slices.Clone(t.Indexes), slices.Clone(t.Checks)
+	c.ForeignKeys, c.Referrers = slices.Clone(t.ForeignKeys), slices.Clone(t.Referrers)
+	return &c
+}
+
+// Names returns the names of the columns at some positions.
+func (t *Table) Names(positions []int) []string {
+	names := make([]string, len(positions))
+	for i, at := range positions {
+		names[i] = t.Columns[at].Name
+	}
+	return names
+}
+
+// AddColumn appends a column, and gives it an id that the table has never had.
+func (t *Table) AddColumn(col Column) {
+	col.ID = t.LastColumnID + 1
+	if len(t.Columns) > 0 {
+		col.ID = max(col.ID, t.Columns[len(t.Columns)-1].ID+1)
+	}
+	t.Columns = append(t.Columns, col)
+}
+
+// DropColumn removes a column, with the indexes and foreign keys that hold it.
+// A table that was distributed by it becomes a random one.
+func (t *Table) DropColumn(at int) {
+	t.LastColumnID = max(t.LastColumnID, t.Columns[at].ID)
+	t.Columns = slices.Delete(t.Columns, at, at+1)
+	if slices.Contains(t.Distribution.Key, at) {
+		t.Distribution.Policy, t.Distribution.Key = Random, nil
+	}
+	t.Distribution.Key = AfterDrop(t.Distribution.Key, at)
+	t.Indexes = slices.DeleteFunc(t.Indexes, func(index Index) bool { return index.Holds(at) })
+	for i, index := range t.Indexes {
+		t.Indexes[i].Columns, t.Indexes[i].Included = AfterDrop(index.Columns, at), AfterDrop(index.Included, at)
+	}
+	t.ForeignKeys = slices.DeleteFunc(t.ForeignKeys, func(key ForeignKey) bool { return slices.Contains(key.Columns, at) })
+	for i, key := range t.ForeignKeys {
+		t.ForeignKeys[i].Columns = AfterDrop(key.Columns, at)
+	}
+}
+
+// AfterDrop returns the positions that some columns have once another is gone.
+func AfterDrop(positions []int, dropped int) []int {
+	positions = slices.Clone(positions)
+	for i, at := range positions {
+		if at > dropped {
+			positions[i]--
+		}
+	}
+	return positions
+}
+
+// Holds reports whether the index needs the column at a position.
+func (i Index) Holds(at int) bool {
+	return slices.Contains(i.Columns, at) || slices.Contains(i.Included, at)
+}
+
+// IsKey reports whether the index keeps just these columns unique, in any order.
+func (i Index) IsKey(positions []int) bool {
+	return i.Unique && slices.Equal(slices.Sorted(slices.Values(i.Columns)), slices.Sorted(slices.Values(positions)))
+}
+
+// FindIndex returns the position of an index in Indexes, or -1.
+func (t *Table) FindIndex(name string) int {
+	return slices.IndexFunc(t.Indexes, func(index Index) bool { return index.Name == name })
+}
+
+// FindCheck returns the position of a constraint in Checks, or -1.
+func (t *Table) FindCheck(name string) int {
+	return slices.IndexFunc(t.Checks, func(check Check) bool { return check.Name == name })
+}
+
+// FindForeignKey returns the position of a constraint in ForeignKeys, or -1.
+func (t *Table) FindForeignKey(name string) int {
+	return slices.IndexFunc(t.ForeignKeys, func(key ForeignKey) bool { return key.Name == name })
+}
+
+// HasConstraint reports whether a constraint of any kind has a name.
+func (t *Table) HasConstraint(name string) bool {
+	at := t.FindIndex(name)
+	return at >= 0 && t.Indexes[at].Constraint || t.FindCheck(name) >= 0 || t.FindForeignKey(name) >= 0
+}
+
+// PrimaryKey returns the positions of the primary key's columns, or nil.
+func (t *Table) PrimaryKey() []int {
+	if at := slices.IndexFunc(t.Indexes, func(index Index) bool { return index.Primary }); at >= 0 {
+		return t.Indexes[at].Columns
+	}
+	return nil
+}
+
+// StoredAs returns a definition by which to read the table as it was before a rewrite or TRUNCATE.
+// The columns have their present names and positions, on which views rely, and their earlier types.
+func (t *Table) StoredAs(earlier *Table) *Table {
+	read := &Table{Name: t.Name, Generation: earlier.Generation, Columns: slices.Clone(t.Columns), Distribution: earlier.Distribution}
+	positions := map[uint32]int{}
+	for i, col := range t.Columns {
+		positions[col.ID], read.Columns[i].NotNull = i, false
+	}
+	for _, col := range earlier.Columns {
+		if at, kept := positions[col.ID]; kept {
+			col.Name = t.Columns[at].Name
+			read.Columns[at] = col
+		}
+	}
+	read.Distribution.Key = nil
+	for _, was := range earlier.Distribution.Key {
+		at, kept := positions[earlier.Columns[was].ID]
+		if !kept {
+			read.Distribution.Policy, read.Distribution.Key = Random, nil
+			break
+		}
+		read.Distribution.Key = append(read.Distribution.Key, at)
+	}
+	return read
+}
+
+// Clone returns a copy whose Texts can be changed.
+func (o *Object) Clone() *Object {
+	c := *o
+	if o.Table != nil {
+		c.Table = o.Table.Clone()
+	} else if o.View != nil {
+		c.View = new(*o.View)
+	}
+	return &c
+}
+
+// Texts returns the SQL that an object holds.
+func (o *Object) Texts() (texts []*string) {
+	if o.View != nil {
+		return []*string{&o.View.Query}
+	} else if o.Table == nil {
+		return nil
+	}
+	for i, col := range o.Table.Columns {
+		if col.Default != "" {
+			texts = append(texts, &o.Table.Columns[i].Default)
+		}
+	}
+	for i := range o.Table.Checks {
+		texts = append(texts, &o.Table.Checks[i].Condition)
+	}
+	return texts
+}
