@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -21,6 +24,9 @@ type Bus struct {
 	server        *server.Server
 	control, data *nats.Conn
 	inboxes       []*Inbox
+	// conversations has the function of each that is open, by the subject of its answers.
+	conversations    sync.Map
+	lastConversation atomic.Uint64
 }
 
 // Start starts a server that listens on no port, with room for some inboxes.
@@ -50,6 +56,15 @@ func Start(dir string, inboxes int, log *slog.Logger) (b *Bus, err error) {
 			return nil, fmt.Errorf("connect to NATS: %w", err)
 		}
 	}
+	err = b.subscribe(answerSubject+"*", func(m *nats.Msg) {
+		if answered, open := b.conversations.Load(m.Subject); open {
+			answered.(func([]byte))(m.Data)
+		}
+	})
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
 	return b, nil
 }
 
@@ -64,7 +79,9 @@ func (b *Bus) Close() {
 	b.server.WaitForShutdown()
 }
 
-func requestSubject(segment int) string { return fmt.Sprintf("troupe.request.%d", segment) }
+const answerSubject = "troupe.answer."
+
+func requestSubject(segment int) string { return "troupe.request." + strconv.Itoa(segment) }
 
 // Serve hands a segment's requests to a function, in the order that each sender sent them.
 // A request may be answered later, from any goroutine, and more than once.
@@ -94,20 +111,21 @@ func (b *Bus) Tell(segment int, request []byte) error {
 
 // Conversation is a series of requests whose answers all go to one function.
 type Conversation struct {
-	bus          *Bus
-	subscription *nats.Subscription
+	bus     *Bus
+	subject string
 }
 
-// Converse starts a conversation. An empty answer means that nobody serves the segment asked.
-func (b *Bus) Converse(answered func(answer []byte)) (*Conversation, error) {
-	subscription, err := b.control.Subscribe(nats.NewInbox(), func(m *nats.Msg) { answered(m.Data) })
-	return &Conversation{b, subscription}, err
+// Converse starts a conversation, whose function must not block. An empty answer means that nobody serves the segment asked.
+func (b *Bus) Converse(answered func(answer []byte)) *Conversation {
+	c := &Conversation{b, answerSubject + strconv.FormatUint(b.lastConversation.Add(1), 36)}
+	b.conversations.Store(c.subject, answered)
+	return c
 }
 
 // Ask sends a request.
 func (c *Conversation) Ask(segment int, request []byte) error {
-	return c.bus.control.PublishRequest(requestSubject(segment), c.subscription.Subject, request)
+	return c.bus.control.PublishRequest(requestSubject(segment), c.subject, request)
 }
 
 // Close drops later answers.
-func (c *Conversation) Close() { _ = c.subscription.Unsubscribe() } // It fails only if the bus is closed.
+func (c *Conversation) Close() { c.bus.conversations.Delete(c.subject) }

@@ -7,12 +7,12 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"troupe/actors/bus"
+	"troupe/actors/crew"
 	"troupe/actors/message"
 	"troupe/dtx/commit"
 	"troupe/dtx/lock"
@@ -42,7 +42,7 @@ type Coordinator struct {
 	// life ends, with the reason, when the coordinator stops. work counts the goroutines that do its I/O.
 	life context.Context
 	halt context.CancelCauseFunc
-	work sync.WaitGroup
+	work crew.Group
 
 	// The rest belongs to the actor.
 	xids, objectIDs, rowIDs *sequence
@@ -95,7 +95,7 @@ func (c *Coordinator) Spawn(parent actor.Context) *actor.PID {
 			c.stats.saveAll()
 			c.Counters.saveAll(c.log)
 		}
-	}))
+	}, actor.WithDispatcher(crew.Dispatcher{})))
 	root := parent.ActorSystem().Root
 	c.send = func(m call) { root.Send(pid, m) }
 	return pid

@@ -112,6 +112,11 @@ func (t *Transaction) Pin(serializable bool) error {
 	})
 }
 
+// SeesLatestCatalog reports whether the transaction reads every table as the latest catalog has it.
+func (t *Transaction) SeesLatestCatalog() bool {
+	return t.pinned == nil || t.pinnedBase == t.coordinator.Catalog()
+}
+
 // Read notes that a statement reads a table.
 func (t *Transaction) Read(table *catalog.Table) {
 	if t.footprint.Read != nil {

@@ -52,10 +52,7 @@ func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Disp
 	r := &run{Dispatcher: d, dispatch: dispatch, remote: dispatch.Plan.Segments()}
 	r.hasLocal = slices.ContainsFunc(dispatch.Plan.Slices, func(s plan.Slice) bool { return s.OnCoordinator() })
 	r.dispatch.Hold = len(r.remote) > 0 && sendsToSegments(dispatch.Plan)
-	var err error
-	if r.conversation, err = d.link.Converse(2 * (len(r.remote) + 1)); err != nil {
-		return nil, err
-	}
+	r.conversation = d.link.Converse(2 * (len(r.remote) + 1))
 	defer r.conversation.Close()
 	r.await(ctx)
 	return r.answers, r.failure
@@ -92,7 +89,7 @@ func (r *run) await(ctx context.Context) {
 		r.tellLocal(message.Request{Dispatch: &local})
 		r.unfinished++
 	} else {
-		r.dispatchRemote()
+		r.dispatchRemote(false)
 	}
 	for cancelled := ctx.Done(); r.unfinished > 0; {
 		select {
@@ -103,11 +100,15 @@ func (r *run) await(ctx context.Context) {
 			return
 		case answer := <-r.conversation.Answers:
 			switch {
+			case answer.LacksTemplate:
+				if r.unfinished--; r.stopped == nil {
+					r.dispatchRemote(true)
+				}
 			case !answer.Admitted:
 				r.ended(answer)
 			case r.stopped != nil:
 			case answer.Segment == plan.Coordinator:
-				if r.dispatchRemote(); !r.dispatch.Hold {
+				if r.dispatchRemote(false); !r.dispatch.Hold {
 					r.tellLocal(message.Request{Start: &r.dispatch.Run})
 				}
 			default:
@@ -119,9 +120,13 @@ func (r *run) await(ctx context.Context) {
 	}
 }
 
-func (r *run) dispatchRemote() {
+func (r *run) dispatchRemote(withTemplate bool) {
 	remote := r.dispatch
-	remote.Plan = remote.Plan.ForSegments()
+	if remote.Template == nil {
+		remote.Plan = remote.Plan.ForSegments()
+	} else if remote.Plan = nil; !withTemplate {
+		remote.Template = &message.Template{ID: remote.Template.ID}
+	}
 	if err := r.conversation.Ask(r.remote, message.Request{Dispatch: &remote}); err != nil {
 		r.stop(err)
 		return

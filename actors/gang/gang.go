@@ -9,10 +9,12 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"troupe/actors/crew"
 	"troupe/actors/message"
 	"troupe/slices/motion"
 	"troupe/slices/task"
 	"troupe/sql/sqlerr"
+	"troupe/sql/vector"
 	"troupe/storage/table"
 )
 
@@ -25,6 +27,11 @@ type Host struct {
 	Log       *slog.Logger
 	// BeforeQE, if set, is called in each QE's task. Tests inject faults through it.
 	BeforeQE func(d *message.Dispatch, slice, segment int)
+}
+
+// Props returns what is needed to spawn an actor that is never restarted.
+func Props(a actor.Actor) *actor.Props {
+	return actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithDispatcher(crew.Dispatcher{}))
 }
 
 // Start tells a supervisor that is held to spawn its QEs.
@@ -46,17 +53,37 @@ type Supervisor struct {
 	exchange *motion.Exchange
 	started  bool
 	failure  error
+	// inline gathers a result that rides on the answer. Only its QE's task touches it until that has ended.
+	inline      [][]byte
+	inlineBytes int
 }
 
 // NewSupervisor returns the supervisor of a dispatch, to be spawned once.
 func NewSupervisor(host Host, d *message.Dispatch, answer func(message.Answer)) *Supervisor {
 	s := &Supervisor{host: host, dispatch: d, answer: answer}
+	if d.Inline {
+		d.Client.Write = s.keepInline
+	}
 	for slice := range d.Plan.Slices {
 		if d.Plan.Slices[slice].RunsOn(host.Segment) {
 			s.qes = append(s.qes, newQE(s, slice))
 		}
 	}
 	return s
+}
+
+// maxInlineBytes is the size of the largest result that rides on an answer.
+const maxInlineBytes = 256 << 10
+
+var errOverflow = errors.New("the result is too large to be inline")
+
+func (s *Supervisor) keepInline(_ context.Context, b *vector.Batch) error {
+	s.inline = append(s.inline, b.Encode(nil))
+	if s.inlineBytes += len(s.inline[len(s.inline)-1]); s.inlineBytes > maxInlineBytes {
+		s.inline = nil
+		return errOverflow
+	}
+	return nil
 }
 
 // Progress describes the QEs. Any goroutine may ask.
@@ -105,7 +132,7 @@ func (s *Supervisor) start(ctx actor.Context) {
 	}
 	s.started = true
 	for _, q := range s.qes {
-		ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return q }))
+		ctx.Spawn(Props(q))
 	}
 }
 
@@ -131,8 +158,11 @@ func (s *Supervisor) finish() {
 	if s.exchange != nil {
 		s.exchange.Close()
 	}
-	answer := message.Answer{QEs: s.Progress()}
-	if !errors.As(s.failure, &answer.Conflict) {
+	answer := message.Answer{Rows: s.inline, Overflowed: errors.Is(s.failure, errOverflow)}
+	if s.dispatch.Template == nil {
+		answer.QEs = s.Progress()
+	}
+	if !errors.As(s.failure, &answer.Conflict) && !answer.Overflowed {
 		answer.Err = sqlerr.From(s.failure)
 	}
 	for i, q := range s.qes {

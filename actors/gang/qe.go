@@ -4,12 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"troupe/actors/crew"
 	"troupe/actors/message"
 	"troupe/slices/exec"
 	"troupe/slices/plan"
@@ -21,7 +21,7 @@ type qe struct {
 	gang           *Supervisor
 	work           exec.QE
 	cancel         context.CancelCauseFunc
-	running        sync.WaitGroup
+	running        crew.Group
 	started, ended atomic.Bool
 }
 

@@ -21,19 +21,16 @@ type Conversation struct {
 }
 
 // Converse starts a conversation that will get at most some number of answers.
-func (l Link) Converse(answers int) (c *Conversation, err error) {
-	c = &Conversation{link: l, Answers: make(chan Answer, answers)}
-	c.conversation, err = l.Bus.Converse(func(encoded []byte) {
+func (l Link) Converse(answers int) *Conversation {
+	c := &Conversation{link: l, Answers: make(chan Answer, answers)}
+	c.conversation = l.Bus.Converse(func(encoded []byte) {
 		answer, err := Decode[Answer](encoded)
 		if err != nil {
 			answer.Err = unreachable(err)
 		}
 		c.Answers <- answer
 	})
-	if err != nil {
-		return nil, unreachable(err)
-	}
-	return c, nil
+	return c
 }
 
 func unreachable(err error) *sqlerr.Error {
@@ -73,10 +70,7 @@ func (l Link) send(segments []int, request Request, publish func(int, []byte) er
 // Ask sends a request to some segments and waits for their answers, which come in any order.
 // It returns those that it has along with the first error.
 func (l Link) Ask(ctx context.Context, segments []int, request Request) (answers []Answer, err error) {
-	c, err := l.Converse(len(segments))
-	if err != nil {
-		return nil, err
-	}
+	c := l.Converse(len(segments))
 	defer c.Close()
 	if err := c.Ask(segments, request); err != nil {
 		return nil, err

@@ -13,39 +13,49 @@ import (
 	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // Request is one of the things that its fields name.
 type Request struct {
+	_ struct{} `cbor:",toarray"`
+
 	// Epoch counts the coordinator's starts. A segment refuses requests from an earlier one.
 	Epoch uint64
 
 	// Dispatch is answered when it has been admitted, if it asks to be held, and when its gang has ended.
-	Dispatch *Dispatch `cbor:",omitempty"`
+	Dispatch *Dispatch
 	// Start releases a run that is held. Neither it nor Stop is answered.
-	Start, Stop *motion.Run `cbor:",omitempty"`
-	End         *End        `cbor:",omitempty"`
-	Void        *Void       `cbor:",omitempty"`
-	Tidy        *Tidy       `cbor:",omitempty"`
+	Start, Stop *motion.Run
+	End         *End
+	Void        *Void
+	Tidy        *Tidy
 	// Drop removes storage that no table has any more.
-	Drop []catalog.Generation `cbor:",omitempty"`
+	Drop []catalog.Generation
 	// Inspect asks for the segment's Status.
-	Inspect bool `cbor:",omitempty"`
+	Inspect bool
 }
 
 // Dispatch has a segment run its share of a plan.
 type Dispatch struct {
-	Run      motion.Run
+	_ struct{} `cbor:",toarray"`
+
+	Run motion.Run
+	// If Template is set, Plan is left out on the bus, and the segment fills the template in with Params.
 	Plan     *plan.Plan
+	Template *Template
+	Params   []types.Value
 	Env      function.Env
 	Snapshot *snapshot.Snapshot
 	// Incarnations has those of the segments where the transaction has written. One that has
 	// restarted since refuses the statement, which would miss the transaction's own rows.
-	Incarnations map[int]uint64 `cbor:",omitempty"`
+	Incarnations map[int]uint64
 	// FirstIDs has, for each Insert into a replicated table, the id of its first row.
-	FirstIDs map[int]uint64 `cbor:",omitempty"`
+	FirstIDs map[int]uint64
 	// Hold makes the QEs wait for Start, so that none sends to a segment that is not ready.
 	Hold bool
+	// Inline has the result ride on the answer.
+	Inline bool
 	// Measure asks for the counters of every operator.
 	Measure bool
 	// Client is for the coordinator's own QEs, whose dispatch is not serialised.
@@ -54,6 +64,8 @@ type Dispatch struct {
 
 // End is a step in ending a transaction.
 type End struct {
+	_ struct{} `cbor:",toarray"`
+
 	Step commit.Step
 	XID  snapshot.XID
 	// Incarnation, unless it is 0, is that of the segment when the transaction first wrote there.
@@ -74,22 +86,29 @@ type Tidy struct {
 
 // Answer is a segment's answer to any request.
 type Answer struct {
+	_ struct{} `cbor:",toarray"`
+
 	Segment int
 	// Incarnation changes when the segment restarts, and so loses what was not prepared.
 	Incarnation uint64
-	Err         *sqlerr.Error `cbor:",omitempty"`
+	Err         *sqlerr.Error
 
 	// Admitted marks the first answer to a dispatch that is held.
-	Admitted bool `cbor:",omitempty"`
+	Admitted bool
 	// QEs and Outcomes describe a gang that has ended, and Conflict is set in place of Err if it met one.
-	QEs      []QE               `cbor:",omitempty"`
-	Outcomes []exec.Outcome     `cbor:",omitempty"`
-	Conflict *snapshot.Conflict `cbor:",omitempty"`
+	QEs      []QE
+	Outcomes []exec.Outcome
+	Conflict *snapshot.Conflict
+	// Rows has an inline result, as encoded batches, unless it Overflowed.
+	Rows       [][]byte
+	Overflowed bool
+	// LacksTemplate says that the dispatch must be sent again with its template's plan.
+	LacksTemplate bool
 	// Idle says that a Tidy has left nothing to do.
-	Idle bool `cbor:",omitempty"`
+	Idle bool
 	// Committed answers an End.
-	Committed bool    `cbor:",omitempty"`
-	Status    *Status `cbor:",omitempty"`
+	Committed bool
+	Status    *Status
 }
 
 // Failure returns Err or Conflict, or nil if there is neither.
@@ -123,6 +142,8 @@ const (
 
 // QE describes one query executor.
 type QE struct {
+	_ struct{} `cbor:",toarray"`
+
 	Run            motion.Run
 	Slice, Segment int
 	State          State
@@ -130,7 +151,7 @@ type QE struct {
 	Rows, RowsRead int64
 	PeakBytes      int64
 	// Operators is set if the dispatch asked for it.
-	Operators []Operator `cbor:",omitempty"`
+	Operators []Operator
 }
 
 // Operator is the counters of one plan node in one QE.

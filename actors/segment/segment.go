@@ -6,13 +6,15 @@ package segment
 import (
 	"context"
 	"math/rand/v2"
-	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"troupe/actors/crew"
 	"troupe/actors/gang"
 	"troupe/actors/message"
 	"troupe/slices/motion"
+	"troupe/slices/optimize"
+	"troupe/slices/plan"
 	"troupe/sql/sqlerr"
 	"troupe/storage/table"
 )
@@ -34,10 +36,11 @@ type supervisor struct {
 	Config
 	incarnation, epoch uint64
 	// down is why the store could not be opened.
-	down  error
-	gangs map[motion.Run]running
+	down      error
+	gangs     map[motion.Run]running
+	templates map[uint64]*plan.Plan
 	// disk counts the goroutines that work on the store for the actor.
-	disk sync.WaitGroup
+	disk crew.Group
 	// life ends when the store is about to close, so that a long clean-up does not hold that up.
 	life     context.Context
 	stopWork context.CancelFunc
@@ -60,10 +63,10 @@ func Props(config Config) *actor.Props {
 	return actor.PropsFromProducer(func() actor.Actor {
 		// This is the first moment of a restart at which the old gangs are gone.
 		current.close()
-		current = &supervisor{Config: config, incarnation: rand.Uint64() | 1, epoch: current.epoch, gangs: map[motion.Run]running{}}
+		current = &supervisor{Config: config, incarnation: rand.Uint64() | 1, epoch: current.epoch, gangs: map[motion.Run]running{}, templates: map[uint64]*plan.Plan{}}
 		current.life, current.stopWork = context.WithCancel(context.Background())
 		return current
-	})
+	}, actor.WithDispatcher(crew.Dispatcher{}))
 }
 
 // Receive handles the supervisor's messages.
@@ -126,9 +129,11 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 		answer(message.Answer{Err: sqlerr.New(sqlerr.InterconnectError, "segment %d has a newer coordinator", segment)})
 	case r.Dispatch != nil && s.restartedSince(r.Dispatch.Incarnations[segment]):
 		answer(message.Answer{Err: s.errRestarted()})
+	case r.Dispatch != nil && !s.fillTemplate(r.Dispatch):
+		answer(message.Answer{LacksTemplate: true})
 	case r.Dispatch != nil:
 		g := gang.NewSupervisor(s.Host, r.Dispatch, answer)
-		s.gangs[r.Dispatch.Run] = running{ctx.Spawn(actor.PropsFromProducer(func() actor.Actor { return g })), g}
+		s.gangs[r.Dispatch.Run] = running{ctx.Spawn(gang.Props(g)), g}
 	case r.Start != nil:
 		if g, ok := s.gangs[*r.Start]; ok {
 			ctx.Send(g.pid, gang.Start{})
@@ -149,6 +154,28 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 			answer(changed)
 		})
 	}
+}
+
+// maxTemplates is how many a segment keeps. Past that it starts afresh, and those still in use come again.
+const maxTemplates = 4096
+
+// fillTemplate gives a dispatch that names a template its plan, or reports that it cannot.
+func (s *supervisor) fillTemplate(d *message.Dispatch) bool {
+	if d.Template == nil {
+		return true
+	}
+	if d.Template.Plan != nil {
+		if len(s.templates) == maxTemplates {
+			clear(s.templates)
+		}
+		s.templates[d.Template.ID] = d.Template.Plan
+	}
+	template, env := s.templates[d.Template.ID], d.Env
+	if template != nil {
+		env.Sleep = func(float64) error { return nil } // Nothing that is folded sleeps.
+		d.Plan = optimize.Fill(template, d.Params, &env, []int{s.Host.Segment})
+	}
+	return template != nil
 }
 
 func (s *supervisor) status() *message.Status {

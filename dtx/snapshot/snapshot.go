@@ -25,6 +25,8 @@ type Stamp struct {
 
 // Snapshot is the state of all transactions at one moment, as one statement sees it.
 type Snapshot struct {
+	_ struct{} `cbor:",toarray"`
+
 	// Next is the first id not yet handed out.
 	Next XID
 	// InProgress lists the unfinished ids below Next, in order.
@@ -32,7 +34,7 @@ type Snapshot struct {
 	// Own is the reading statement. Its XID is 0 if its transaction has not written.
 	Own Stamp
 	// Latest is set if the statement reads from an earlier snapshot than its own. It says whose locks are gone.
-	Latest *Snapshot `cbor:",omitempty"`
+	Latest *Snapshot
 }
 
 // Finished reports whether a transaction had ended when the snapshot was taken.

@@ -50,8 +50,14 @@ func (s *Scope) bindPlain(ctx context.Context, node *pg.Node) (*logical.Query, e
 
 func commandName(node *pg.Node) string {
 	switch node.Node.(type) {
-	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
-		return strings.ToUpper(strings.TrimSuffix(bind.NodeKind(node), "Stmt"))
+	case *pg.Node_InsertStmt:
+		return "INSERT"
+	case *pg.Node_UpdateStmt:
+		return "UPDATE"
+	case *pg.Node_DeleteStmt:
+		return "DELETE"
+	case *pg.Node_MergeStmt:
+		return "MERGE"
 	}
 	return "SELECT"
 }
@@ -80,6 +86,9 @@ func (s *Scope) plan(q *logical.Query) (*plan.Plan, error) {
 }
 
 func (s *Scope) query(ctx context.Context) (pgwire.Result, error) {
+	if result, err := s.runCached(ctx); result != nil || err != nil {
+		return result, err
+	}
 	q, err := s.bindQuery(ctx, s.Node)
 	if err != nil || q == nil {
 		return Done("CREATE TABLE AS"), err
@@ -99,7 +108,15 @@ func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result
 		if err != nil {
 			return nil, err
 		}
-		return s.resultOf(q, done), nil
+		if q.Names == nil {
+			return counted(s.tag(), done.counted), nil
+		}
+		return &returned{tag: s.tag(), columns: columnsOf(q), rows: done.rows}, nil
+	}
+	if inline := p.Inline(); inline != nil && len(inline.Segments()) == 1 && p.Slices[0].Root.EstimatedRows <= maxInlineEstimate {
+		if result, err := s.runInline(ctx, message.Dispatch{Plan: inline}, columnsOf(q)); result != nil || err != nil {
+			return result, err
+		}
 	}
 	if dispatch, err = s.prepare(dispatch); err != nil {
 		return nil, err
@@ -111,15 +128,12 @@ func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result
 	}), nil
 }
 
-func (s *Scope) resultOf(q *logical.Query, done completed) pgwire.Result {
-	tag := commandName(s.Node)
-	if tag == "INSERT" {
-		tag += " 0"
+// tag returns the statement's command tag, but for the count.
+func (s *Scope) tag() string {
+	if s.Node.GetInsertStmt() != nil {
+		return "INSERT 0"
 	}
-	if q.Names == nil {
-		return counted(tag, done.counted)
-	}
-	return &returned{tag: tag, columns: columnsOf(q), rows: done.rows}
+	return commandName(s.Node)
 }
 
 // Arguments computes the parameters of an EXECUTE.

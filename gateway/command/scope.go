@@ -29,11 +29,15 @@ type Scope struct {
 	Env      function.Env
 	Params   []types.Type
 	Values   []types.Value
+	// Cache, if set, lasts from one run of the statement to the next.
+	Cache *PlanCache
 	// InBlock says that the transaction holds more than this statement, and HasQueried that it has read or written.
 	InBlock, HasQueried bool
 
 	// planOnly keeps a statement that is only being explained from creating its table.
 	planOnly bool
+	// taken, if set, collects the locks that the statement asks for.
+	taken *[]takenLock
 	// latest, reading and depth are for Troupe's own statements; see runInternal.
 	latest  bool
 	reading *change
@@ -62,6 +66,9 @@ func (s *Scope) waiting(ctx context.Context, wait func(context.Context) error) e
 }
 
 func (s *Scope) lock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
+	if s.taken != nil {
+		*s.taken = append(*s.taken, takenLock{key, mode})
+	}
 	return s.waiting(ctx, func(ctx context.Context) error { return s.Txn.Lock(ctx, key, mode) })
 }
 
@@ -72,11 +79,16 @@ func (s *Scope) tryLock(ctx context.Context, key catalog.Key, mode lock.Mode) er
 	return s.Txn.Lock(ctx, key, mode)
 }
 
-// binding returns the context in which to bind a query. It locks each relation that the query reads.
-func (s *Scope) binding(ctx context.Context) *bind.Context {
+// noteSchema works out current_schema.
+func (s *Scope) noteSchema() {
 	if schemas := s.searchPath(); len(schemas) > 0 {
 		s.Env.Schema = schemas[0]
 	}
+}
+
+// binding returns the context in which to bind a query. It locks each relation that the query reads.
+func (s *Scope) binding(ctx context.Context) *bind.Context {
+	s.noteSchema()
 	resolve := func(name catalog.Key) (bind.Relation, error) {
 		if s.reading != nil && name.Schema == changesSchema {
 			return s.reading.relation(name.Name), nil

@@ -223,7 +223,7 @@ func (h *heldRows) add(_ context.Context, b *vector.Batch) error {
 }
 
 func (h *heldRows) release() {
-	if h != nil {
+	if h != nil && h.memory != nil {
 		h.batches, h.bytes = nil, 0
 		h.memory.Release()
 	}

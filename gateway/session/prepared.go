@@ -18,6 +18,7 @@ import (
 type prepared struct {
 	parse.Statement
 	params []types.Type
+	cache  command.PlanCache
 }
 
 func (s *statement) prepare(ctx context.Context, stmt *pg.PrepareStmt, scope *command.Scope) (pgwire.Result, error) {
@@ -34,7 +35,7 @@ func (s *statement) prepare(ctx context.Context, stmt *pg.PrepareStmt, scope *co
 	}
 	params, _, err := scope.Describe(ctx)
 	if err == nil {
-		s.prepared[stmt.Name] = &prepared{scope.Statement, params}
+		s.prepared[stmt.Name] = &prepared{Statement: scope.Statement, params: params}
 	}
 	return command.Done("PREPARE"), err
 }
@@ -59,7 +60,7 @@ func (s *session) substitute(ctx context.Context, scope *command.Scope, describi
 			return false, err
 		}
 	}
-	if scope.Params, scope.Source, scope.Node = p.params, p.Source, p.Node; explain != nil {
+	if scope.Params, scope.Source, scope.Node, scope.Cache = p.params, p.Source, p.Node, &p.cache; explain != nil {
 		scope.Node = &pg.Node{Node: &pg.Node_ExplainStmt{ExplainStmt: &pg.ExplainStmt{Query: p.Node, Options: explain.Options}}}
 	}
 	return true, nil

@@ -65,7 +65,7 @@ func (s *session) Parse(text string) ([]pgwire.Statement, error) {
 	parsed, err := parse.Parse(text)
 	statements := make([]pgwire.Statement, len(parsed))
 	for i := range parsed {
-		statements[i] = &statement{s, parsed[i]}
+		statements[i] = &statement{session: s, parsed: parsed[i]}
 	}
 	return statements, err
 }

@@ -19,6 +19,7 @@ import (
 type statement struct {
 	*session
 	parsed parse.Statement
+	cache  command.PlanCache
 }
 
 var (
@@ -43,7 +44,7 @@ func (s *statement) scope(params []types.Type) *command.Scope {
 	frozen := *s.settings
 	return &command.Scope{
 		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local,
-		Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
+		Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
 			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: frozen.Lookup,
 			TransactionStart: types.TimestampOf(s.settings.Local(s.txnStart)), StatementStart: types.TimestampOf(s.settings.Local(time.Now())),

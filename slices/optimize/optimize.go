@@ -36,6 +36,7 @@ type planner struct {
 }
 
 // Plan returns the plan of a query. The root of slice 0 gives the query's output, in order.
+// With no env, what depends on the session or the moment is left to be computed later.
 func Plan(q *logical.Query, cluster Cluster, env *function.Env) (*plan.Plan, error) {
 	q, err := rewrite.Query(q, env)
 	if err != nil {

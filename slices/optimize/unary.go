@@ -68,7 +68,7 @@ func (p *planner) projectedRow(input *plan.Node, exprs []*expr) []*expr {
 	}
 	row := make([]*expr, len(exprs))
 	for i, e := range exprs {
-		if row[i] = rewrite.Simplify(e.Substitute(with), p.env); row[i].Kind != logical.KindConst {
+		if row[i] = rewrite.Simplify(e.Substitute(with), p.env); !p.isConstant(row[i]) {
 			return nil
 		}
 	}

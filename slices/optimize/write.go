@@ -35,7 +35,7 @@ func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
 			input = p.motion(input, &plan.Node{Motion: plan.Explicit, Keys: n.Keys[1:]})
 		}
 	case input.Placement.Suits(table, n.Keys):
-	case isConstantRow(input):
+	case p.isConstantRow(input):
 		// The slice will be dispatched to the one segment that the row belongs to.
 		input.Placement = plan.HashedOn(plan.DistributionKey(table, n.Keys))
 	default:
@@ -50,8 +50,13 @@ func (p *planner) oneSegment(input *plan.Node) *plan.Node {
 	return n
 }
 
-func isConstantRow(n *plan.Node) bool {
-	return n.Op == plan.Values && len(n.Rows) == 1 && !slices.ContainsFunc(n.Rows[0], func(cell *expr) bool { return cell.Kind != logical.KindConst })
+func (p *planner) isConstantRow(n *plan.Node) bool {
+	return n.Op == plan.Values && len(n.Rows) == 1 && !slices.ContainsFunc(n.Rows[0], func(cell *expr) bool { return !p.isConstant(cell) })
+}
+
+// isConstant reports whether an expression that reads no column is a constant or, in a template, will be.
+func (p *planner) isConstant(e *expr) bool {
+	return e.Kind == logical.KindConst || p.env == nil && !pinned(e)
 }
 
 // CheckKeys returns the plan that checks again, on some segments, the keys that a command has written.

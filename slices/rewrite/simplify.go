@@ -18,12 +18,13 @@ const (
 )
 
 // Simplify folds constants and puts an expression in the form that the optimizer recognises.
+// With no env, it folds only immutable functions.
 func Simplify(e *logical.Expr, env *function.Env) *logical.Expr {
 	return (&rewriter{env: env}).simplify(e)
 }
 
 func (r *rewriter) simplify(e *expr) *expr {
-	if e.Kind == logical.KindConst || e.Kind == logical.KindColumn {
+	if e.Kind == logical.KindConst || e.Kind == logical.KindColumn || e.Kind == logical.KindParam {
 		return e
 	}
 	e = e.MapArgs(r.simplify)
@@ -60,7 +61,13 @@ func (r *rewriter) fold(e *expr) *expr {
 	if e.Kind == logical.KindConst || e.Kind == logical.KindColumn || e.Subquery != nil || slices.ContainsFunc(e.Args, variable) || e.Volatile() {
 		return e
 	}
-	value, err := eval.Value(e, r.env)
+	env := r.env
+	if env == nil && e.Kind == logical.KindCall && e.Function().Volatility != function.Immutable {
+		return e
+	} else if env == nil {
+		env = &function.Env{Sleep: func(float64) error { return nil }}
+	}
+	value, err := eval.Value(e, env)
 	if err != nil || len(value.Bytes) > maxFoldedBytes {
 		return e
 	}

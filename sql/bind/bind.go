@@ -47,6 +47,8 @@ type Context struct {
 	Values []types.Value
 	// Describing binds without values, and fills in the Params that are unknown or missing.
 	Describing bool
+	// Incomplete is set if the query, as described, would not be right for every value and at every moment.
+	Incomplete bool
 	// Uses collects the relations that the statement names itself.
 	Uses []catalog.Use
 }

@@ -162,6 +162,7 @@ func (b *binder) resolve(v *pg.RangeVar) (found Relation, width int) {
 
 func (b *binder) virtual(found Relation) *logical.Node {
 	node := &logical.Node{Op: logical.OpValues}
+	b.ctx.Incomplete = true
 	for _, col := range found.Table.Columns {
 		node.Cols = append(node.Cols, b.columns.Computed(col.Type))
 	}

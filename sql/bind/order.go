@@ -106,6 +106,7 @@ func (b *binder) rowCount(node *pg.Node, s *scope, clause string, ifNegative sql
 		b.unsupported(locate(node), "a subquery or outer column in "+clause)
 	}
 	if b.err != nil || b.ctx.Describing {
+		b.ctx.Incomplete = true
 		return ifNull
 	}
 	value, err := eval.Value(e, b.ctx.Env)

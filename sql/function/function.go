@@ -47,6 +47,8 @@ func (c Comparison) String() string { return [...]string{"", "<", "=", "<=", ">"
 
 // Env is what a statement's functions may know of their surroundings. It travels with the plan.
 type Env struct {
+	_ struct{} `cbor:",toarray"`
+
 	Database, User string
 	// Schema is the first schema of the search path that exists, or empty.
 	Schema     string

@@ -30,7 +30,7 @@ const (
 	KindCoalesce
 	// KindLet computes Args[0] once, and then Args[1] with that value as column Col.
 	KindLet
-	// KindParam is parameter number Value.Word of a statement that is being described, not run.
+	// KindParam is parameter number Value.Word of a statement that is being described, or planned before its values are known.
 	KindParam
 	// KindScalar is the one value of Subquery, or NULL if it has no row.
 	KindScalar
