@@ -108,7 +108,7 @@ func (s *Scope) writableAs(ctx context.Context, name catalog.Key, mode lock.Mode
 	found, err := s.table(ctx, name, mode)
 	switch {
 	case sqlerr.Is(err, sqlerr.WrongObjectType):
-		return nil, sqlerr.Unsupported("writing to a view")
+		return nil, sqlerr.Unsupported("writing to \"%s\", which is not a table,", name.Name)
 	case err != nil:
 		return nil, err
 	case !s.latest && s.Txn.AsOfSnapshot(found).Table.Generation != found.Table.Generation:

@@ -7,6 +7,7 @@ import (
 	"troupe/slices/hashtable"
 	"troupe/slices/plan"
 	"troupe/sql/eval"
+	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -24,16 +25,41 @@ func (q *QE) filter(n *plan.Node, out emit) error {
 	})
 }
 
+// sessionCalls counts the calls that may change the session's state or see it change, as those on sequences do.
+func sessionCalls(exprs []*logical.Expr) (calls int) {
+	(&logical.Expr{Args: exprs}).Contains(func(e *logical.Expr) bool {
+		if e.Kind == logical.KindCall && e.Function().OnCoordinator && e.Function().Volatility == function.Volatile {
+			calls++
+		}
+		return false
+	})
+	return calls
+}
+
+// rowByRow splits batches, for expressions that must finish one row before they start the next.
+func rowByRow(out emit) emit {
+	return func(b *vector.Batch) (err error) {
+		for row := 0; row < b.Rows && err == nil; row++ {
+			err = out(b.View(row, row+1))
+		}
+		return err
+	}
+}
+
 func (q *QE) project(n *plan.Node, out emit) error {
 	exprs := eval.CompileList(n.Exprs(), n.Input().Output, &q.Env)
 	var result vector.Batch
-	return q.run(n.Input(), func(b *vector.Batch) (err error) {
+	compute := func(b *vector.Batch) (err error) {
 		if result.Cols, err = exprs.Eval(b); err != nil {
 			return err
 		}
 		result.Rows = b.Rows
 		return out(&result)
-	})
+	}
+	if sessionCalls(n.Exprs()) > 1 {
+		compute = rowByRow(compute)
+	}
+	return q.run(n.Input(), compute)
 }
 
 func (q *QE) expand(n *plan.Node, out emit) error {

@@ -62,7 +62,11 @@ func Plan(q *logical.Query, cluster Cluster, env *function.Env) (*plan.Plan, err
 			return nil, err
 		}
 	}
-	return p.cut(root), nil
+	cut := p.cut(root)
+	if env != nil {
+		err = cut.VerifySlices()
+	}
+	return cut, err
 }
 
 // Analyze returns the plan that measures a table where it is stored.

@@ -35,7 +35,7 @@ func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
 			input = p.motion(input, &plan.Node{Motion: plan.Explicit, Keys: n.Keys[1:]})
 		}
 	case input.Placement.Suits(table, n.Keys):
-	case p.isConstantRow(input):
+	case p.isConstantRow(input) && p.isWholeStatement(n):
 		// The slice will be dispatched to the one segment that the row belongs to.
 		input.Placement = plan.HashedOn(plan.DistributionKey(table, n.Keys))
 	default:
@@ -48,6 +48,15 @@ func (p *planner) oneSegment(input *plan.Node) *plan.Node {
 	n := p.above(input, &plan.Node{Op: plan.OneSegment}, input.EstimatedRows, 0)
 	n.Placement = plan.Placement{Locus: plan.Strewn}
 	return n
+}
+
+// isWholeStatement reports whether nothing but projections lies above a node, so that it decides where its slice runs.
+func (p *planner) isWholeStatement(n *logical.Node) bool {
+	top := p.query.Root
+	for top.Op == logical.OpProject {
+		top = top.Input()
+	}
+	return top == n
 }
 
 func (p *planner) isConstantRow(n *plan.Node) bool {

@@ -101,3 +101,15 @@ func DistributionKey(table *catalog.Table, cols []logical.ColumnID) []logical.Co
 	}
 	return key
 }
+
+// VerifySlices checks that a constant row which is taken to be on one segment is not computed on several.
+func (p *Plan) VerifySlices() (err error) {
+	for at, slice := range p.Slices {
+		slice.Root.Walk(func(n *Node) {
+			if n.Op == Values && n.Placement.Partitioned() && len(slice.Segments) > 1 {
+				err = fmt.Errorf("invalid plan: slice %d would repeat a row on every segment", at)
+			}
+		})
+	}
+	return err
+}

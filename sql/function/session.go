@@ -36,8 +36,8 @@ func init() {
 		return types.TimestampOf(time.Now()), nil
 	})).infallible().withVolatility(Volatile)
 
-	define("current_setting", types.Text, readSettings, types.Text).withVolatility(Stable)
-	define("current_setting", types.Text, readSettings, types.Text, types.Bool).withVolatility(Stable)
+	define("current_setting", types.Text, readSettings, types.Text).withVolatility(Stable).OnCoordinator = true
+	define("current_setting", types.Text, readSettings, types.Text, types.Bool).withVolatility(Stable).OnCoordinator = true
 	// PostgreSQL's pg_sleep returns void, which prints as an empty string.
 	define("pg_sleep", types.Text, perRow(asText, func(c *Call, row int) ([]byte, error) {
 		if seconds := c.Args[0].Floats()[row]; seconds > 0 {
@@ -60,9 +60,6 @@ func defineFromEnv(name string, result types.Type, read func(*Env) types.Value) 
 }
 
 func readSettings(c *Call) error {
-	if c.Env.Setting == nil {
-		return sqlerr.Unsupported("current_setting on a segment")
-	}
 	for row := range c.Rows {
 		name := string(c.text(0, row))
 		switch value, ok := c.Env.Setting(name); {
