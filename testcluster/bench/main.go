@@ -1,4 +1,5 @@
 // Bench times Troupe against DuckDB on TPC-H, and checks every answer against DuckDB's.
+// It also runs pgbench on Troupe and on PostgreSQL.
 // It is a module of its own so that DuckDB never enters the product, and it reaches Troupe only
 // as a user would: through the binary and PostgreSQL's protocol. See docs/benchmarks.md.
 package main
@@ -10,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,6 +19,8 @@ import (
 )
 
 type options struct {
+	suite       string
+	seconds     int
 	scale       float64
 	segments    numberList
 	queries     numberList
@@ -39,7 +43,7 @@ func main() {
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err = run(ctx, tpch, opts)
+	err = run(ctx, opts)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -49,6 +53,8 @@ func main() {
 
 func parseOptions() (options, error) {
 	o := options{segments: numberList{4}}
+	flag.StringVar(&o.suite, "suite", "all", "what to run: tpch, pgbench or all")
+	flag.IntVar(&o.seconds, "seconds", 5, "length of each of pgbench's three runs of a script")
 	flag.Float64Var(&o.scale, "sf", 1, "scale `factor`")
 	flag.Var(&o.segments, "segments", "segment `counts` to run, such as 1,3,7")
 	flag.Var(&o.queries, "queries", "query `numbers` to run, such as 1,9 (default all)")
@@ -59,11 +65,20 @@ func parseOptions() (options, error) {
 	flag.IntVar(&o.port, "port", 0, "Troupe's port (default: a free one)")
 	flag.StringVar(&o.memory, "memory", "", "Troupe's memory `size`, such as 2GB")
 	flag.StringVar(&o.cpuProfile, "cpuprofile", "", "write Troupe's CPU profile to `file`")
-	flag.StringVar(&o.postgresBin, "postgres", "", "also time the load on the PostgreSQL in `bindir`")
+	flag.StringVar(&o.postgresBin, "postgres", "", "compare the load and pgbench with the PostgreSQL in `bindir` (default: that of pg_config, if it has a server)")
 	flag.StringVar(&o.keepDir, "keep", "", "keep the loaded clusters under `dir`, and reuse them")
 	flag.StringVar(&o.dumpDir, "dump", "", "write the schema, load script and queries to `dir`, and exit")
 	flag.Parse()
+	if o.checkOnly || o.dumpDir != "" || len(o.queries) > 0 {
+		o.suite = "tpch"
+	} else if o.postgresBin == "" {
+		o.postgresBin = findPostgres()
+	}
 	switch {
+	case !slices.Contains([]string{"tpch", "pgbench", "all"}, o.suite):
+		return o, fmt.Errorf("there is no suite %q", o.suite)
+	case o.suite == "pgbench" && o.postgresBin == "":
+		return o, errors.New("pgbench needs a PostgreSQL; name one with -postgres")
 	case flag.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flag.Arg(0))
 	case !(o.scale > 0):

@@ -10,9 +10,20 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
+
+// findPostgres returns the folder of an installed PostgreSQL's programs, or nothing.
+func findPostgres() string {
+	output, err := exec.Command("pg_config", "--bindir").Output()
+	dir := strings.TrimSpace(string(output))
+	if _, missing := os.Stat(filepath.Join(dir, "initdb")); err != nil || missing != nil {
+		return ""
+	}
+	return dir
+}
 
 // timePostgresLoad copies the tables into a scratch PostgreSQL with default settings and no indexes.
 func timePostgresLoad(ctx context.Context, binDir string, tables []table) (time.Duration, error) {

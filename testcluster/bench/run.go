@@ -20,7 +20,32 @@ type benchmark struct {
 	postgresLoad time.Duration   // Zero if it was not measured.
 }
 
-func run(ctx context.Context, s suite, opts options) error {
+func run(ctx context.Context, opts options) error {
+	scratch, err := os.MkdirTemp("", "troupe-bench-")
+	if err != nil {
+		return err
+	}
+	defer removeScratch(scratch)
+	if opts.troupe == "" && opts.dumpDir == "" {
+		opts.troupe = filepath.Join(scratch, "troupe")
+		if err := buildTroupe(ctx, opts.troupe); err != nil {
+			return err
+		}
+	}
+	if opts.suite != "pgbench" {
+		err = runSuite(ctx, tpch, opts, scratch)
+	}
+	switch {
+	case opts.suite == "tpch" || ctx.Err() != nil:
+	case opts.postgresBin == "":
+		fmt.Println("\npgbench is left out: it needs a PostgreSQL, which -postgres names.")
+	default:
+		err = errors.Join(err, runPgbench(ctx, opts, scratch))
+	}
+	return err
+}
+
+func runSuite(ctx context.Context, s suite, opts options, scratch string) error {
 	data, err := openDataset(ctx, s, opts.scale)
 	if err != nil {
 		return err
@@ -33,12 +58,7 @@ func run(ctx context.Context, s suite, opts options) error {
 	if opts.dumpDir != "" {
 		return data.dump(opts.dumpDir, b.queries)
 	}
-	scratch, err := os.MkdirTemp("", "troupe-bench-")
-	if err != nil {
-		return err
-	}
-	defer removeScratch(scratch)
-	if err := b.prepare(ctx, scratch); err != nil {
+	if err := b.prepare(ctx); err != nil {
 		return err
 	}
 	var failures []error
@@ -55,13 +75,7 @@ func run(ctx context.Context, s suite, opts options) error {
 }
 
 // prepare does all the other work before Troupe starts, so that none of it competes for the cores.
-func (b *benchmark) prepare(ctx context.Context, scratch string) (err error) {
-	if b.opts.troupe == "" {
-		b.opts.troupe = filepath.Join(scratch, "troupe")
-		if err := buildTroupe(ctx, b.opts.troupe); err != nil {
-			return err
-		}
-	}
+func (b *benchmark) prepare(ctx context.Context) (err error) {
 	for _, q := range b.queries {
 		if b.answers[q.number], err = referenceAnswer(ctx, b.data.duck, q.text); err != nil {
 			return fmt.Errorf("query %d on DuckDB: %w", q.number, err)
