@@ -47,7 +47,7 @@ func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pg
 
 // Run runs a statement until its columns are known, or to its end if it gives no rows.
 func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
-	s.offerSequences()
+	s.offerCatalog()
 	switch n := s.Node.Node.(type) {
 	case *pg.Node_LockStmt:
 		return Done("LOCK TABLE"), s.lockTables(ctx, n.LockStmt)

@@ -58,7 +58,7 @@ func keyword(kind pg.ObjectType) string {
 // put creates or replaces an object whose name is locked.
 func (s *Scope) put(object *catalog.Object) {
 	s.Txn.Change(catalog.Change{Key: object.Key, Object: object})
-	s.offerSequences()
+	s.offerCatalog()
 }
 
 // current returns an object as it is now.

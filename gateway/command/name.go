@@ -57,6 +57,30 @@ func (n names) lookUp(name catalog.Key) *catalog.Object {
 	return nil
 }
 
+// RelationID implements function.Relations.
+func (n names) RelationID(text string) (uint32, error) {
+	name, err := parseName(text)
+	if err = firstError(err, checkDatabase(name, n.database)); err != nil {
+		return 0, err
+	} else if found := n.lookUp(name); found != nil {
+		return uint32(found.ID), nil
+	}
+	return 0, undefinedRelation(name)
+}
+
+// RelationName implements function.Relations.
+func (n names) RelationName(id uint32) string {
+	for _, object := range n.catalog.Inside(catalog.Key{Database: n.database}) {
+		if object.ID != uint64(id) || object.Key.Name == "" {
+			continue
+		} else if n.lookUp(catalog.Key{Name: object.Key.Name}) == object {
+			return parse.QuoteIdentifier(object.Key.Name)
+		}
+		return qualified(object.Key)
+	}
+	return ""
+}
+
 func (s *Scope) schemaKey(name string) catalog.Key {
 	return catalog.Key{Database: s.Env.Database, Schema: name}
 }
@@ -120,7 +144,7 @@ func withArticle(kind string) string {
 }
 
 func (s *Scope) virtual(ctx context.Context, name catalog.Key) (bind.Relation, bool) {
-	found, ok := s.Server.Find(ctx, s.Env.Database, name.Name)
+	found, ok := sysview.Reader{Server: s.Server, Catalog: s.Txn.Catalog(), Database: s.Env.Database}.Find(ctx, name.Name)
 	return found, ok && (name.Schema == "" || name.Schema == sysview.Schema)
 }
 
@@ -147,7 +171,7 @@ func (s *Scope) objectLockedBy(ctx context.Context, name catalog.Key, acquire fu
 		}
 		if s.Txn.Catalog() != visible.catalog {
 			visible = s.names()
-			s.offerSequences()
+			s.offerCatalog()
 		}
 		if found = visible.lookUp(name); found != nil && found.Key == locked {
 			return found, nil

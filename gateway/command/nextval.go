@@ -45,9 +45,10 @@ type sequences struct {
 
 func (s *Scope) counters() *coordinator.Counters { return s.Server.Node.Coordinator.Counters }
 
-// offerSequences lets the statement's functions see the sequences of the present catalog.
-func (s *Scope) offerSequences() {
-	s.Env.Sequences = &sequences{s.names(), s.counters(), &s.Local.drawn, s.Settings.Enabled("transaction_read_only")}
+// offerCatalog lets the statement's functions see the relations and sequences of the present catalog.
+func (s *Scope) offerCatalog() {
+	visible := s.names()
+	s.Env.Relations, s.Env.Sequences = visible, &sequences{visible, s.counters(), &s.Local.drawn, s.Settings.Enabled("transaction_read_only")}
 }
 
 func parseName(text string) (catalog.Key, error) {

@@ -138,7 +138,7 @@ func (s *Scope) tag() string {
 
 // Arguments computes the parameters of an EXECUTE.
 func (s *Scope) Arguments(ctx context.Context, given []*pg.Node, params []types.Type) ([]types.Value, error) {
-	s.offerSequences()
+	s.offerCatalog()
 	return bind.Arguments(s.binding(ctx), given, params)
 }
 

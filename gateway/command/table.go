@@ -115,6 +115,8 @@ func checkTableColumns(columns []catalog.Column) error {
 	for _, col := range columns {
 		if col.Name == bind.SegmentColumnName {
 			return sqlerr.New(sqlerr.DuplicateColumn, "column name \"%s\" conflicts with a system column name", col.Name)
+		} else if col.Type == types.Regclass {
+			return sqlerr.Unsupported("a column of type regclass")
 		} else if col.Type.OID == types.UnknownOID {
 			return sqlerr.New(sqlerr.InvalidTableDefinition, "column \"%s\" has pseudo-type unknown", col.Name)
 		}

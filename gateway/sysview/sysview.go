@@ -28,24 +28,37 @@ type Server struct {
 	Port int
 }
 
+// Reader is a transaction's view of a server.
+type Reader struct {
+	Server
+	Catalog  *catalog.Catalog
+	Database string
+}
+
 type row = []types.Value
 
 type view struct {
 	columns []catalog.Column
-	rows    func(Server, context.Context) []row
+	rows    func(Reader, context.Context) []row
 }
 
 var views = map[string]view{
 	"gp_segment_configuration": {
 		slices.Concat(columns(types.Int2, "dbid content"), columns(types.Text, "role preferred_role mode status"),
 			columns(types.Int4, "port"), columns(types.Text, "hostname address datadir")),
-		Server.segments,
+		Reader.segments,
 	},
+	"pg_class": {
+		slices.Concat(columns(types.ObjectID, "oid"), columns(types.Text, "relname"), columns(types.ObjectID, "relnamespace"),
+			columns(types.Text, "relkind relpersistence"), columns(types.Bool, "relhasindex")),
+		Reader.classes,
+	},
+	"pg_namespace": {slices.Concat(columns(types.ObjectID, "oid"), columns(types.Text, "nspname")), Reader.namespaces},
 	"troupe_gangs": {
 		slices.Concat(columns(types.Int8, "query_id"), columns(types.Int4, "pid"), columns(types.Text, "usename datname query"),
 			columns(types.Float8, "seconds"), columns(types.Int4, "slice"), columns(types.Text, "slice_kind"), columns(types.Int4, "segment"),
 			columns(types.Text, "state"), columns(types.Int8, "rows_in rows_out peak_bytes")),
-		Server.gangs,
+		Reader.gangs,
 	},
 }
 
@@ -56,36 +69,36 @@ func columns(t types.Type, names string) (all []catalog.Column) {
 	return all
 }
 
-// Find returns a virtual table as seen from a database.
-func (s Server) Find(ctx context.Context, database, name string) (bind.Relation, bool) {
+// Find returns a virtual table.
+func (r Reader) Find(ctx context.Context, name string) (bind.Relation, bool) {
 	v, ok := views[name]
 	if !ok {
 		return bind.Relation{}, false
 	}
-	object := &catalog.Object{Key: catalog.Key{Database: database, Schema: Schema, Name: name}, Table: &catalog.Table{Name: name, Columns: v.columns}}
-	return bind.Relation{Object: object, Rows: func() []row { return v.rows(s, ctx) }}, true
+	object := &catalog.Object{Key: catalog.Key{Database: r.Database, Schema: Schema, Name: name}, Table: &catalog.Table{Name: name, Columns: v.columns}}
+	return bind.Relation{Object: object, Rows: func() []row { return v.rows(r, ctx) }}, true
 }
 
 func number[N int | int32 | int64 | uint64](n N) types.Value { return types.IntValue(int64(n)) }
 
-func (s Server) segments(ctx context.Context) (rows []row) {
-	text, answers := types.TextValue, s.Node.Dispatcher.Inspect(ctx)
-	for content := plan.Coordinator; content < len(s.Node.Coordinator.Segments); content++ {
+func (r Reader) segments(ctx context.Context) (rows []row) {
+	text, answers := types.TextValue, r.Node.Dispatcher.Inspect(ctx)
+	for content := plan.Coordinator; content < len(r.Node.Coordinator.Segments); content++ {
 		status := "d"
 		if slices.ContainsFunc(answers, func(a message.Answer) bool { return a.Segment == content }) {
 			status = "u"
 		}
 		rows = append(rows, row{
 			number(content + 2), number(content), text("p"), text("p"), text("n"), text(status),
-			number(s.Port), text(s.Host), text(s.Host), text(s.Node.SegmentDir(content)),
+			number(r.Port), text(r.Host), text(r.Host), text(r.Node.SegmentDir(content)),
 		})
 	}
 	return rows
 }
 
-func (s Server) gangs(ctx context.Context) (rows []row) {
+func (r Reader) gangs(ctx context.Context) (rows []row) {
 	text := types.TextValue
-	for _, q := range s.Node.Dispatcher.Queries(ctx) {
+	for _, q := range r.Node.Dispatcher.Queries(ctx) {
 		seconds := types.FloatValue(time.Since(q.Started).Seconds())
 		for _, qe := range q.QEs {
 			rows = append(rows, row{

@@ -38,6 +38,8 @@ func Type(name *pg.TypeName) (types.Type, error) {
 func (b *binder) convert(e *logical.Expr, to types.Type, context function.Coercion, at int32) *logical.Expr {
 	switch {
 	case e.Type.OID == to.OID:
+	case e.Type == types.Unknown && to == types.Regclass:
+		return b.convert(b.settle(e), to, context, at)
 	case e.Type == types.Unknown:
 		e = b.typeLiteral(e, to, at)
 	default:

@@ -61,6 +61,8 @@ type Env struct {
 	Setting func(name string) (value string, ok bool) `cbor:"-"`
 	// Sequences is nil on segments.
 	Sequences Sequences `cbor:"-"`
+	// Relations is nil on segments too.
+	Relations Relations `cbor:"-"`
 	// Sleep waits without holding a worker, and fails if the statement is cancelled.
 	// With a zero duration it only checks for cancellation, which a long kernel should do.
 	Sleep func(seconds float64) error `cbor:"-"`

@@ -25,7 +25,7 @@ func categoryOf(oid types.OID) category {
 	switch oid {
 	case types.BoolOID:
 		return booleanCategory
-	case types.Int2OID, types.Int4OID, types.Int8OID, types.Float4OID, types.Float8OID, types.NumericOID:
+	case types.Int2OID, types.Int4OID, types.Int8OID, types.Float4OID, types.Float8OID, types.NumericOID, types.ObjectIDOID, types.RegclassOID:
 		return numberCategory
 	case types.TextOID, types.VarcharOID, types.CharOID:
 		return stringCategory

@@ -48,6 +48,8 @@ func ParseBinary(t Type, data []byte) (Value, error) {
 		word = word<<8 | int64(b)
 	}
 	switch {
+	case t.OID == ObjectIDOID:
+		return IntValue(int64(uint32(word))), nil
 	case t.OID == BoolOID:
 		return BoolValue(word != 0), nil
 	case t.OID == Float4OID:
@@ -69,7 +71,9 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 		return append(dst, byte(v.Word))
 	case Int2OID:
 		return binary.BigEndian.AppendUint16(dst, uint16(v.Word))
-	case Int4OID, DateOID:
+	case RegclassOID:
+		return append(dst, v.Bytes[:regclassIDBytes]...)
+	case Int4OID, DateOID, ObjectIDOID:
 		return binary.BigEndian.AppendUint32(dst, uint32(v.Word))
 	case Float4OID:
 		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float())))

@@ -28,13 +28,15 @@ var descriptions = map[OID]description{
 	DateOID:      {"date", "date", 4},
 	TimestampOID: {"timestamp", "timestamp without time zone", 8},
 	IntervalOID:  {"interval", "interval", 16},
+	ObjectIDOID:  {"oid", "oid", 4},
+	RegclassOID:  {"regclass", "regclass", 4},
 	UnknownOID:   {"unknown", "unknown", -2},
 }
 
 // missingTypes are PostgreSQL's types that Troupe lacks.
 var missingTypes = strings.Fields(`aclitem bigserial bit box bytea char cid cidr circle datemultirange daterange
 	inet int2vector int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8
-	money name nummultirange numrange oid oidvector path pg_lsn pg_snapshot point polygon record refcursor regclass
+	money name nummultirange numrange oidvector path pg_lsn pg_snapshot point polygon record refcursor
 	regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype
 	serial serial2 serial4 serial8 smallserial tid time timestamptz timetz tsmultirange tsquery tsrange
 	tstzmultirange tstzrange tsvector txid_snapshot unknown uuid varbit void xid xid8 xml`)

@@ -31,6 +31,10 @@ func Parse(t Type, text []byte) (Value, error) {
 
 func parse(t Type, text []byte) (Value, error) {
 	switch t.OID {
+	case ObjectIDOID:
+		return parseObjectID(text)
+	case RegclassOID:
+		return Null, sqlerr.Unsupported("a regclass from the client; send its name as text")
 	case BoolOID:
 		b, err := parseBool(text)
 		return BoolValue(b), err
@@ -71,7 +75,9 @@ func AppendText(dst []byte, t Type, v Value) []byte {
 	switch t.OID {
 	case BoolOID:
 		return append(dst, "ft"[v.Word])
-	case Int2OID, Int4OID, Int8OID:
+	case RegclassOID:
+		return append(dst, v.Bytes[regclassIDBytes:]...)
+	case Int2OID, Int4OID, Int8OID, ObjectIDOID:
 		return strconv.AppendInt(dst, v.Word, 10)
 	case Float4OID, Float8OID:
 		return appendFloat(dst, t, v.Float())

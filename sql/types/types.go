@@ -79,7 +79,7 @@ func (t Type) Class() Class {
 		return ClassFloat
 	case NumericOID:
 		return ClassNumeric
-	case TextOID, VarcharOID, UnknownOID:
+	case TextOID, VarcharOID, UnknownOID, RegclassOID:
 		return ClassText
 	case CharOID:
 		return ClassPadded

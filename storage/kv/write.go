@@ -21,6 +21,8 @@ const (
 	reservedPrefix      = "!badger!"
 )
 
+const patience = 3 * time.Millisecond
+
 type change struct {
 	key, value []byte
 	deletes    bool
@@ -29,6 +31,9 @@ type change struct {
 // Batch is a list of changes that take effect together, in order. Its zero value is empty.
 // It keeps the slices that it is given, which must not change until Write returns.
 type Batch struct {
+	// Patient says that the batch may wait a moment, to share the sync of one that is in a hurry.
+	Patient bool
+
 	changes   []change
 	sizeBytes int
 }
@@ -91,6 +96,13 @@ func (s *Store) Write(b *Batch) error {
 	s.mu.Lock()
 	s.waiting = append(s.waiting, r)
 	s.mu.Unlock()
+	if b.Patient {
+		select {
+		case err := <-r.done:
+			return err
+		case <-time.After(patience):
+		}
+	}
 	for {
 		select {
 		case err := <-r.done:

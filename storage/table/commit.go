@@ -38,7 +38,10 @@ func (s *Store) Commit(xid snapshot.XID) error {
 		var batch kv.Batch
 		batch.Set(committedKey.key(uint64(xid)), newValue())
 		if txn.prepared {
+			// The coordinator's record has decided, so nobody need wait for this one.
+			batch.Patient = true
 			batch.Delete(preparedKey.key(uint64(xid)))
+			txn.showCommitted()
 		} else if txn.marked {
 			batch.Delete(runningKey.key(uint64(xid)))
 		}
@@ -47,12 +50,17 @@ func (s *Store) Commit(xid snapshot.XID) error {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		txn.committed.Store(true)
-		close(txn.ended)
+		txn.showCommitted()
 		s.outcomes[xid] = true
 		s.forget(txn)
 		return nil
 	})
+}
+
+func (txn *transaction) showCommitted() {
+	if !txn.committed.Swap(true) {
+		close(txn.ended)
+	}
 }
 
 // forget leaves of an ended transaction only the outcome that its rows point to. The caller holds both locks.
@@ -65,7 +73,7 @@ func (s *Store) forget(txn *transaction) {
 func (s *Store) towardsCommit(xid snapshot.XID, step func(*transaction) error) error {
 	if txn := s.lock(xid); txn != nil {
 		defer txn.mu.Unlock()
-		if txn.wrote && !txn.hasEnded() {
+		if txn.wrote && !txn.aborted.Load() && !s.Committed(xid) {
 			s.mu.Lock()
 			txn.mayCommit = true
 			s.mu.Unlock()
@@ -92,7 +100,7 @@ func (s *Store) Abort(xid snapshot.XID) error {
 		txn.mu.Lock()
 		defer txn.mu.Unlock()
 	}
-	if s.Committed(xid) {
+	if s.Committed(xid) || txn != nil && txn.committed.Load() {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot abort transaction %d, which has committed", xid)
 	} else if txn == nil {
 		return nil

@@ -53,7 +53,7 @@ func (s *Store) advance(horizon snapshot.XID) (all bool, err error) {
 	for _, xid := range abandoned {
 		err = errors.Join(err, s.Abort(xid))
 	}
-	eraser := eraser{records: s.records}
+	eraser := eraser{records: s.records, batch: kv.Batch{Patient: true}}
 	for _, xid := range committed {
 		_ = eraser.erase(committedKey.key(uint64(xid))) // The flush reports it.
 	}

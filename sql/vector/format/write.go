@@ -16,6 +16,10 @@ func Writer(t types.Type, binary bool) func(dst []byte, v *vector.Vector, row in
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			return types.DecodeDuration(v.Bytes(row)).Append(dst)
 		}
+	case t == types.Regclass && binary:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendBinary(dst, t, v.Value(row)) }
+	case t == types.Regclass:
+		return func(dst []byte, v *vector.Vector, row int) []byte { return types.AppendText(dst, t, v.Value(row)) }
 	case class > types.ClassNumeric:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return append(dst, v.Bytes(row)...) }
 	case binary:
