@@ -1,12 +1,12 @@
 -- Relations by oid and by name.
-create schema other;
-create table t (a int primary key) distributed by (a);
-create table other."T" (a int) distributed by (a);
-create view v as select * from t;
-create sequence s;
-select c.oid::regclass, n.nspname, c.relkind, c.relhasindex from pg_class c join pg_namespace n on n.oid = c.relnamespace
-where n.nspname in ('public', 'other') order by c.oid::regclass::text;
-select relkind from pg_catalog.pg_class where oid = 'other."T"'::pg_catalog.regclass;
-select 0::regclass, 4000000000::oid::regclass, '-1'::oid, 't'::regclass = 'public.t'::regclass;
-select 'nothing'::regclass;
-select 5000000000::oid;
+CREATE SCHEMA other;
+CREATE TABLE t (a int PRIMARY KEY) DISTRIBUTED BY (a);
+CREATE TABLE other."T" (a int) DISTRIBUTED BY (a);
+CREATE VIEW v AS SELECT * FROM t;
+CREATE SEQUENCE s;
+SELECT c.oid::regclass::text AS name, n.nspname::text, c.relkind::text, c.relhasindex FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE n.nspname IN ('public', 'other') ORDER BY c.relname;
+SELECT relkind::text FROM pg_catalog.pg_class WHERE oid = 'other."T"'::pg_catalog.regclass;
+COPY (SELECT 0::regclass, 4000000000::oid::regclass, '-1'::oid, 't'::regclass = 'public.t'::regclass, 'public.v'::regclass) TO STDOUT;
+SELECT 'nothing'::regclass::text;
+SELECT 5000000000::oid;
