@@ -122,7 +122,8 @@ func (q *QE) run(n *plan.Node, out emit) error {
 		if counter.Rows.Add(int64(b.Rows)) == int64(b.Rows) {
 			counter.FirstRow.Store(int64(time.Since(q.started)))
 		}
-		return out(b)
+		// Rows may share one wide value, as after a join, and whoever copies them copies it for each.
+		return b.Split(out)
 	})
 	counter.End.Store(int64(time.Since(q.started)))
 	return err

@@ -49,13 +49,19 @@ func rowByRow(out emit) emit {
 func (q *QE) project(n *plan.Node, out emit) error {
 	exprs := eval.CompileList(n.Exprs(), n.Input().Output, &q.Env)
 	var result vector.Batch
-	compute := func(b *vector.Batch) (err error) {
-		if result.Cols, err = exprs.Eval(b); err != nil {
-			return err
+	memory := q.Task.Reserve()
+	defer memory.Release()
+	pass := func(b *vector.Batch, values []*vector.Vector) error {
+		// Only a single row can be over the allowance that every operator has for a batch.
+		if excess := exprs.BuiltBytes() - vector.BatchBytes; excess > 0 {
+			if err := memory.Resize(int64(excess)); err != nil {
+				return err
+			}
 		}
-		result.Rows = b.Rows
+		result = vector.Batch{Rows: b.Rows, Cols: values}
 		return out(&result)
 	}
+	compute := func(b *vector.Batch) error { return exprs.Each(b, pass) }
 	if sessionCalls(n.Exprs()) > 1 {
 		compute = rowByRow(compute)
 	}
@@ -69,7 +75,7 @@ func (q *QE) expand(n *plan.Node, out emit) error {
 	result := &vector.Batch{Cols: append(slices.Clip(repeated.Cols), series)}
 	var sources vector.Selection
 	args := make([]types.Value, len(call.Args))
-	return q.run(n.Input(), func(b *vector.Batch) error {
+	expandRows := func(b *vector.Batch, columns []*vector.Vector) (err error) {
 		flush := func() error {
 			repeated.Gather(b, sources)
 			result.Rows = len(sources)
@@ -78,7 +84,6 @@ func (q *QE) expand(n *plan.Node, out emit) error {
 			sources = sources[:0]
 			return err
 		}
-		columns, err := argExprs.Eval(b)
 		for row := 0; row < b.Rows && err == nil; row++ {
 			for i, column := range columns {
 				args[i] = column.Value(row)
@@ -101,7 +106,8 @@ func (q *QE) expand(n *plan.Node, out emit) error {
 			return err
 		}
 		return flush()
-	})
+	}
+	return q.run(n.Input(), func(b *vector.Batch) error { return argExprs.Each(b, expandRows) })
 }
 
 func (q *QE) appendInputs(n *plan.Node, out emit) error {

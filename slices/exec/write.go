@@ -104,20 +104,17 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 	defer memory.Release()
 	choose, repeats, checks := q.chooser(n), q.newRepeatFinder(n), eval.CompileList(n.Conds, n.Output, &q.Env)
 	columns, buffer := newPicker(n.Output, n.Cols), q.newBatch(n.Output)
+	check := func(b *vector.Batch, outcomes []*vector.Vector) error { return checkRows(t, columns.from(b), outcomes) }
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
 		if rows = repeats.firstOnly(b, rows); err != nil || len(rows) == 0 {
 			return err
 		}
 		b = subset(buffer, b, rows)
-		outcomes, err := checks.Eval(b)
-		if err != nil {
+		if err := checks.Each(b, check); err != nil {
 			return err
 		}
 		values := columns.from(b)
-		if err := checkRows(t, values, outcomes); err != nil {
-			return err
-		}
 		collector.Add(&vector.Batch{Rows: b.Rows, Cols: values.Cols[:len(t.Columns)]})
 		if err := cmp.Or(writer.Append(values), memory.Resize(writer.SizeBytes()+repeats.sizeBytes())); err != nil {
 			return err

@@ -11,28 +11,34 @@ type call struct {
 	fn   *function.Func
 	args *List
 	call function.Call
+	// replay is set for a volatile function.
+	replay *replay
 
 	present, spread vector.Selection
 	packed          []*vector.Vector
 	out             vector.Vector
 }
 
-func compileCall(e *logical.Expr, layout Layout, env *function.Env) Expr {
+func compileCall(e *logical.Expr, layout Layout, p *program) evaluator {
 	fn := e.Function()
 	if fn.Relabels {
-		return Compile(e.Args[0], layout, env)
+		return compile(e.Args[0], layout, p)
 	}
-	c := &call{fn: fn, args: CompileList(e.Args, layout, env)}
-	c.call = function.Call{Env: env, Result: e.Type, Out: vector.New(e.Type.Class())}
+	c := &call{fn: fn, args: compileList(e.Args, layout, p)}
+	c.call = function.Call{Env: p.env, Result: e.Type, Out: vector.New(e.Type.Class())}
 	for _, arg := range e.Args {
 		c.call.ArgTypes = append(c.call.ArgTypes, arg.Type)
 		c.packed = append(c.packed, new(vector.Vector))
+	}
+	if fn.Volatility == function.Volatile {
+		c.replay = &replay{results: vector.Vector{Class: e.Type.Class()}, args: make([]vector.Vector, len(e.Args))}
+		p.replays = append(p.replays, c.replay)
 	}
 	return c
 }
 
 func (c *call) Eval(b *vector.Batch) (*vector.Vector, error) {
-	args, err := c.args.Eval(b)
+	args, err := c.args.eval(b)
 	if err != nil {
 		return nil, err
 	}
@@ -60,12 +66,23 @@ func (c *call) Eval(b *vector.Batch) (*vector.Vector, error) {
 }
 
 func (c *call) run(args []*vector.Vector, rows int) (*vector.Vector, error) {
+	if c.replay != nil && rows > 0 {
+		return c.replay.run(c, args, rows)
+	}
+	c.call.Room = c.args.room()
+	if err := c.runKernel(args, rows); err != nil {
+		return nil, err
+	}
+	return c.call.Out, c.args.charge(c.call.Out.OwnHeapBytes())
+}
+
+func (c *call) runKernel(args []*vector.Vector, rows int) error {
 	c.call.Args, c.call.Rows = args, rows
 	c.call.Out.Reset(rows)
 	if rows == 0 {
-		return c.call.Out, nil
+		return nil
 	}
-	return c.call.Out, c.fn.Kernel(&c.call)
+	return c.fn.Kernel(&c.call)
 }
 
 func anyNulls(vectors []*vector.Vector) bool {

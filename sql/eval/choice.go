@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -9,6 +8,7 @@ import (
 
 // choice is CASE or COALESCE: each row takes its value from the first arm that claims it.
 type choice struct {
+	*program
 	arms     []arm
 	coalesce bool
 
@@ -21,15 +21,15 @@ type arm struct {
 	result *partial
 }
 
-func compileChoice(e *logical.Expr, layout Layout, env *function.Env) Expr {
-	c := &choice{coalesce: e.Kind == logical.KindCoalesce}
+func compileChoice(e *logical.Expr, layout Layout, p *program) evaluator {
+	c := &choice{program: p, coalesce: e.Kind == logical.KindCoalesce}
 	c.pool.Class = e.Type.Class()
 	args := e.Args
 	for ; !c.coalesce && len(args) > 1; args = args[2:] {
-		c.arms = append(c.arms, arm{CompilePredicate(args[:1], layout, env), compilePartial(args[1], layout, env)})
+		c.arms = append(c.arms, arm{compilePredicate(args[:1], layout, p), compilePartial(args[1], layout, p)})
 	}
 	for _, arg := range args {
-		c.arms = append(c.arms, arm{result: compilePartial(arg, layout, env)})
+		c.arms = append(c.arms, arm{result: compilePartial(arg, layout, p)})
 	}
 	return c
 }
@@ -42,7 +42,7 @@ func (c *choice) Eval(b *vector.Batch) (*vector.Vector, error) {
 		rows := c.open
 		if arm.when != nil {
 			var err error
-			if rows, err = arm.when.SelectFrom(b, rows); err != nil {
+			if rows, err = arm.when.selectFrom(b, rows); err != nil {
 				return nil, err
 			}
 		}
@@ -58,6 +58,9 @@ func (c *choice) Eval(b *vector.Batch) (*vector.Vector, error) {
 		}
 		for i, row := range rows {
 			c.source[row] = int32(c.pool.Len() + i)
+		}
+		if err := c.charge(values.SpanBytes()); err != nil {
+			return nil, err
 		}
 		c.pool.Append(values)
 		c.rest = c.rest[:0]
@@ -96,10 +99,10 @@ type connective struct {
 	out      vector.Vector
 }
 
-func compileConnective(e *logical.Expr, layout Layout, env *function.Env) Expr {
+func compileConnective(e *logical.Expr, layout Layout, p *program) evaluator {
 	c := &connective{decisive: types.BoolValue(e.Kind == logical.KindOr).Word}
 	for _, term := range e.Args {
-		c.terms = append(c.terms, compilePartial(term, layout, env))
+		c.terms = append(c.terms, compilePartial(term, layout, p))
 	}
 	return c
 }

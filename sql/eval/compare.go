@@ -15,7 +15,7 @@ type comparison struct {
 }
 
 func (c *comparison) Eval(batch *vector.Batch) (*vector.Vector, error) {
-	args, err := c.args.Eval(batch)
+	args, err := c.args.eval(batch)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ type sameness struct {
 }
 
 func (s *sameness) Eval(b *vector.Batch) (*vector.Vector, error) {
-	args, err := s.args.Eval(b)
+	args, err := s.args.eval(b)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (s *sameness) Eval(b *vector.Batch) (*vector.Vector, error) {
 }
 
 type negation struct {
-	arg Expr
+	arg evaluator
 	out vector.Vector
 }
 
@@ -117,7 +117,7 @@ func (n *negation) Eval(b *vector.Batch) (*vector.Vector, error) {
 }
 
 type nullTest struct {
-	arg Expr
+	arg evaluator
 	out vector.Vector
 }
 
@@ -136,7 +136,7 @@ func (n *nullTest) Eval(b *vector.Batch) (*vector.Vector, error) {
 
 // membership is IN over constants, which it keeps in an open-addressed hash set.
 type membership struct {
-	arg     Expr
+	arg     evaluator
 	members *vector.Vector
 	// slots holds one more than the number of a member, or 0.
 	slots        []int32
@@ -147,8 +147,8 @@ type membership struct {
 	out    vector.Vector
 }
 
-func compileIn(e *logical.Expr, layout Layout, env *function.Env) Expr {
-	m := &membership{arg: Compile(e.Args[0], layout, env), members: vector.New(e.Args[0].Type.Class())}
+func compileIn(e *logical.Expr, layout Layout, p *program) evaluator {
+	m := &membership{arg: compile(e.Args[0], layout, p), members: vector.New(e.Args[0].Type.Class())}
 	seen := map[types.Value]bool{}
 	for _, member := range e.Args[1:] {
 		if member.Value.Null {

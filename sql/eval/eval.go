@@ -3,6 +3,8 @@
 // An expression is only ever run on the rows that need its value: the arms of CASE and COALESCE,
 // and the later terms of AND and OR, get a batch of just their rows. So a row that is excluded
 // never raises an error, and kernels see dense vectors.
+//
+// Large values are computed for a few rows at a time; see program.
 package eval
 
 import (
@@ -15,8 +17,8 @@ import (
 	"troupe/sql/vector"
 )
 
-// Expr is a compiled expression. It has buffers, so one task uses it at a time.
-type Expr interface {
+// evaluator is a compiled expression. It has buffers, so one task uses it at a time.
+type evaluator interface {
 	// Eval returns a value for each row of b, which has at least one.
 	// The vector is valid until the next call, and while b is.
 	Eval(b *vector.Batch) (*vector.Vector, error)
@@ -43,52 +45,75 @@ func (l Layout) Positions(ids []logical.ColumnID) []int {
 	return positions
 }
 
-// Compile prepares an expression that holds no subquery.
-func Compile(e *logical.Expr, layout Layout, env *function.Env) Expr {
+// compile prepares an expression that holds no subquery.
+func compile(e *logical.Expr, layout Layout, p *program) evaluator {
 	switch e.Kind {
 	case logical.KindConst:
 		return &constant{value: e.Value, out: vector.Vector{Class: e.Type.Class()}}
 	case logical.KindColumn:
 		return column(layout.Position(e.Col))
 	case logical.KindCall:
-		return compileCall(e, layout, env)
+		return compileCall(e, layout, p)
 	case logical.KindCase, logical.KindCoalesce:
-		return compileChoice(e, layout, env)
+		return compileChoice(e, layout, p)
 	case logical.KindLet:
-		return &let{value: Compile(e.Args[0], layout, env), body: Compile(e.Args[1], append(slices.Clip(layout), e.Col), env)}
+		return &let{value: compile(e.Args[0], layout, p), body: compile(e.Args[1], append(slices.Clip(layout), e.Col), p)}
 	case logical.KindAnd, logical.KindOr:
-		return compileConnective(e, layout, env)
+		return compileConnective(e, layout, p)
 	case logical.KindNot:
-		return &negation{arg: Compile(e.Args[0], layout, env)}
+		return &negation{arg: compile(e.Args[0], layout, p)}
 	case logical.KindIsNull:
-		return &nullTest{arg: Compile(e.Args[0], layout, env)}
+		return &nullTest{arg: compile(e.Args[0], layout, p)}
 	case logical.KindCompare:
-		return &comparison{op: e.Op, args: CompileList(e.Args, layout, env)}
+		return &comparison{op: e.Op, args: compileList(e.Args, layout, p)}
 	case logical.KindSame:
-		return &sameness{args: CompileList(e.Args, layout, env)}
+		return &sameness{args: compileList(e.Args, layout, p)}
 	case logical.KindIn:
-		return compileIn(e, layout, env)
+		return compileIn(e, layout, p)
 	}
 	panic(fmt.Sprintf("cannot evaluate an expression of kind %d", e.Kind))
 }
 
 // List is several compiled expressions.
 type List struct {
-	exprs []Expr
+	*program
+	exprs []evaluator
 	out   []*vector.Vector
 }
 
 // CompileList prepares several expressions.
 func CompileList(exprs []*logical.Expr, layout Layout, env *function.Env) *List {
-	list := &List{out: make([]*vector.Vector, len(exprs))}
+	return compileList(exprs, layout, &program{env: env})
+}
+
+func compileList(exprs []*logical.Expr, layout Layout, p *program) *List {
+	list := &List{program: p, out: make([]*vector.Vector, len(exprs))}
 	for _, e := range exprs {
-		list.exprs = append(list.exprs, Compile(e, layout, env))
+		list.exprs = append(list.exprs, compile(e, layout, p))
 	}
 	return list
 }
 
-// Eval returns a vector for each expression.
-func (l *List) Eval(b *vector.Batch) (out []*vector.Vector, err error) {
+// Each passes use a vector for each expression, for all rows of b or, if the values are large,
+// for one piece of b after another.
+func (l *List) Each(b *vector.Batch, use func(piece *vector.Batch, values []*vector.Vector) error) error {
+	return l.inPieces(b.Rows, func(from, to int) error {
+		piece := b
+		if to-from < b.Rows {
+			piece = b.View(from, to)
+		}
+		values, err := l.eval(piece)
+		if err != nil {
+			return err
+		}
+		return use(piece, values)
+	})
+}
+
+// BuiltBytes returns the size of the values, final or not, that were built for the latest piece.
+func (l *List) BuiltBytes() int { return l.builtBytes }
+
+func (l *List) eval(b *vector.Batch) (out []*vector.Vector, err error) {
 	for i, e := range l.exprs {
 		if l.out[i], err = e.Eval(b); err != nil {
 			return nil, err
@@ -102,7 +127,7 @@ func Value(e *logical.Expr, env *function.Env) (types.Value, error) {
 	if e.Kind == logical.KindConst {
 		return e.Value, nil
 	}
-	v, err := Compile(e, nil, env).Eval(&vector.Batch{Rows: 1})
+	v, err := compile(e, nil, &program{env: env}).Eval(&vector.Batch{Rows: 1})
 	if err != nil {
 		return types.Null, err
 	}
@@ -127,7 +152,7 @@ func (c *constant) Eval(b *vector.Batch) (*vector.Vector, error) {
 }
 
 type let struct {
-	value, body Expr
+	value, body evaluator
 	extended    vector.Batch
 }
 
@@ -142,13 +167,13 @@ func (l *let) Eval(b *vector.Batch) (*vector.Vector, error) {
 
 // partial is an expression that can be run on some of a batch's rows.
 type partial struct {
-	expr Expr
+	expr evaluator
 	subset
 }
 
-func compilePartial(e *logical.Expr, layout Layout, env *function.Env) *partial {
+func compilePartial(e *logical.Expr, layout Layout, p *program) *partial {
 	used := e.Columns().List()
-	return &partial{expr: Compile(e, used, env), subset: newSubset(layout.Positions(used))}
+	return &partial{expr: compile(e, used, p), subset: newSubset(layout.Positions(used))}
 }
 
 // evalRows returns one value for each of rows.

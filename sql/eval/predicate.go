@@ -9,8 +9,9 @@ import (
 // Predicate selects the rows for which all of some conditions are true.
 // Each condition sees only the rows that passed the earlier ones.
 type Predicate struct {
-	conds []condition
-	rows  vector.Selection
+	*program
+	conds        []condition
+	rows, joined vector.Selection
 }
 
 type condition struct {
@@ -21,20 +22,34 @@ type condition struct {
 
 // CompilePredicate prepares a conjunction.
 func CompilePredicate(conds []*logical.Expr, layout Layout, env *function.Env) *Predicate {
-	p := &Predicate{}
+	return compilePredicate(conds, layout, &program{env: env})
+}
+
+func compilePredicate(conds []*logical.Expr, layout Layout, p *program) *Predicate {
+	predicate := &Predicate{program: p}
 	for _, cond := range logical.And(conds...).Terms(logical.KindAnd) {
-		p.conds = append(p.conds, condition{compilePartial(cond, layout, env), NewEntryTest(cond, env)})
+		predicate.conds = append(predicate.conds, condition{compilePartial(cond, layout, p), NewEntryTest(cond, p.env)})
 	}
-	return p
+	return predicate
 }
 
 // Select returns the rows of b that pass, valid until the next call.
 func (p *Predicate) Select(b *vector.Batch) (vector.Selection, error) {
-	return p.SelectFrom(b, vector.AllRows(b.Rows))
+	p.joined = p.joined[:0]
+	err := p.inPieces(b.Rows, func(from, to int) error {
+		passing, err := p.selectFrom(b, vector.AllRows(b.Rows)[from:to])
+		if err == nil && from == 0 {
+			p.joined, p.rows = passing, p.joined
+		} else {
+			p.joined = append(p.joined, passing...)
+		}
+		return err
+	})
+	return p.joined, err
 }
 
-// SelectFrom returns those of some rows, in rising order, that pass.
-func (p *Predicate) SelectFrom(b *vector.Batch, rows vector.Selection) (vector.Selection, error) {
+// selectFrom returns those of some rows, in rising order, that pass.
+func (p *Predicate) selectFrom(b *vector.Batch, rows vector.Selection) (vector.Selection, error) {
 	p.rows = vector.Resize(p.rows, len(rows))
 	out := p.rows
 	for _, cond := range p.conds {
@@ -75,7 +90,8 @@ func (c condition) byEntry(b *vector.Batch) (keep []bool, codes []uint16) {
 
 // EntryTest runs a condition on one column once for each entry of that column's dictionary.
 type EntryTest struct {
-	expr       Expr
+	program
+	expr       evaluator
 	dictionary *vector.Vector
 	keep       []bool
 }
@@ -86,11 +102,14 @@ func NewEntryTest(cond *logical.Expr, env *function.Env) *EntryTest {
 	if len(used) != 1 || cond.Volatile() {
 		return nil
 	}
-	return &EntryTest{expr: Compile(cond, used, env)}
+	t := &EntryTest{program: program{env: env}}
+	t.expr = compile(cond, used, &t.program)
+	return t
 }
 
 // Keep returns a flag for each entry that passes. It returns nil if an entry raises an error,
-// because that entry may belong only to excluded rows; the caller then tests the rows themselves.
+// because that entry may belong only to excluded rows, or if the values grow large;
+// the caller then tests the rows themselves.
 func (t *EntryTest) Keep(dictionary *vector.Vector) []bool {
 	if dictionary == t.dictionary {
 		return t.keep
@@ -98,6 +117,7 @@ func (t *EntryTest) Keep(dictionary *vector.Vector) []bool {
 	t.dictionary, t.keep = dictionary, t.keep[:0]
 	for from := 0; from < dictionary.Len(); from += vector.BatchRows {
 		entries := dictionary.View(from, min(from+vector.BatchRows, dictionary.Len()))
+		t.begin(true)
 		values, err := t.expr.Eval(&vector.Batch{Rows: entries.Len(), Cols: []*vector.Vector{&entries}})
 		if err != nil {
 			t.keep = nil

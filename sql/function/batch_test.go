@@ -1,6 +1,7 @@
 package function_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -23,21 +24,34 @@ func constantArgs(call *logical.Expr) (values []types.Value, ok bool) {
 	return values, true
 }
 
+// columnCall is a call whose arguments are the columns of a batch.
+type columnCall struct{ list *eval.List }
+
+func (c columnCall) Eval(b *vector.Batch) (out *vector.Vector, err error) {
+	err = c.list.Each(b, func(piece *vector.Batch, values []*vector.Vector) error {
+		if out = values[0]; piece.Rows < b.Rows {
+			return errors.New("the batch was split")
+		}
+		return nil
+	})
+	return out, err
+}
+
 // overColumns compiles a call with columns for its arguments, and returns an empty batch of them.
-func overColumns(call *logical.Expr) (eval.Expr, *vector.Batch) {
+func overColumns(call *logical.Expr) (columnCall, *vector.Batch) {
 	var layout eval.Layout
 	var columns []*logical.Expr
 	for i, arg := range call.Args {
 		layout = append(layout, logical.ColumnID(i+1))
 		columns = append(columns, logical.Column(layout[i], arg.Type))
 	}
-	return eval.Compile(call.WithArgs(columns...), layout, &function.Env{}), vector.NewBatch(logical.TypesOf(call.Args))
+	return columnCall{eval.CompileList([]*logical.Expr{call.WithArgs(columns...)}, layout, &function.Env{})}, vector.NewBatch(logical.TypesOf(call.Args))
 }
 
 // The recorded cases are one row of constants each. This runs those of each overload together, as columns.
 func TestBatchesAgreeWithSingleRows(t *testing.T) {
 	type group struct {
-		expr  eval.Expr
+		expr  columnCall
 		batch *vector.Batch
 		want  []types.Value
 	}

@@ -49,6 +49,9 @@ func chooseBest(better Comparison) Kernel {
 				}
 			}
 			c.Out.AppendRows(best, rows[row:row+1])
+			if err := c.checkRoom(c.Out.Heap, 0); err != nil {
+				return err
+			}
 		}
 		return nil
 	}

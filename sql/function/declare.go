@@ -1,6 +1,7 @@
 package function
 
 import (
+	"errors"
 	"math"
 
 	"troupe/sql/sqlerr"
@@ -96,6 +97,9 @@ func perRow[R any](result goType[R], compute func(c *Call, row int) (R, error)) 
 				return err
 			}
 			result.add(c.Out, value)
+			if err := c.checkRoom(c.Out.Heap, 0); err != nil {
+				return err
+			}
 			if err := c.poll(row); err != nil {
 				return err
 			}
@@ -107,10 +111,10 @@ func perRow[R any](result goType[R], compute func(c *Call, row int) (R, error)) 
 // poll notices a cancelled statement every so many rows, since one row of a huge value can take a while.
 func (c *Call) poll(row int) error {
 	const rowsPerPoll = 256
-	if row%rowsPerPoll != rowsPerPoll-1 || c.Env == nil || c.Env.Sleep == nil {
+	if row%rowsPerPoll != rowsPerPoll-1 {
 		return nil
 	}
-	return c.Env.Sleep(0)
+	return c.Env.CheckCancelled()
 }
 
 func lift1[A, R any](a goType[A], result goType[R], f func(A) (R, error)) Kernel {
@@ -145,16 +149,17 @@ func defineCommutative[A, B, R any](name string, a goType[A], b goType[B], resul
 	define2(name, b, a, result, func(y B, x A) (R, error) { return f(x, y) })
 }
 
-// maxBuiltBytes bounds the strings that one call builds for a batch, and so each of them.
-// Without it a batch of 2,048 of the largest values would exhaust the server's memory.
-const maxBuiltBytes = vector.MaxValueBytes
+// ErrBatchTooLarge asks the caller of a kernel to try again with fewer rows.
+var ErrBatchTooLarge = errors.New("the values for one batch are too large")
 
-var errStringTooLong = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large").
-	WithDetail("The strings that a function builds for one batch of rows cannot exceed 1 GB.")
+var errStringTooLong = sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
 
 // checkRoom refuses to let a builder add so many bytes to dst.
-func checkRoom(dst []byte, more int64) error {
-	if int64(len(dst))+more > maxBuiltBytes {
+func (c *Call) checkRoom(dst []byte, more int) error {
+	switch size := len(dst) + more; {
+	case size > c.Room && c.Room > 0:
+		return ErrBatchTooLarge
+	case size > vector.MaxValueBytes:
 		return errStringTooLong
 	}
 	return nil
@@ -170,7 +175,7 @@ func building(build func(dst []byte, c *Call, row int) ([]byte, error)) Kernel {
 			if err != nil {
 				return err
 			}
-			if err := checkRoom(heap, 0); err != nil {
+			if err := c.checkRoom(heap, 0); err != nil {
 				return err
 			}
 			c.Out.Heap, c.Out.Words[row] = heap, vector.Span(start, len(heap)-start)

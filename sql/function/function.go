@@ -68,6 +68,14 @@ type Env struct {
 	Sleep func(seconds float64) error `cbor:"-"`
 }
 
+// CheckCancelled fails if the statement has been cancelled.
+func (e *Env) CheckCancelled() error {
+	if e == nil || e.Sleep == nil {
+		return nil
+	}
+	return e.Sleep(0)
+}
+
 // Call is one use of a kernel, on one batch.
 type Call struct {
 	Env  *Env
@@ -80,6 +88,8 @@ type Call struct {
 	// Out has been Reset to Rows rows. The kernel may Reset it again and append instead,
 	// and may share an argument's heap.
 	Out *vector.Vector
+	// Room, unless 0, is the most bytes to build. The kernel may fail with ErrBatchTooLarge rather than build more.
+	Room int
 	// Memo belongs to the kernel and lasts from batch to batch: a compiled pattern, say.
 	Memo any
 }

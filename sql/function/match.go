@@ -160,7 +160,7 @@ func appendRegexpReplaced(dst []byte, c *Call, row int) ([]byte, error) {
 	}
 	s, copied := c.text(0, row), 0
 	for found := range re.Matches(s) {
-		if dst, err = appendReplacement(append(dst, s[copied:found[0]]...), c.text(2, row), s, found); err != nil {
+		if dst, err = c.appendReplacement(append(dst, s[copied:found[0]]...), c.text(2, row), s, found); err != nil {
 			return nil, err
 		}
 		if copied = found[1]; !re.flags.Global {
@@ -171,11 +171,11 @@ func appendRegexpReplaced(dst []byte, c *Call, row int) ([]byte, error) {
 }
 
 // appendReplacement expands \1 to \9, \& and \\ in a template, for a match in s.
-func appendReplacement(dst, template, s []byte, found []int) ([]byte, error) {
+func (c *Call) appendReplacement(dst, template, s []byte, found []int) ([]byte, error) {
 	for {
 		before, after, _ := bytes.Cut(template, []byte(`\`))
 		if len(after) == 0 {
-			return append(dst, template...), checkRoom(dst, int64(len(template)))
+			return append(dst, template...), c.checkRoom(dst, len(template))
 		}
 		dst, template = append(dst, before...), after[1:]
 		switch group := bytes.IndexByte([]byte("&123456789"), after[0]); {
@@ -186,7 +186,7 @@ func appendReplacement(dst, template, s []byte, found []int) ([]byte, error) {
 		case 2*group < len(found) && found[2*group] >= 0:
 			dst = append(dst, s[found[2*group]:found[2*group+1]]...)
 		}
-		if err := checkRoom(dst, 0); err != nil {
+		if err := c.checkRoom(dst, 0); err != nil {
 			return nil, err
 		}
 	}

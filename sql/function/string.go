@@ -34,7 +34,7 @@ func init() {
 	define("overlay", text, building(appendOverlaid), text, text, int4)
 	define("overlay", text, building(appendOverlaid), text, text, int4, int4)
 	define("repeat", text, building(func(dst []byte, c *Call, row int) ([]byte, error) {
-		return appendRepeated(dst, c.text(0, row), c.integer(1, row))
+		return c.appendRepeated(dst, c.text(0, row), c.integer(1, row))
 	}), text, int4)
 	for name, atStart := range map[string]bool{"lpad": true, "rpad": false} {
 		define(name, text, padStrings(atStart), text, int4)
@@ -129,7 +129,7 @@ func appendJoined(dst []byte, c *Call, row, from int, separator []byte) ([]byte,
 		if !c.Args[i].IsNull(row) {
 			dst, before = writers[i](append(dst, before...), c.Args[i], row), separator
 		}
-		if err := checkRoom(dst, 0); err != nil {
+		if err := c.checkRoom(dst, 0); err != nil {
 			return nil, err
 		}
 	}
@@ -151,7 +151,7 @@ func appendReplaced(dst []byte, c *Call, row int) ([]byte, error) {
 	if len(old) == 0 {
 		return append(dst, s...), nil
 	}
-	if err := checkRoom(dst, int64(len(s)+bytes.Count(s, old)*(len(replacement)-len(old)))); err != nil {
+	if err := c.checkRoom(dst, len(s)+bytes.Count(s, old)*(len(replacement)-len(old))); err != nil {
 		return nil, err
 	}
 	for {
@@ -204,9 +204,9 @@ func appendOverlaid(dst []byte, c *Call, row int) ([]byte, error) {
 	return append(append(append(dst, s[:prefixBytes(s, start-1)]...), placed...), s[prefixBytes(s, end-1):]...), nil
 }
 
-func appendRepeated(dst, s []byte, count int) ([]byte, error) {
+func (c *Call) appendRepeated(dst, s []byte, count int) ([]byte, error) {
 	size := len(s) * max(count, 0)
-	if err := checkRoom(dst, int64(size)); err != nil || size == 0 {
+	if err := c.checkRoom(dst, size); err != nil || size == 0 {
 		return dst, err
 	}
 	start := len(dst)
@@ -232,7 +232,7 @@ func padStrings(atStart bool) Kernel {
 			dst = append(dst, s[:end]...)
 		}
 		missing, fillCharacters := width-characters, countCharacters(fill)
-		dst, err := appendRepeated(dst, fill, missing/fillCharacters)
+		dst, err := c.appendRepeated(dst, fill, missing/fillCharacters)
 		dst = append(dst, fill[:prefixBytes(fill, missing%fillCharacters)]...)
 		if atStart {
 			dst = append(dst, s[:end]...)

@@ -76,3 +76,18 @@ func (b *Batch) SizeBytes() int64 {
 	}
 	return size
 }
+
+// Split passes use the batch, in as many pieces as keep each within BatchBytes or to one row.
+func (b *Batch) Split(use func(*Batch) error) error {
+	total := 0
+	for _, col := range b.Cols {
+		total += col.SpanBytes()
+	}
+	if total <= BatchBytes || b.Rows == 1 {
+		return use(b)
+	}
+	if err := b.View(0, b.Rows/2).Split(use); err != nil {
+		return err
+	}
+	return b.View(b.Rows/2, b.Rows).Split(use)
+}

@@ -23,6 +23,9 @@ import (
 // BatchRows is the most rows that a batch passed between operators may hold.
 const BatchRows = 2048
 
+// BatchBytes bounds the values of such a batch, and those built for it, unless it has just one row.
+const BatchBytes = 16 << 20
+
 // Vector is a column of values of one class.
 type Vector struct {
 	Class types.Class
@@ -227,4 +230,22 @@ func (v *Vector) SizeBytes() int64 {
 		return int64(size + cap(v.ownHeap))
 	}
 	return int64(size + cap(v.Heap))
+}
+
+// OwnHeapBytes returns the bytes that have been written to the heap, which are none if it is shared.
+func (v *Vector) OwnHeapBytes() int {
+	if v.heapShared {
+		return 0
+	}
+	return len(v.Heap)
+}
+
+// SpanBytes returns the heap that a copy would need. That may be far more than the vector holds, since rows can share bytes.
+func (v *Vector) SpanBytes() (total int) {
+	if v.HasSpans() {
+		for _, word := range v.Words {
+			total += int(word & MaxValueBytes)
+		}
+	}
+	return total
 }
