@@ -51,8 +51,8 @@ func (c *Coordinator) request(owner lock.Owner, mode lock.Mode, wait lockWait) e
 	if outcome == lock.Deadlock && len(c.gates) > 0 {
 		// A gate only speeds its holder up, and is no reason for anyone to fail.
 		c.wake(others)
-		for holder := range c.gates {
-			c.openGates(holder)
+		for holder, keys := range c.gates {
+			c.reduceGates(holder, keys)
 		}
 		outcome, others = c.locks.Acquire(owner, wait.key, mode)
 	}
@@ -72,6 +72,10 @@ func (c *Coordinator) openGates(holder lock.Owner) {
 	keys := c.gates[holder]
 	delete(c.gates, holder)
 	c.closedGates.Store(int32(len(c.gates)))
+	c.reduceGates(holder, keys)
+}
+
+func (c *Coordinator) reduceGates(holder lock.Owner, keys []lockKey) {
 	for _, key := range keys {
 		c.wake(c.locks.Reduce(holder, key, 0))
 	}
@@ -144,14 +148,14 @@ func (t *Transaction) TakePrecedence(ctx context.Context, tables []catalog.Key) 
 	c := t.coordinator
 	for _, table := range tables {
 		key := lockKey{object: table, gate: true}
-		err := t.await(ctx, key, lock.AccessExclusive, false, nil)
-		if err == nil {
-			err = c.do(func() error {
+		// The gate is listed from the request on, so it is opened however the wait ends.
+		err := t.await(ctx, key, lock.AccessExclusive, false, func() bool {
+			if !slices.Contains(c.gates[t.owner], key) {
 				c.gates[t.owner] = append(c.gates[t.owner], key)
-				c.closedGates.Store(int32(len(c.gates)))
-				return nil
-			})
-		}
+			}
+			c.closedGates.Store(int32(len(c.gates)))
+			return false
+		})
 		if err != nil && !sqlerr.Is(err, sqlerr.DeadlockDetected) {
 			return err
 		}
@@ -162,4 +166,13 @@ func (t *Transaction) TakePrecedence(ctx context.Context, tables []catalog.Key) 
 // YieldPrecedence undoes TakePrecedence.
 func (t *Transaction) YieldPrecedence() {
 	t.coordinator.send(func() { t.coordinator.openGates(t.owner) })
+}
+
+// Waiters returns how many transactions are waiting for a lock, a row or a key.
+func (c *Coordinator) Waiters() (int, error) {
+	count := make(chan int, 1)
+	if err := c.do(func() error { count <- len(c.lockWaits); return nil }); err != nil {
+		return 0, err
+	}
+	return <-count, nil
 }

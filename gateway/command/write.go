@@ -20,12 +20,6 @@ import (
 	"troupe/sql/vector"
 )
 
-// A statement takes precedence over other writers after this many attempts, or sooner if it is not a short one.
-const (
-	patientAttempts     = 12
-	patientLongAttempts = 3
-)
-
 // change is what one command has done to one table.
 type change struct {
 	Table                      *catalog.Table
@@ -78,7 +72,9 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 			}
 		}()
 	}
-	for attempt, short := 1, len(d.Plan.Segments()) == 1; ; attempt++ {
+	turn := s.newTurn(d.Plan, tables)
+	defer turn.yield()
+	for {
 		if d, err = s.prepare(d); err == nil {
 			d.FirstIDs, err = s.firstIDs(writers)
 		}
@@ -93,19 +89,12 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 		} else if err := s.Txn.Void(d.Snapshot.Own.Command, d.Plan.WritesOn()); err != nil {
 			return done, err
 		}
-		if done.rows.release(); attempt == patientAttempts || attempt == patientLongAttempts && !short {
-			defer s.Txn.YieldPrecedence()
-		}
-		if attempt >= patientAttempts || attempt >= patientLongAttempts && !short {
-			err = s.waiting(ctx, func(ctx context.Context) error { return s.Txn.TakePrecedence(ctx, tables) })
-		} else {
-			err = nil
-		}
-		if err := firstError(err, s.awaitStatement(ctx, conflict.With)); err != nil {
+		done.rows.release()
+		if err := turn.await(ctx, conflict.With); err != nil {
 			return done, err
 		}
 	}
-	if err != nil || len(writers) == 0 {
+	if turn.yield(); err != nil || len(writers) == 0 {
 		return done, err
 	}
 	changes := s.account(&done, writers, d.Snapshot.Own.Command)
@@ -113,10 +102,6 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 		return done, err
 	}
 	return done, s.enforceForeignKeys(ctx, changes)
-}
-
-func (s *Scope) awaitStatement(ctx context.Context, other snapshot.Stamp) error {
-	return firstError(context.Cause(ctx), s.waiting(ctx, func(ctx context.Context) error { return s.Txn.AwaitStatement(ctx, other) }))
 }
 
 // firstIDs gives each insertion into a replicated table its ids, which are the same in all copies.

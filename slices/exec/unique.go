@@ -102,9 +102,9 @@ func (c *keyCheck) findRivals(keys *hashtable.Keys) error {
 	apart := func(other column.Bounds) bool {
 		return first.Known && other.Known && first.Nulls == 0 && (types.Compare(class, other.Max, first.Min) < 0 || types.Compare(class, other.Min, first.Max) > 0)
 	}
-	written, arbiter := make([]bool, keys.Len()), slices.Contains(c.write.Arbiters, c.index)
+	states, arbiter := make([]keyState, keys.Len()), slices.Contains(c.write.Arbiters, c.index)
 	var ids []int32
-	return c.each(table.Contending, lookup, apart, func(group *table.RowGroup, b *vector.Batch, rows vector.Selection) error {
+	err := c.each(table.Contending, lookup, apart, func(group *table.RowGroup, b *vector.Batch, rows vector.Selection) error {
 		ids = vector.Resize(ids, b.Rows)
 		keys.Find(ids, b)
 		for i, id := range ids {
@@ -113,20 +113,38 @@ func (c *keyCheck) findRivals(keys *hashtable.Keys) error {
 			}
 			switch standing, other := group.Standing(int(rows[i])); {
 			case standing == table.Gone:
-			case standing == table.Own && !written[id]:
-				written[id] = true
+			case standing == table.Vacated:
+				states[id].vacated = true
+			case standing == table.Undecided:
+				states[id].rival = other
+			case standing == table.Own && !states[id].written:
+				states[id].written = true
 			case arbiter && standing == table.Own && c.write.Command != "":
 				return repeatedRow(c.write)
-			case arbiter && standing >= table.Unseen:
-				return &snapshot.Conflict{With: other, Committed: standing == table.Unseen}
-			case standing == table.Undecided:
-				c.undecided = cmp.Or(c.undecided, &other)
+			case arbiter && standing == table.Unseen:
+				return &snapshot.Conflict{With: other, Committed: true}
 			default:
 				return c.violation(b, i)
 			}
 		}
 		return nil
 	})
+	at := slices.IndexFunc(states, func(k keyState) bool { return k.rival.XID != 0 && !k.vacated })
+	switch {
+	case err != nil || at < 0:
+		return err
+	case arbiter:
+		return &snapshot.Conflict{With: states[at].rival}
+	}
+	c.undecided = cmp.Or(c.undecided, new(states[at].rival))
+	return nil
+}
+
+// keyState is what has been found among the rows that have one key.
+type keyState struct {
+	// rival may yet hold the key. But if the transaction has vacated it, the rival is the one that waits.
+	rival            snapshot.Stamp
+	written, vacated bool
 }
 
 func (c *keyCheck) violation(keys *vector.Batch, row int) error {

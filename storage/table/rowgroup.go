@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+
 	"troupe/dtx/snapshot"
 	"troupe/sql/vector"
 	"troupe/storage/column"
@@ -117,6 +119,8 @@ type Standing uint8
 const (
 	// Gone rows do not hold their key. Nor does a later write that is in progress, which will itself wait.
 	Gone Standing = iota
+	// Vacated rows have been removed by the scan's own transaction. All others who write their key wait for it.
+	Vacated
 	// Own rows are the command's.
 	Own
 	// Seen and Unseen rows hold their key for good, and the snapshot does or does not see them.
@@ -141,7 +145,12 @@ func (g *RowGroup) Standing(row int) (Standing, snapshot.Stamp) {
 	certain := func(st *statement) bool { return st == nil || st.XID == s.Snapshot.Own.XID || st.txn.committed.Load() }
 	from, c := at.originOf(row), at.claims.of(row)
 	switch {
-	case at.dead.has(row) || from.by != nil && from.by.undone() || c.removes() && certain(c.by):
+	case at.dead.has(row) || from.by != nil && from.by.undone():
+		return Gone, snapshot.Stamp{}
+	case c.removes() && c.by.XID == s.Snapshot.Own.XID:
+		return Vacated, snapshot.Stamp{}
+	// A later removal will not do even if it has committed: the scan may have missed the row's next version.
+	case c.removes() && certain(c.by) && cmp.Or(s.Snapshot.Latest, s.Snapshot).Finished(c.by.XID):
 		return Gone, snapshot.Stamp{}
 	case !certain(from.by) && from.order > s.own:
 		return Gone, snapshot.Stamp{}
