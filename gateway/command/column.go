@@ -141,7 +141,10 @@ func (s *Scope) defineValue(ctx context.Context, key catalog.Key, later newColum
 // definitionBinding is the context for what the catalog keeps, which has no parameters.
 func (s *Scope) definitionBinding(ctx context.Context) *bind.Context {
 	binding := s.binding(ctx)
-	binding.Params = nil
+	if s.moments == nil {
+		s.moments = map[*pg.A_Const]string{}
+	}
+	binding.Params, binding.Moments = nil, s.moments
 	return binding
 }
 
@@ -157,6 +160,7 @@ func (s *Scope) storedText(ctx context.Context, table catalog.Key, expr *pg.Node
 				query.SetColumn(ref, parts[len(parts)-1])
 			}
 		}
+		s.pinMoments(expr, query)
 		return s.pinSequences(ctx, query)
 	})
 	return text, firstError(err, s.checkPersistence(table, s.sequencesIn(text)))

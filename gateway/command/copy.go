@@ -36,6 +36,7 @@ func (s *Scope) copy(ctx context.Context, stmt *pg.CopyStmt) (pgwire.Result, err
 	if err != nil {
 		return nil, err
 	}
+	format.Clock = s.Env.Clock()
 	run := s.copyTo
 	if stmt.IsFrom {
 		run = s.copyFrom

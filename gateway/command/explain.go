@@ -55,7 +55,7 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 	if err != nil {
 		return nil, err
 	}
-	planning, shown := time.Since(started), explain.Options{Costs: on["costs"], Verbose: on["verbose"], Timing: on["timing"]}
+	planning, shown := time.Since(started), explain.Options{Costs: on["costs"], Verbose: on["verbose"], Timing: on["timing"], Zone: s.Env.Zone()}
 	var qes []message.QE
 	if on["analyze"] {
 		done, err := s.complete(ctx, message.Dispatch{Plan: p, Measure: true}, false)

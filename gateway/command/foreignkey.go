@@ -186,7 +186,7 @@ func (s *Scope) refuseReferrers(ctx context.Context, l loss, c *change) error {
 		return err
 	}
 	return sqlerr.New(sqlerr.ForeignKeyViolation, "update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\"", l.Parent.Name, l.Name, l.child.Key.Name).
-		WithDetail("Key %s is still referenced from table \"%s\".", keyText(l.parent.Table, l.ParentColumns, rows[0]), l.child.Key.Name).WithHint(notEnforcedHint)
+		WithDetail("Key %s is still referenced from table \"%s\".", s.keyText(l.parent.Table, l.ParentColumns, rows[0]), l.child.Key.Name).WithHint(notEnforcedHint)
 }
 
 // distinctList returns a select list with each of some columns once.
@@ -241,5 +241,5 @@ func (s *Scope) refuseOrphans(ctx context.Context, r reference, sql string, c *c
 	if slices.ContainsFunc(rows[0], func(v types.Value) bool { return v.Null }) {
 		return violation.WithDetail("MATCH FULL does not allow mixing of null and nonnull key values.")
 	}
-	return violation.WithDetail("Key %s is not present in table \"%s\".", keyText(r.child.Table, r.Columns, rows[0]), r.Parent.Name)
+	return violation.WithDetail("Key %s is not present in table \"%s\".", s.keyText(r.child.Table, r.Columns, rows[0]), r.Parent.Name)
 }

@@ -118,7 +118,7 @@ func (r *reference) findColumns(c *pg.Constraint) (err error) {
 
 // sameFamily reports whether two types compare with each other as they are.
 func sameFamily(a, b types.Type) bool {
-	isTime := func(t types.Type) bool { return t.OID == types.DateOID || t.OID == types.TimestampOID }
+	isTime := func(t types.Type) bool { return t.OID == types.DateOID || t.IsTimestamp() }
 	return a.OID == b.OID || isInteger(a) && isInteger(b) || isTime(a) && isTime(b) || a.Class() == b.Class() && a.Class() != types.ClassInt
 }
 

@@ -5,6 +5,8 @@ package command
 import (
 	"context"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"troupe/actors/coordinator"
 	"troupe/dtx/lock"
 	"troupe/gateway/pgwire"
@@ -38,6 +40,8 @@ type Scope struct {
 	planOnly bool
 	// taken, if set, collects the locks that the statement asks for.
 	taken *[]takenLock
+	// moments is the Moments of every definitionBinding.
+	moments map[*pg.A_Const]string
 	// latest, reading and depth are for Troupe's own statements; see runInternal.
 	latest  bool
 	reading *change

@@ -7,6 +7,7 @@ import (
 
 	"troupe/gateway/pgwire"
 	"troupe/gateway/setting"
+	"troupe/sql/bind"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -34,8 +35,19 @@ func (s *Scope) set(stmt *pg.VariableSetStmt) (pgwire.Result, error) {
 	}
 	values := make([]string, len(stmt.Args))
 	for i, arg := range stmt.Args {
-		if arg.GetAConst() == nil {
-			return nil, sqlerr.Unsupported("an interval as the value of %s", stmt.Name)
+		if cast := arg.GetTypeCast(); cast != nil { // The grammar has only SET TIME ZONE INTERVAL.
+			t, err := bind.Type(cast.TypeName)
+			if err != nil {
+				return nil, err
+			}
+			offset, err := types.Parse(t, []byte(constantText(cast.Arg.GetAConst())))
+			if err != nil {
+				return nil, err
+			}
+			values[i] = "INTERVAL '" + string(offset.Duration().Append(nil)) + "'"
+			continue
+		} else if arg.GetAConst() == nil {
+			return nil, sqlerr.New(sqlerr.SyntaxError, "the value of %s must be a constant", stmt.Name)
 		}
 		if values[i] = constantText(arg.GetAConst()); stmt.Name == "search_path" {
 			values[i] = parse.QuoteIdentifier(values[i])

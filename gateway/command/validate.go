@@ -24,11 +24,11 @@ func listOf(table *catalog.Table, positions []int, format, separator string) str
 }
 
 // keyText shows some columns' values as "(a, b)=(1, 2)".
-func keyText(table *catalog.Table, positions []int, row []types.Value) string {
+func (s *Scope) keyText(table *catalog.Table, positions []int, row []types.Value) string {
 	values := make([]string, len(positions))
 	for i, at := range positions {
 		if values[i] = "null"; !row[i].Null {
-			values[i] = string(types.AppendText(nil, table.Columns[at].Type, row[i]))
+			values[i] = string(types.AppendText(nil, table.Columns[at].Type, row[i], s.Env.Zone()))
 		}
 	}
 	return "(" + strings.Join(table.Names(positions), ", ") + ")=(" + strings.Join(values, ", ") + ")"
@@ -62,7 +62,7 @@ func (s *Scope) validateUnique(ctx context.Context, relation catalog.Key, table 
 	rows, err := s.runInternal(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", columns, qualified(relation), compared), nil)
 	if len(rows) > 0 {
 		return sqlerr.New(sqlerr.UniqueViolation, "could not create unique index \"%s\"", index.Name).
-			WithDetail("Key %s is duplicated.", keyText(table, index.Columns, rows[0]))
+			WithDetail("Key %s is duplicated.", s.keyText(table, index.Columns, rows[0]))
 	}
 	return err
 }

@@ -17,8 +17,7 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	if len(stmt.Options) > 0 || stmt.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION {
 		return sqlerr.Unsupported("a view with options")
 	}
-	binding := s.binding(ctx)
-	binding.Params = nil
+	binding := s.definitionBinding(ctx)
 	q, err := bind.Query(binding, stmt.Query)
 	if err != nil {
 		return err
@@ -36,7 +35,11 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	if view.Query, err = s.ViewQuery(); err != nil {
 		return err
 	}
-	if view.Query, err = parse.Edit(view.Query, func(query *parse.Stored) error { return s.pinSequences(ctx, query) }); err != nil {
+	view.Query, err = parse.Edit(view.Query, func(query *parse.Stored) error {
+		s.pinMoments(stmt.Query, query)
+		return s.pinSequences(ctx, query)
+	})
+	if err != nil {
 		return err
 	}
 	if stmt.View.Relpersistence != temporary && slices.ContainsFunc(s.needs(&catalog.Object{View: view}), catalog.Key.Temporary) {

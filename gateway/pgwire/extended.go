@@ -97,7 +97,7 @@ func (c *conn) handleBind(ctx context.Context) error {
 		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, m.DestinationPortal)
 	}
 	p := &portal{prepared: statement}
-	if p.values, err = parameterValues(&m, statement); err != nil {
+	if p.values, err = parameterValues(&m, statement, c.session.Clock()); err != nil {
 		return err
 	}
 	if p.formats, err = resultFormats(m.ResultFormatCodes, statement.columns); err != nil {

@@ -96,6 +96,7 @@ func (s *fakeSession) Sync(context.Context) error {
 
 func (s *fakeSession) Status() byte                { return s.status }
 func (s *fakeSession) Reported() map[string]string { return s.reported }
+func (s *fakeSession) Clock() types.Clock          { return types.Clock{} }
 func (s *fakeSession) Close()                      { s.events <- "closed" }
 
 type fakeStatement struct {

@@ -10,7 +10,7 @@ import (
 )
 
 // parameterValues converts the parameters of a Bind message.
-func parameterValues(m *pgproto3.Bind, p *prepared) ([]types.Value, error) {
+func parameterValues(m *pgproto3.Bind, p *prepared, clock types.Clock) ([]types.Value, error) {
 	count := len(m.Parameters)
 	if codes := len(m.ParameterFormatCodes); codes > 1 && codes != count {
 		return nil, protocolError("bind message has %d parameter formats but %d parameters", codes, count)
@@ -25,7 +25,7 @@ func parameterValues(m *pgproto3.Bind, p *prepared) ([]types.Value, error) {
 	}
 	values := make([]types.Value, count)
 	for i, data := range m.Parameters {
-		if values[i], err = parameterValue(p.params[i], data, formats[i]); err == nil {
+		if values[i], err = parameterValue(p.params[i], data, formats[i], clock); err == nil {
 			continue
 		}
 		if m.DestinationPortal == "" {
@@ -36,14 +36,14 @@ func parameterValues(m *pgproto3.Bind, p *prepared) ([]types.Value, error) {
 	return values, nil
 }
 
-func parameterValue(t types.Type, data []byte, format int16) (types.Value, error) {
+func parameterValue(t types.Type, data []byte, format int16, clock types.Clock) (types.Value, error) {
 	if data == nil {
 		return types.Null, nil
 	}
 	if format == pgproto3.BinaryFormat {
 		return types.ParseBinary(t, data)
 	}
-	return types.Parse(t, data)
+	return clock.Parse(t, data)
 }
 
 // resultFormats returns a format for each column.

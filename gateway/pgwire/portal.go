@@ -69,8 +69,9 @@ func (c *conn) start(ctx context.Context, p *portal, alone bool) error {
 	}
 	p.result, p.columns = result, result.Columns()
 	p.writers = make([]valueWriter, len(p.columns))
+	zone := c.session.Clock().Zone
 	for i, column := range p.columns {
-		p.writers[i] = format.Writer(column.Type, i < len(p.formats) && p.formats[i] == pgproto3.BinaryFormat)
+		p.writers[i] = format.Writer(column.Type, i < len(p.formats) && p.formats[i] == pgproto3.BinaryFormat, zone)
 	}
 	return nil
 }

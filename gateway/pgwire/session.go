@@ -54,6 +54,8 @@ type Session interface {
 	// Reported returns the settings that ParameterStatus messages keep the client told of.
 	// The map is replaced, never changed.
 	Reported() map[string]string
+	// Clock returns what the text of parameters and results depends on.
+	Clock() types.Clock
 	// Close rolls back whatever is open.
 	Close()
 }

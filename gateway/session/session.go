@@ -14,6 +14,7 @@ import (
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // Backend opens the sessions of a server.
@@ -72,6 +73,14 @@ func (s *session) Parse(text string) ([]pgwire.Statement, error) {
 
 func (s *session) Status() byte                { return s.status }
 func (s *session) Reported() map[string]string { return s.settings.Reported() }
+
+func (s *session) Clock() types.Clock {
+	now := s.txnStart
+	if s.txn == nil {
+		now = time.Now()
+	}
+	return types.Clock{Zone: s.settings.Zone(), Now: types.TimestampOf(now)}
+}
 
 func (s *session) Fail() {
 	if len(s.savepoints) > 0 {

@@ -47,7 +47,7 @@ func (s *statement) scope(params []types.Type) *command.Scope {
 		Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
 			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: frozen.Lookup,
-			TransactionStart: types.TimestampOf(s.settings.Local(s.txnStart)), StatementStart: types.TimestampOf(s.settings.Local(time.Now())),
+			TransactionStart: types.TimestampOf(s.txnStart), StatementStart: types.TimestampOf(time.Now()), TimeZone: s.settings.Get("timezone"),
 			Sleep: func(float64) error { return nil }, // Nothing that is computed while planning sleeps.
 		},
 	}

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // One binary must know the time zones on any host.
 
 	"troupe/sql/function"
 	"troupe/sql/sqlerr"
@@ -134,27 +132,32 @@ func dateStyle(name, value string) (string, error) {
 	return "ISO, MDY", nil
 }
 
-var zones sync.Map
+var intervalLiteral = regexp.MustCompile(`^(?i:interval)\s*'([^']*)'$`)
 
-func loadZone(name string) (*time.Location, error) {
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location), nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err == nil {
-		zones.Store(name, zone)
-	}
-	return zone, err
-}
-
+// timeZone takes a number of hours or an interval as east of Greenwich, although a POSIX form counts westwards.
 func timeZone(name, value string) (string, error) {
-	if strings.EqualFold(value, "UTC") || strings.EqualFold(value, "GMT") {
-		value = strings.ToUpper(value)
+	const maxHours = 168
+	zone := value
+	if hours, err := strconv.ParseFloat(strings.TrimSpace(value), 64); err == nil && math.Abs(hours) < maxHours {
+		zone = types.FixedZone(int64(hours * 3600)).Name()
+	} else if err == nil {
+		return "", invalid(name, value)
+	} else if match := intervalLiteral.FindStringSubmatch(value); match != nil {
+		parsed, err := types.Parse(types.Interval, []byte(match[1]))
+		if err != nil {
+			return "", err
+		}
+		d := parsed.Duration()
+		if d.Months != 0 || d.Days != 0 {
+			return "", invalid(name, value)
+		}
+		zone = types.FixedZone(d.Micros / types.MicrosPerSecond).Name()
 	}
-	if _, err := loadZone(value); err != nil || value == "" || value == "Local" {
+	z, err := types.LoadZone(zone)
+	if err != nil {
 		return "", invalid(name, value)
 	}
-	return value, nil
+	return z.Name(), nil
 }
 
 type timeUnit struct {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // Settings is one session's values. Like data, they roll back with their transaction.
@@ -159,11 +160,10 @@ func (s *Settings) SearchPath() []string {
 	return schemas
 }
 
-// Local returns a moment as a clock in the session's time zone shows it.
-func (s *Settings) Local(t time.Time) time.Time {
-	zone, _ := loadZone(s.Get("timezone"))
-	_, offset := t.In(zone).Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
+// Zone returns the session's time zone.
+func (s *Settings) Zone() types.Zone {
+	z, _ := types.LoadZone(s.Get("timezone"))
+	return z
 }
 
 // Shows reports whether the client wants messages of a severity.

@@ -103,7 +103,7 @@ func TestTypedValues(t *testing.T) {
 	if got := s.Duration("lock_timeout"); got != 1500*time.Millisecond {
 		t.Errorf("timeout %v", got)
 	}
-	if got := s.Local(time.Date(2024, 1, 1, 20, 0, 0, 0, time.UTC)).Format(time.DateTime); got != "2024-01-02 05:00:00" {
+	if got := s.Zone().Abbreviation(0); got != "JST" {
 		t.Errorf("local time %s", got)
 	}
 	if s.Shows("NOTICE") || !s.Shows("WARNING") {

@@ -91,7 +91,7 @@ func (q *QE) expand(n *plan.Node, out emit) error {
 			if slices.Contains(args, types.Null) {
 				continue
 			}
-			err = generate(args, vector.BatchRows, func(values *vector.Vector) error {
+			err = generate(&q.Env, args, vector.BatchRows, func(values *vector.Vector) error {
 				series.Append(values)
 				for range values.Len() {
 					sources = append(sources, int32(row))

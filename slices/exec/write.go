@@ -104,7 +104,9 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 	defer memory.Release()
 	choose, repeats, checks := q.chooser(n), q.newRepeatFinder(n), eval.CompileList(n.Conds, n.Output, &q.Env)
 	columns, buffer := newPicker(n.Output, n.Cols), q.newBatch(n.Output)
-	check := func(b *vector.Batch, outcomes []*vector.Vector) error { return checkRows(t, columns.from(b), outcomes) }
+	check := func(b *vector.Batch, outcomes []*vector.Vector) error {
+		return q.checkRows(t, columns.from(b), outcomes)
+	}
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
 		if rows = repeats.firstOnly(b, rows); err != nil || len(rows) == 0 {
@@ -132,13 +134,13 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 }
 
 // checkRows enforces NOT NULL, and the checks whose outcomes are given.
-func checkRows(t *catalog.Table, rows *vector.Batch, outcomes []*vector.Vector) error {
+func (q *QE) checkRows(t *catalog.Table, rows *vector.Batch, outcomes []*vector.Vector) error {
 	failing := func(err *sqlerr.Error, row int) error {
 		all := make([]int, len(t.Columns))
 		for i := range all {
 			all[i] = i
 		}
-		return err.WithDetail("Failing row contains (%s).", describeValues(t, all, rows, row))
+		return err.WithDetail("Failing row contains (%s).", q.describeValues(t, all, rows, row))
 	}
 	for i, col := range t.Columns {
 		if row := slices.Index(rows.Cols[i].Nulls, true); col.NotNull && row >= 0 {
@@ -156,12 +158,12 @@ func checkRows(t *catalog.Table, rows *vector.Batch, outcomes []*vector.Vector) 
 }
 
 // describeValues writes a row of a batch that has the columns of a table at some positions.
-func describeValues(t *catalog.Table, positions []int, b *vector.Batch, row int) string {
+func (q *QE) describeValues(t *catalog.Table, positions []int, b *vector.Batch, row int) string {
 	const longest = 64
 	texts := make([]string, len(positions))
 	for i, at := range positions {
 		if texts[i] = "null"; !b.Cols[i].IsNull(row) {
-			texts[i] = string(types.AppendText(nil, t.Columns[at].Type, b.Cols[i].Value(row)))
+			texts[i] = string(types.AppendText(nil, t.Columns[at].Type, b.Cols[i].Value(row), q.Env.Zone()))
 		}
 		if len(texts[i]) > longest {
 			texts[i] = strings.ToValidUTF8(texts[i][:longest], "") + "..."

@@ -8,11 +8,13 @@ import (
 
 	"troupe/slices/plan"
 	"troupe/sql/logical"
+	"troupe/sql/types"
 )
 
 // Options says what to show.
 type Options struct {
 	Costs, Verbose, Timing bool
+	Zone                   types.Zone
 	// Actual has the measurements of EXPLAIN ANALYZE, by node id. It is nil for a plain EXPLAIN.
 	Actual map[int]Actual
 }

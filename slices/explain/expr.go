@@ -86,7 +86,7 @@ func (w *printer) expr(e *logical.Expr) string {
 	infix := func(operator string) string { return "(" + strings.Join(args, " "+operator+" ") + ")" }
 	switch e.Kind {
 	case logical.KindConst:
-		return constant(e.Value, e.Type)
+		return w.constant(e.Value, e.Type)
 	case logical.KindColumn:
 		return w.column(e.Col)
 	case logical.KindCompare:
@@ -124,11 +124,11 @@ func (w *printer) expr(e *logical.Expr) string {
 	}
 }
 
-func constant(v types.Value, t types.Type) string {
+func (w *printer) constant(v types.Value, t types.Type) string {
 	if v.Null {
 		return "NULL::" + t.String()
 	}
-	text := string(types.AppendText(nil, t, v))
+	text := string(types.AppendText(nil, t, v, w.Zone))
 	switch t.OID {
 	case types.BoolOID:
 		return fmt.Sprint(v.Word != 0)

@@ -36,7 +36,7 @@ func (r *rewriter) simplify(e *expr) *expr {
 			return logical.Null(e.Type)
 		}
 	case logical.KindCompare:
-		e = simplifyComparison(e)
+		e = r.simplifyComparison(e)
 	case logical.KindSame, logical.KindIn:
 		e = e.MapArgs(withoutRelabel)
 	case logical.KindNot:
@@ -82,7 +82,7 @@ func withoutRelabel(e *expr) *expr {
 }
 
 // simplifyComparison leaves a column bare, and on the left of a constant.
-func simplifyComparison(e *expr) *expr {
+func (r *rewriter) simplifyComparison(e *expr) *expr {
 	op, a, b := e.Op, withoutRelabel(e.Args[0]), withoutRelabel(e.Args[1])
 	if a.IsNull() || b.IsNull() {
 		return logical.Null(types.Bool)
@@ -90,12 +90,29 @@ func simplifyComparison(e *expr) *expr {
 	if a.Kind == logical.KindConst {
 		op, a, b = op.Flipped(), b, a
 	}
+	a, b = r.compareLocally(a, b)
 	const microsPerDay = 86_400_000_000
 	widened := a.Kind == logical.KindCall && a.Function().Syntax == function.Cast && a.Type == types.Timestamp && a.Args[0].Type == types.Date
 	if moment := b.Value.Word; widened && b.Kind == logical.KindConst && moment%microsPerDay == 0 && moment != math.MinInt64 {
 		a, b = a.Args[0], logical.Const(types.IntValue(moment/microsPerDay), types.Date)
 	}
 	return logical.Compare(op, a, b)
+}
+
+// compareLocally turns the comparison of a date or timestamp with a constant instant into one of timestamps.
+// Only a zone with one offset keeps the order of all times.
+func (r *rewriter) compareLocally(a, b *expr) (_, _ *expr) {
+	if r.env == nil || b.Kind != logical.KindConst || a.Type != types.Timestamptz || a.Kind != logical.KindCall || a.Function().Syntax != function.Cast {
+		return a, b
+	}
+	local, zone := a.Args[0], r.env.Zone()
+	if !zone.IsFixed() || local.Type != types.Date && local.Type.OID != types.TimestampOID {
+		return a, b
+	}
+	if local.Type == types.Date {
+		local = logical.Call(function.FindCast(types.DateOID, types.TimestampOID, function.Implicit), local)
+	}
+	return local, logical.Const(types.IntValue(zone.Local(b.Value.Word)), types.Timestamp)
 }
 
 func negate(e *expr) *expr {

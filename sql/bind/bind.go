@@ -49,6 +49,8 @@ type Context struct {
 	Describing bool
 	// Incomplete is set if the query, as described, would not be right for every value and at every moment.
 	Incomplete bool
+	// Moments, if set, collects the literals whose values hang on the session's time zone or clock, each with a text that does not.
+	Moments map[*pg.A_Const]string
 	// Uses collects the relations that the statement names itself.
 	Uses []catalog.Use
 }
@@ -58,7 +60,9 @@ type binder struct {
 	columns *logical.Columns
 	shares  []logical.Share
 	writes  []*logical.Write
-	err     *sqlerr.Error
+	// literals is kept only for Context.Moments.
+	literals map[*logical.Expr]*pg.A_Const
+	err      *sqlerr.Error
 	// top is the WITH clause of the statement itself, and inWith says that one of its queries is being bound.
 	top    *pg.WithClause
 	inWith bool

@@ -58,6 +58,9 @@ func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logica
 		switch want := f.Args[min(i, len(f.Args)-1)]; {
 		case want != function.Any:
 			converted[i] = b.implicit(arg, want, at)
+		case f.Syntax == function.Operator && arg.Type.OID == types.TimestamptzOID:
+			// Its text depends on the session, which the cast declares and || does not.
+			converted[i] = b.explicit(arg, types.Text, at)
 		case arg.Kind == logical.KindParam:
 			converted[i] = b.settle(arg)
 		default:
@@ -91,8 +94,8 @@ func (b *binder) valueFunction(f *pg.SQLValueFunction) *logical.Expr {
 		name = "current_database"
 	}
 	e := b.function(name, f.Location)
-	if e.Type.OID == types.TimestampOID && f.Typmod >= 0 {
-		t, err := types.Lookup("timestamp", []int32{f.Typmod})
+	if e.Type.IsTimestamp() && f.Typmod >= 0 {
+		t, err := types.Lookup(e.Type.InternalName(), []int32{f.Typmod})
 		if err != nil {
 			return b.report(f.Location, err)
 		}

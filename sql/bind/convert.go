@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -72,13 +73,21 @@ func (b *binder) typeLiteral(e *logical.Expr, to types.Type, at int32) *logical.
 	if e.IsNull() || b.err != nil {
 		return logical.Null(to)
 	}
-	value, err := types.Parse(to, []byte(e.Value.Bytes))
+	value, err := types.Clock{Zone: b.ctx.Env.Zone()}.Parse(to, []byte(e.Value.Bytes))
+	isRelative := errors.Is(err, types.ErrNeedsClock)
+	if isRelative {
+		b.ctx.Incomplete = true
+		value, err = b.ctx.Env.Clock().Parse(to, []byte(e.Value.Bytes))
+	}
 	if err != nil {
 		if place, ok := b.places[e]; ok {
 			at = place
 		}
 		b.report(at, err)
 		return logical.Null(to)
+	}
+	if literal := b.literals[e]; literal != nil && (isRelative || to.OID == types.TimestamptzOID) {
+		b.ctx.Moments[literal] = string(types.AppendText(nil, to, value, types.Zone{}))
 	}
 	return logical.Const(value, to)
 }

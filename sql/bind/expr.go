@@ -93,6 +93,12 @@ func (b *binder) constant(c *pg.A_Const) *logical.Expr {
 	case *pg.A_Const_Sval:
 		literal := logical.Const(types.TextValue(v.Sval.Sval), types.Unknown)
 		b.places[literal] = c.Location
+		if b.ctx.Moments != nil {
+			if b.literals == nil {
+				b.literals = map[*logical.Expr]*pg.A_Const{}
+			}
+			b.literals[literal] = c
+		}
 		return literal
 	case *pg.A_Const_Fval:
 		return b.number(v.Fval.Fval, c.Location)

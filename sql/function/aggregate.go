@@ -16,7 +16,7 @@ func init() {
 	declareSpreads()
 	for _, t := range []types.Type{
 		types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric,
-		types.Text, types.Char, types.Date, types.Timestamp, types.Interval,
+		types.Text, types.Char, types.Date, types.Timestamp, types.Timestamptz, types.Interval,
 	} {
 		declareExtreme("min", t, towardsLeast)
 		declareExtreme("max", t, towardsGreatest)

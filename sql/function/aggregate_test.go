@@ -65,7 +65,7 @@ func aggregateText(f *function.Func, value types.Value) string {
 	if value.Null {
 		return "NULL"
 	}
-	return string(types.AppendText(nil, f.Result, value))
+	return string(types.AppendText(nil, f.Result, value, types.Zone{}))
 }
 
 // aggregateCase is a line of testdata/aggregate.jsonl. An answer is a type and a value,

@@ -56,7 +56,7 @@ func answer(expr string, env *function.Env) string {
 	case value.Null:
 		return e.Type.Base().String() + " NULL"
 	}
-	return fmt.Sprintf("%s: %s", e.Type.Base(), types.AppendText(nil, e.Type, value))
+	return fmt.Sprintf("%s: %s", e.Type.Base(), types.AppendText(nil, e.Type, value, types.Zone{}))
 }
 
 // recordedCases returns pairs of an expression and PostgreSQL's answer.
@@ -111,9 +111,9 @@ func TestGenerateSeries(t *testing.T) {
 		}
 		var got []byte
 		values, _ := constantArgs(call)
-		err = call.Function().Rows(values, 2, func(v *vector.Vector) error {
+		err = call.Function().Rows(nil, values, 2, func(v *vector.Vector) error {
 			for row := range v.Len() {
-				got = append(types.AppendText(got, call.Type, v.Value(row)), ' ')
+				got = append(types.AppendText(got, call.Type, v.Value(row), types.Zone{}), ' ')
 			}
 			got[len(got)-1] = '|'
 			return nil
@@ -141,6 +141,9 @@ func TestSessionFunctions(t *testing.T) {
 		"gp_execution_segment()":            "integer: 2",
 		"current_date":                      "date: 2000-01-02",
 		"localtimestamp":                    "timestamp without time zone: 2000-01-02 12:00:00",
+		"timestamptz 'now' = now()":         "boolean: t",
+		"date 'tomorrow'":                   "date: 2000-01-03",
+		"timestamp 'yesterday 10:00'":       "timestamp without time zone: 2000-01-01 10:00:00",
 		"statement_timestamp() - now()":     "interval: 01:00:00",
 		"age(timestamp '1999-01-01')":       "interval: 1 year 1 day",
 		"current_setting('work_mem')":       "text: 4MB",

@@ -133,28 +133,41 @@ func declareStringCasts() {
 		})).infallible()
 	}
 	for _, t := range nonStringTypes {
-		write, read := textCaster(t), format.TextReader(t)
 		for _, s := range stringTypes {
+			written := defineCast(t, s, Assignment, building(func(dst []byte, c *Call, row int) ([]byte, error) {
+				return argumentWriters(c, textCaster)[0](dst, c.Args[0], row), nil
+			}))
 			// A numeric's text can be so long that a batch of them is refused.
-			defineCast(t, s, Assignment, building(func(dst []byte, c *Call, row int) ([]byte, error) {
-				return write(dst, c.Args[0], row), nil
-			})).NeverFails = t != types.Numeric
-			defineCast(s, t, Explicit, func(c *Call) (err error) {
-				c.Out.Reset(0)
-				for row := 0; err == nil && row < c.Rows; row++ {
-					err = read(c.Out, c.text(0, row))
-				}
-				return err
-			})
+			written.NeverFails = t != types.Numeric
+			read := defineCast(s, t, Explicit, readTexts(t))
+			if t == types.Timestamptz {
+				written.Volatility = Stable
+			}
+			if t == types.Date || t.IsTimestamp() {
+				read.Volatility = Stable
+			}
 		}
+	}
+}
+
+func readTexts(t types.Type) Kernel {
+	return func(c *Call) (err error) {
+		read := format.TextReader(t, c.Env.Clock())
+		c.Out.Reset(0)
+		for row := 0; err == nil && row < c.Rows; row++ {
+			err = read(c.Out, c.text(0, row))
+		}
+		return err
 	}
 }
 
 // rowWriter appends the text of a row.
 type rowWriter = func(dst []byte, v *vector.Vector, row int) []byte
 
+func outputWriter(t types.Type, z types.Zone) rowWriter { return format.Writer(t, false, z) }
+
 // textCaster returns the text that a cast gives, which differs from the output form for two types.
-func textCaster(t types.Type) rowWriter {
+func textCaster(t types.Type, z types.Zone) rowWriter {
 	switch t.OID {
 	case types.BoolOID:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendBool(dst, v.Words[row] != 0) }
@@ -163,7 +176,7 @@ func textCaster(t types.Type) rowWriter {
 			return append(dst, vector.TrimPadding(v.Bytes(row))...)
 		}
 	}
-	return format.Writer(t, false)
+	return outputWriter(t, z)
 }
 
 // defineModifierCast declares the cast of a type to itself, for explicit use or not or both.
@@ -179,9 +192,11 @@ func declareModifierCasts() {
 	defineModifierCast("", types.Numeric, narrowOr(fitNarrow, perRow(asNumeric, func(c *Call, row int) (types.Decimal, error) {
 		return c.Result.FitDecimal(c.Args[0].Decimal(row))
 	})), false, true)
-	defineModifierCast("", types.Timestamp, perRow(asTimestamp, func(c *Call, row int) (int64, error) {
-		return c.Result.FitTimestamp(c.Args[0].Words[row]), nil
-	}), false, true).infallible()
+	for _, t := range []types.Type{types.Timestamp, types.Timestamptz} {
+		defineModifierCast("", t, perRow(asTimestamp, func(c *Call, row int) (int64, error) {
+			return c.Result.FitTimestamp(c.Args[0].Words[row]), nil
+		}), false, true).infallible()
+	}
 	defineModifierCast("", types.Interval, perRow(asInterval, func(c *Call, row int) (types.Duration, error) {
 		return c.Result.FitDuration(asInterval.get(c.Args[0], row))
 	}), false, true)

@@ -12,13 +12,13 @@ var (
 	floatTypes  = []types.Type{types.Float4, types.Float8}
 	stringTypes = []types.Type{types.Text, types.Varchar, types.Char}
 	// nonStringTypes are the types whose values are converted to and from strings by their text form.
-	nonStringTypes = slices.Concat(intTypes, floatTypes, []types.Type{types.Numeric, types.Bool, types.Date, types.Timestamp, types.Interval})
+	nonStringTypes = slices.Concat(intTypes, floatTypes, []types.Type{types.Numeric, types.Bool, types.Date, types.Timestamp, types.Timestamptz, types.Interval})
 )
 
 func init() {
 	// As in PostgreSQL, varchar has no operators of its own, and borrows those of text or char.
 	families := [][]types.Type{intTypes, floatTypes, {types.Numeric}, {types.Bool}, {types.Text}, {types.Char},
-		{types.Date}, {types.Timestamp}, {types.Interval}}
+		{types.Date}, {types.Timestamp}, {types.Timestamptz}, {types.Interval}}
 	for _, family := range families {
 		for _, left := range family {
 			for _, right := range family {

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"cmp"
 	"math"
 
 	"troupe/sql/sqlerr"
@@ -11,9 +10,9 @@ import (
 func init() {
 	declareDateArithmetic()
 	declareIntervalArithmetic()
-	define2("age", asTimestamp, asTimestamp, asInterval, ageBetween)
+	define2("age", asTimestamp, asTimestamp, asInterval, func(a, b int64) (types.Duration, error) { return ageBetween(types.Zone{}, a, b) })
 	define("age", types.Interval, perRow(asInterval, func(c *Call, row int) (types.Duration, error) {
-		return ageBetween(dateOfTimestamp(c.Env.TransactionStart)*types.MicrosPerDay, c.Args[0].Words[row])
+		return ageBetween(types.Zone{}, c.Env.today()*types.MicrosPerDay, c.Args[0].Words[row])
 	}), types.Timestamp).withVolatility(Stable)
 	defineSafe1("isfinite", asDate, asBool, types.IsFiniteDate)
 	defineSafe1("isfinite", asTimestamp, asBool, types.IsFiniteTimestamp)
@@ -45,7 +44,7 @@ func declareDateArithmetic() {
 						return 0, err
 					}
 				}
-				return shiftTimestamp(moment, d, sign)
+				return shiftInstant(types.Zone{}, moment, d, sign)
 			}
 		}
 		defineCommutative("+", as, asInterval, asTimestamp, shifted(1))
@@ -63,6 +62,8 @@ func addDays(date, days int64) (int64, error) {
 	return date + days, nil
 }
 
+var errDateBeyondTimestamps = datetimeOverflow("date out of range for timestamp")
+
 func timestampOfDate(date int64) (int64, error) {
 	switch micros, ok := types.JoinTimestamp(date, 0); {
 	case ok:
@@ -72,7 +73,7 @@ func timestampOfDate(date int64) (int64, error) {
 	case date == types.DateMinusInfinity:
 		return types.TimestampMinusInfinity, nil
 	}
-	return 0, datetimeOverflow("date out of range for timestamp")
+	return 0, errDateBeyondTimestamps
 }
 
 // datesToTimestamps owns its loop because every comparison of a date with a timestamp runs it.
@@ -99,25 +100,6 @@ func dateOfTimestamp(micros int64) int64 {
 	return date
 }
 
-// shiftTimestamp adds or subtracts an interval: its months, then its days, then its time.
-// Each step must stay in range.
-func shiftTimestamp(micros int64, d types.Duration, sign int64) (int64, error) {
-	if !types.IsFiniteTimestamp(micros) {
-		return micros, nil
-	}
-	date, sinceMidnight := types.SplitTimestamp(micros)
-	if d.Months != 0 {
-		date = types.CivilOf(date).AddMonths(sign * int64(d.Months)).Days()
-	}
-	_, monthsFit := types.JoinTimestamp(date, sinceMidnight)
-	micros, daysFit := types.JoinTimestamp(date+sign*int64(d.Days), sinceMidnight)
-	shifted := micros + sign*d.Micros
-	if !monthsFit || !daysFit || !types.TimestampInRange(shifted) || cmp.Compare(shifted, micros) != int(sign)*cmp.Compare(d.Micros, 0) {
-		return 0, types.ErrTimestampRange
-	}
-	return shifted, nil
-}
-
 func timeBetween(a, b int64) (types.Duration, error) {
 	if !types.IsFiniteTimestamp(a) || !types.IsFiniteTimestamp(b) {
 		return types.Duration{}, datetimeOverflow("cannot subtract infinite timestamps")
@@ -130,16 +112,16 @@ func timeBetween(a, b int64) (types.Duration, error) {
 }
 
 // ageBetween subtracts field by field. A borrowed month is as long as that of the earlier timestamp.
-func ageBetween(later, earlier int64) (types.Duration, error) {
+func ageBetween(z types.Zone, later, earlier int64) (types.Duration, error) {
 	switch {
 	case !types.IsFiniteTimestamp(later) || !types.IsFiniteTimestamp(earlier):
 		return types.Duration{}, types.ErrTimestampRange
 	case later < earlier:
-		d, _ := ageBetween(earlier, later)
+		d, _ := ageBetween(z, earlier, later)
 		return d.Neg()
 	}
-	toDate, toTime := types.SplitTimestamp(later)
-	fromDate, fromTime := types.SplitTimestamp(earlier)
+	toDate, toTime := types.SplitTimestamp(z.Local(later))
+	fromDate, fromTime := types.SplitTimestamp(z.Local(earlier))
 	to, from := types.CivilOf(toDate), types.CivilOf(fromDate)
 	borrowedDays, micros := types.SplitTimestamp(toTime - fromTime)
 	months, days := (to.Year-from.Year)*types.MonthsPerYear+to.Month-from.Month, to.Day-from.Day+borrowedDays

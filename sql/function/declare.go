@@ -72,6 +72,7 @@ var (
 	asInt4      = asWord(types.Int4)
 	asDate      = asWord(types.Date)
 	asTimestamp = asWord(types.Timestamp)
+	asInstant   = asWord(types.Timestamptz)
 	asFloat8    = asFloat(types.Float8)
 	asText      = asBytes(types.Text)
 	asNumeric   = goType[types.Decimal]{types.Numeric, (*vector.Vector).Decimal, (*vector.Vector).AppendDecimal}

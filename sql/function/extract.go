@@ -6,16 +6,33 @@ import (
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
+	"troupe/sql/vector"
 )
 
 func init() {
 	for _, t := range []types.Type{types.Date, types.Timestamp, types.Interval} {
 		define("extract", types.Numeric, extracting(t), types.Text, t)
 	}
-	// Unlike extract, date_part gives the hour of a date, so it takes dates through the cast to timestamp.
+	define("extract", types.Numeric, extracting(types.Timestamptz), types.Text, types.Timestamptz).withVolatility(Stable)
+	define("date_part", types.Float8, extracting(types.Timestamptz), types.Text, types.Timestamptz).withVolatility(Stable)
 	for _, t := range []types.Type{types.Timestamp, types.Interval} {
 		define("date_part", types.Float8, extracting(t), types.Text, t)
 	}
+	define("date_part", types.Float8, partOfDates, types.Text, types.Date)
+}
+
+// partOfDates takes dates as timestamps: unlike extract, date_part gives the hour of a date.
+func partOfDates(c *Call) error {
+	inner := memoOf[Call](c)
+	if inner.Args == nil {
+		inner.Args = []*vector.Vector{nil, vector.New(types.ClassInt)}
+	}
+	inner.Args[0], inner.Result, inner.Rows, inner.Out = c.Args[0], c.Result, c.Rows, c.Out
+	inner.Args[1].Reset(c.Rows)
+	if err := datesToTimestamps(&Call{Args: c.Args[1:], Rows: c.Rows, Out: inner.Args[1]}); err != nil {
+		return err
+	}
+	return extracting(types.Timestamp)(inner)
 }
 
 // timeField is what extract or date_trunc is asked for: a unit, or else one of the otherFields.
@@ -58,6 +75,16 @@ func (f *timeField) refusal(t types.Type) error {
 
 func (f *timeField) isOfZone() bool {
 	return f.name == "timezone" || f.name == "timezone_hour" || f.name == "timezone_minute"
+}
+
+func (f *timeField) ofOffset(seconds int64) int64 {
+	switch f.name {
+	case "timezone_hour":
+		return seconds / 3600
+	case "timezone_minute":
+		return seconds / 60 % 60
+	}
+	return seconds
 }
 
 // rises reports whether the field grows with time, and so is infinite for an infinity. The others are NULL.
@@ -140,13 +167,17 @@ func (f *timeField) ofClock(micros int64) (unscaled int64, scale int) {
 // extracting returns the kernel of extract and date_part, which differ in their result type.
 func extracting(t types.Type) Kernel {
 	return func(c *Call) error {
-		if c.Args[0].Const && t != types.Interval && extractWhole(c, t) {
+		var z types.Zone
+		if t == types.Timestamptz {
+			z = c.Env.Zone()
+		}
+		if c.Args[0].Const && t != types.Interval && extractWhole(c, t, z) {
 			return nil
 		}
 		c.Out.Reset(0)
 		for row := range c.Rows {
 			f := fieldOf(c, row)
-			d, err := f.of(c, t, row)
+			d, err := f.of(c, t, z, row)
 			switch {
 			case err != nil:
 				return err
@@ -165,22 +196,22 @@ func extracting(t types.Type) Kernel {
 }
 
 // extractWhole is the loop for a constant field that is a whole number. It gives up on anything else.
-func extractWhole(c *Call, t types.Type) bool {
+func extractWhole(c *Call, t types.Type, z types.Zone) bool {
 	f, out := fieldOf(c, 0), c.Out.Words
 	field, isFinite := f.ofDate(), types.IsFiniteDate
-	if t == types.Timestamp {
+	if t.IsTimestamp() {
 		ofDate := field
 		switch isFinite = types.IsFiniteTimestamp; {
 		case f.unit == types.Hour || f.unit == types.Minute:
 			field = func(micros int64) int64 {
-				_, sinceMidnight := types.SplitTimestamp(micros)
+				_, sinceMidnight := types.SplitTimestamp(z.Local(micros))
 				n, _ := f.ofClock(sinceMidnight)
 				return n
 			}
 		case ofDate == nil || f.name == "epoch" || f.name == "julian":
 			return false
 		default:
-			field = func(micros int64) int64 { return ofDate(dateOfTimestamp(micros)) }
+			field = func(micros int64) int64 { return ofDate(dateOfTimestamp(z.Local(micros))) }
 		}
 	}
 	for row, word := range c.Args[1].Words[:len(out)] {
@@ -198,29 +229,35 @@ func extractWhole(c *Call, t types.Type) bool {
 }
 
 // of returns the field of a call's second argument. That of an infinity is the infinity.
-func (f *timeField) of(c *Call, t types.Type, row int) (types.Decimal, error) {
+func (f *timeField) of(c *Call, t types.Type, z types.Zone, row int) (types.Decimal, error) {
 	if t == types.Interval {
 		return f.ofInterval(asInterval.get(c.Args[1], row))
 	}
 	word, ofDate := c.Args[1].Words[row], f.ofDate()
 	date, sinceMidnight := word, int64(0)
-	if t == types.Timestamp {
-		_, sinceMidnight = types.SplitTimestamp(word)
-		date = dateOfTimestamp(word)
+	if t.IsTimestamp() {
+		local := word
+		if f.name != "epoch" {
+			local = z.Local(word)
+		}
+		_, sinceMidnight = types.SplitTimestamp(local)
+		date = dateOfTimestamp(local)
 	}
 	switch {
-	case !types.IsFiniteDate(date) && (ofDate != nil || t == types.Timestamp && (f.isOfClock() || f.isOfZone())):
+	case !types.IsFiniteDate(date) && (ofDate != nil || t.IsTimestamp() && (f.isOfClock() || f.isOfZone())):
 		return types.DecimalInf(int(date)), nil
-	case t == types.Timestamp && f.isOfClock():
+	case t.IsTimestamp() && f.isOfClock():
 		return types.NewDecimal(f.ofClock(sinceMidnight)), nil
+	case t == types.Timestamptz && f.isOfZone():
+		return types.NewDecimal(f.ofOffset(z.Offset(word)), 0), nil
 	case ofDate == nil:
 		return types.Decimal{}, f.refusal(t)
 	}
 	whole := types.NewDecimal(ofDate(date), 0)
 	switch {
-	case t == types.Timestamp && f.name == "epoch":
+	case t.IsTimestamp() && f.name == "epoch":
 		return whole.Add(types.NewDecimal(sinceMidnight, 6))
-	case t == types.Timestamp && f.name == "julian":
+	case t.IsTimestamp() && f.name == "julian":
 		fraction, _ := types.NewDecimal(sinceMidnight, 0).Div(types.NewDecimal(types.MicrosPerDay, 0))
 		return whole.Add(fraction)
 	}

@@ -53,8 +53,10 @@ type Env struct {
 	// Schema is the first schema of the search path that exists, or empty.
 	Schema     string
 	BackendPID int32
-	// TransactionStart and StatementStart are timestamps, in UTC.
+	// TransactionStart and StatementStart are instants.
 	TransactionStart, StatementStart int64
+	// TimeZone is a name that types.LoadZone accepts, or empty for UTC.
+	TimeZone string
 	// Segment is where the function runs: -1 on the coordinator.
 	Segment int `cbor:"-"`
 	// Setting reads a configuration parameter. It is nil on segments.
@@ -67,6 +69,28 @@ type Env struct {
 	// With a zero duration it only checks for cancellation, which a long kernel should do.
 	Sleep func(seconds float64) error `cbor:"-"`
 }
+
+// Zone returns the session's time zone.
+func (e *Env) Zone() types.Zone {
+	if e == nil || e.TimeZone == "" {
+		return types.Zone{}
+	}
+	z, err := types.LoadZone(e.TimeZone)
+	if err != nil {
+		panic(err) // SET has checked the name.
+	}
+	return z
+}
+
+// Clock returns what input needs to know of the session.
+func (e *Env) Clock() types.Clock {
+	if e == nil {
+		return types.Clock{}
+	}
+	return types.Clock{Zone: e.Zone(), Now: e.TransactionStart}
+}
+
+func (e *Env) today() int64 { return dateOfTimestamp(e.Zone().Local(e.TransactionStart)) }
 
 // CheckCancelled fails if the statement has been cancelled.
 func (e *Env) CheckCancelled() error {
@@ -139,7 +163,7 @@ type Func struct {
 
 // Generator runs a set-returning function for one row of arguments, none of them NULL.
 // It passes emit borrowed vectors of 1 to batchRows rows, and stops at emit's first error.
-type Generator func(args []types.Value, batchRows int, emit func(*vector.Vector) error) error
+type Generator func(env *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error
 
 // Aggregate describes an aggregate function. All can run in two stages.
 type Aggregate struct {

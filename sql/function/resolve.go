@@ -29,7 +29,7 @@ func categoryOf(oid types.OID) category {
 		return numberCategory
 	case types.TextOID, types.VarcharOID, types.CharOID:
 		return stringCategory
-	case types.DateOID, types.TimestampOID:
+	case types.DateOID, types.TimestampOID, types.TimestamptzOID:
 		return datetimeCategory
 	case types.IntervalOID:
 		return timespanCategory
@@ -38,7 +38,7 @@ func categoryOf(oid types.OID) category {
 }
 
 func isPreferred(oid types.OID) bool {
-	return oid == types.BoolOID || oid == types.Float8OID || oid == types.TextOID || oid == types.IntervalOID
+	return oid == types.BoolOID || oid == types.Float8OID || oid == types.TextOID || oid == types.IntervalOID || oid == types.TimestamptzOID
 }
 
 // convertsImplicitly reports whether an argument of one type may be passed to a parameter of another.

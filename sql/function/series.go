@@ -11,17 +11,19 @@ import (
 var errZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
 
 func init() {
-	declare := func(rows Generator, args ...types.Type) {
-		register(Func{Name: "generate_series", Args: args, Result: args[0], Strict: true, Rows: rows})
+	declare := func(rows Generator, args ...types.Type) *Func {
+		return register(Func{Name: "generate_series", Args: args, Result: args[0], Strict: true, Rows: rows})
 	}
 	for t, rows := range map[types.Type]Generator{types.Int4: intSeries, types.Int8: intSeries, types.Numeric: numericSeries} {
 		declare(rows, t, t)
 		declare(rows, t, t, t)
 	}
 	declare(timestampSeries, types.Timestamp, types.Timestamp, types.Interval)
+	declare(instantSeries, types.Timestamptz, types.Timestamptz, types.Interval).withVolatility(Stable)
+	declare(instantSeries, types.Timestamptz, types.Timestamptz, types.Interval, types.Text)
 }
 
-func intSeries(args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
+func intSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
 	next, stop, step := args[0].Word, args[1].Word, int64(1)
 	if len(args) > 2 {
 		step = args[2].Word
@@ -81,7 +83,7 @@ func (s stepping[T]) generate(batchRows int, emit func(*vector.Vector) error) (e
 	return emit(out)
 }
 
-func numericSeries(args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
+func numericSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
 	step := types.NewDecimal(1, 0)
 	for i, arg := range args {
 		switch d, name := arg.Decimal(), [...]string{"start value", "stop value", "step size"}[i]; {
@@ -97,9 +99,22 @@ func numericSeries(args []types.Value, batchRows int, emit func(*vector.Vector) 
 		generate(batchRows, emit)
 }
 
-func timestampSeries(args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
+func timestampSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
+	return timeSteps(types.Zone{}, args).generate(batchRows, emit)
+}
+
+func instantSeries(env *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) (err error) {
+	z := env.Zone()
+	if len(args) > 3 {
+		if z, err = types.FindZone(args[3].Bytes); err != nil {
+			return err
+		}
+	}
+	return timeSteps(z, args).generate(batchRows, emit)
+}
+
+func timeSteps(z types.Zone, args []types.Value) stepping[int64] {
 	step := args[2].Duration()
-	advance := func(micros int64) (int64, error) { return shiftTimestamp(micros, step, 1) }
-	return stepping[int64]{asTimestamp, args[0].Word, args[1].Word, step.Cmp(types.Duration{}), cmp.Compare[int64], advance}.
-		generate(batchRows, emit)
+	advance := func(micros int64) (int64, error) { return shiftInstant(z, micros, step, 1) }
+	return stepping[int64]{asTimestamp, args[0].Word, args[1].Word, step.Cmp(types.Duration{}), cmp.Compare[int64], advance}
 }

@@ -28,11 +28,12 @@ func init() {
 	defineFromEnv("gp_execution_segment", types.Int4, func(env *Env) types.Value { return types.IntValue(int64(env.Segment)) }).
 		withVolatility(Volatile)
 
-	defineFromEnv("current_date", types.Date, func(env *Env) types.Value { return types.IntValue(dateOfTimestamp(env.TransactionStart)) })
-	defineFromEnv("now", types.Timestamp, func(env *Env) types.Value { return types.IntValue(env.TransactionStart) }).
-		alias("current_timestamp", "localtimestamp", "transaction_timestamp")
-	defineFromEnv("statement_timestamp", types.Timestamp, func(env *Env) types.Value { return types.IntValue(env.StatementStart) })
-	define("clock_timestamp", types.Timestamp, perRow(asTimestamp, func(*Call, int) (int64, error) {
+	defineFromEnv("current_date", types.Date, func(env *Env) types.Value { return types.IntValue(env.today()) })
+	defineFromEnv("now", types.Timestamptz, func(env *Env) types.Value { return types.IntValue(env.TransactionStart) }).
+		alias("current_timestamp", "transaction_timestamp")
+	defineFromEnv("localtimestamp", types.Timestamp, func(env *Env) types.Value { return types.IntValue(env.Zone().Local(env.TransactionStart)) })
+	defineFromEnv("statement_timestamp", types.Timestamptz, func(env *Env) types.Value { return types.IntValue(env.StatementStart) })
+	define("clock_timestamp", types.Timestamptz, perRow(asInstant, func(*Call, int) (int64, error) {
 		return types.TimestampOf(time.Now()), nil
 	})).infallible().withVolatility(Volatile)
 

@@ -12,7 +12,6 @@ import (
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
-	"troupe/sql/vector/format"
 )
 
 // This file has the functions that measure and build strings. Those that take a part of one are in substring.go.
@@ -95,12 +94,12 @@ func declareConcatenation() {
 			return writers[1](writers[0](dst, c.Args[0], row), c.Args[1], row), nil
 		}), args...)
 	}
-	register(Func{Name: "concat", Args: []types.Type{Any}, Variadic: true, Result: types.Text,
+	register(Func{Name: "concat", Args: []types.Type{Any}, Variadic: true, Result: types.Text, Volatility: Stable,
 		Kernel: building(func(dst []byte, c *Call, row int) ([]byte, error) { return appendJoined(dst, c, row, 0, nil) })})
 	join := building(func(dst []byte, c *Call, row int) ([]byte, error) {
 		return appendJoined(dst, c, row, 1, c.text(0, row))
 	})
-	register(Func{Name: "concat_ws", Args: []types.Type{types.Text, Any}, Variadic: true, Result: types.Text,
+	register(Func{Name: "concat_ws", Args: []types.Type{types.Text, Any}, Variadic: true, Result: types.Text, Volatility: Stable,
 		Kernel: func(c *Call) error {
 			err := join(c)
 			for row, null := range c.Args[0].Nulls {
@@ -113,17 +112,17 @@ func declareConcatenation() {
 }
 
 // argumentWriters chooses a writer for each argument, once.
-func argumentWriters(c *Call, choose func(types.Type) rowWriter) []rowWriter {
+func argumentWriters(c *Call, choose func(types.Type, types.Zone) rowWriter) []rowWriter {
 	writers := memoOf[[]rowWriter](c)
 	for _, t := range c.ArgTypes[len(*writers):] {
-		*writers = append(*writers, choose(t))
+		*writers = append(*writers, choose(t, c.Env.Zone()))
 	}
 	return *writers
 }
 
 // appendJoined appends the arguments, from one of them on, that are not NULL.
 func appendJoined(dst []byte, c *Call, row, from int, separator []byte) ([]byte, error) {
-	writers := argumentWriters(c, func(t types.Type) rowWriter { return format.Writer(t, false) })
+	writers := argumentWriters(c, outputWriter)
 	var before []byte
 	for i := from; i < len(c.Args); i++ {
 		if !c.Args[i].IsNull(row) {

@@ -3,22 +3,24 @@ package function
 import "troupe/sql/types"
 
 func init() {
-	define("date_trunc", types.Timestamp, perRow(asTimestamp, truncateTimestamp), types.Text, types.Timestamp)
+	define("date_trunc", types.Timestamp, perRow(asTimestamp, func(c *Call, row int) (int64, error) {
+		return truncateInstant(c, types.Zone{}, row)
+	}), types.Text, types.Timestamp)
 	define("date_trunc", types.Interval, perRow(asInterval, truncateInterval), types.Text, types.Interval)
 }
 
-func truncateTimestamp(c *Call, row int) (int64, error) {
+func truncateInstant(c *Call, z types.Zone, row int) (int64, error) {
 	f, micros := fieldOf(c, row), c.Args[1].Words[row]
-	date, sinceMidnight := types.SplitTimestamp(micros)
+	date, sinceMidnight := types.SplitTimestamp(z.Local(micros))
 	switch {
 	case !types.IsFiniteTimestamp(micros):
 		return micros, nil
 	case f.unit == types.NoUnit:
-		return 0, f.notAUnit(types.Timestamp)
+		return 0, f.notAUnit(c.Result)
 	case f.isOfClock():
 		return micros - sinceMidnight%f.unit.Length().Micros, nil
 	}
-	if truncated, ok := types.JoinTimestamp(periodStart(date, f.unit), 0); ok {
+	if truncated, ok := z.InstantOn(periodStart(date, f.unit), 0); ok {
 		return truncated, nil
 	}
 	return 0, types.ErrTimestampRange

@@ -56,9 +56,9 @@ func ParseBinary(t Type, data []byte) (Value, error) {
 		return FloatValue(float64(math.Float32frombits(uint32(word)))), nil
 	case t.OID == DateOID && IsFiniteDate(word) && !DateInRange(word):
 		return Null, ErrDateRange
-	case t.OID == TimestampOID && IsFiniteTimestamp(word) && !TimestampInRange(word):
+	case t.IsTimestamp() && IsFiniteTimestamp(word) && !TimestampInRange(word):
 		return Null, ErrTimestampRange
-	case t.OID == TimestampOID:
+	case t.IsTimestamp():
 		return IntValue(t.FitTimestamp(word)), nil
 	}
 	return Value{Word: word}, nil
@@ -77,7 +77,7 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 		return binary.BigEndian.AppendUint32(dst, uint32(v.Word))
 	case Float4OID:
 		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float())))
-	case Int8OID, TimestampOID, Float8OID:
+	case Int8OID, TimestampOID, TimestamptzOID, Float8OID:
 		return binary.BigEndian.AppendUint64(dst, uint64(v.Word))
 	case NumericOID:
 		return v.Decimal().AppendWire(dst)

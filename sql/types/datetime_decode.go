@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"strings"
 
 	"troupe/sql/sqlerr"
 )
 
-// moment is a date and time as written, before its range is checked. A time zone is read and ignored.
+// moment is a date and time as written, before its range is checked.
 type moment struct {
 	days, sinceMidnight int64
 	infinity            int
+	// zone is the session's unless one is written.
+	zone Zone
 }
 
 // More fields that a date may give only once.
@@ -45,14 +46,11 @@ var (
 		"aug august", "sep sept september", "oct october", "nov november", "dec december")
 	weekdayNames = numberedNames("mon monday", "tue tues tuesday", "wed weds wednesday", "thu thur thurs thursday",
 		"fri friday", "sat saturday", "sun sunday")
-	zoneNames = strings.Fields(`z zulu ut utc uct gmt wet bst cet cest met mest eet eest msk ist pkt ict hkt sgt jst kst awst acst
-		acdt aest aedt nzst nzdt hst akst akdt pst pdt mst mdt cst cdt est edt ast adt nst ndt brt art wat eat sast`)
-	zoneAreas = strings.Fields("africa america antarctica arctic asia atlantic australia canada etc europe indian pacific us")
 )
 
 // decodeMoment reads the forms that PostgreSQL takes with DateStyle MDY.
-func decodeMoment(typeName, text string) (moment, error) {
-	var d momentDecoder
+func (c Clock) decodeMoment(typeName, text string) (moment, error) {
+	d := momentDecoder{moment: moment{zone: c.Zone}, clock: c}
 	m, err := d.decode(text)
 	overflow := func() *sqlerr.Error {
 		return sqlerr.New(sqlerr.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, text)
@@ -73,6 +71,7 @@ func decodeMoment(typeName, text string) (moment, error) {
 // momentDecoder gives each token the meaning that the fields before it leave open.
 type momentDecoder struct {
 	moment
+	clock     Clock
 	seen      fieldSet
 	date      Civil
 	dayOfYear int64
@@ -170,6 +169,7 @@ func (d *momentDecoder) takeWord(word string) error {
 		d.beforeChrist = word == "bc"
 		return d.claim(eraField)
 	case "allballs":
+		d.zone = Zone{}
 		return d.claim(timeFields | zoneField)
 	case "epoch":
 		return d.claim(specialField)
@@ -180,18 +180,44 @@ func (d *momentDecoder) takeWord(word string) error {
 		d.infinity = -1
 		return d.claim(specialField)
 	case "now", "today", "tomorrow", "yesterday":
-		// Their value is the transaction's, which an input function here cannot know.
-		return sqlerr.Unsupported(`the date/time value "%s"`, word).WithHint("Use current_date or current_timestamp.")
+		return d.takePresent(word)
 	}
 	switch {
 	case monthNames[word] != 0:
 		return d.takeMonthName(monthNames[word])
 	case weekdayNames[word] != 0:
 		return d.claim(weekdayField)
-	case slices.Contains(zoneNames, word):
-		return d.claim(zoneField)
+	case d.takeZoneName(word) != nil:
+		return errBadFormat
 	}
-	return errBadFormat
+	return nil
+}
+
+// ErrNeedsClock is the error for input such as 'today' where there is no transaction to give it a value.
+var ErrNeedsClock = sqlerr.Unsupported("a date or time that depends on the present")
+
+func (d *momentDecoder) takePresent(word string) error {
+	if d.clock.Now == 0 {
+		return ErrNeedsClock
+	}
+	offset := d.clock.Zone.Offset(d.clock.Now)
+	days, sinceMidnight := SplitTimestamp(d.clock.Now + offset*MicrosPerSecond)
+	fields := dateFields
+	switch word {
+	case "now":
+		d.sinceMidnight, d.zone, fields = sinceMidnight, Zone{offset: offset}, dateFields|timeFields|zoneField
+	case "tomorrow":
+		days++
+	case "yesterday":
+		days--
+	}
+	d.date = CivilOf(days)
+	return d.claim(fields)
+}
+
+func (d *momentDecoder) takeZoneName(name string) (err error) {
+	d.zone, err = FindZone(name)
+	return cmp.Or(err, d.claim(zoneField))
 }
 
 func (d *momentDecoder) takeMonthName(month int64) error {
@@ -215,14 +241,36 @@ func (d *momentDecoder) takeJulianDay(text string) error {
 	return cmp.Or(overflow, err, d.claim(dateFields))
 }
 
-// takeZoneOffset reads a sign and then H, HMM, H:M or H:M:S.
-func (d *momentDecoder) takeZoneOffset(text string) error {
+func (d *momentDecoder) takeZoneOffset(text string) (err error) {
+	d.zone, err = offsetZone(text)
+	return cmp.Or(err, d.claim(zoneField))
+}
+
+// ParseZoneOffset reads an offset, which is not empty, as it is written in a timestamp.
+func ParseZoneOffset(text string) (Zone, error) {
+	if isDigit(text[0]) {
+		return Zone{}, invalidSyntax(sqlerr.InvalidParameterValue, "numeric time zone", text)
+	}
+	z, err := offsetZone(text)
+	switch {
+	case errors.Is(err, errZoneOverflow):
+		return z, sqlerr.New(sqlerr.InvalidParameterValue, `numeric time zone "%s" out of range`, text)
+	case err != nil:
+		return FindZone(text)
+	}
+	return z, nil
+}
+
+const maxOffsetHours = 15
+
+// offsetZone reads a sign and then H, HMM, H:M or H:M:S.
+func offsetZone(text string) (Zone, error) {
 	var parts [3]int64
 	rest, more := text[1:], true
 	for i := 0; more && i < len(parts); i++ {
 		var err error
 		if parts[i], rest, err = cutInteger(rest, 32); err != nil {
-			return errZoneOverflow
+			return Zone{}, errZoneOverflow
 		}
 		rest, more = strings.CutPrefix(rest, ":")
 	}
@@ -230,27 +278,28 @@ func (d *momentDecoder) takeZoneOffset(text string) error {
 		parts[0], parts[1] = parts[0]/100, parts[0]%100
 	}
 	switch {
-	case parts[0] > 15 || parts[1] > 59 || parts[2] > 59:
-		return errZoneOverflow
+	case parts[0] > maxOffsetHours || parts[1] > 59 || parts[2] > 59 || parts[0]|parts[1]|parts[2] < 0:
+		return Zone{}, errZoneOverflow
 	case rest != "" || more:
-		return errBadFormat
+		return Zone{}, errBadFormat
 	}
-	return d.claim(zoneField)
+	offset := 3600*parts[0] + 60*parts[1] + parts[2]
+	if text[0] == '-' {
+		offset = -offset
+	}
+	return Zone{offset: offset}, nil
 }
 
 // takeZone reads a zone such as Europe/Paris or UTC+3, or a time and an offset such as 040506-08.
 func (d *momentDecoder) takeZone(text string) error {
 	sign := strings.IndexAny(text, "+-")
-	area, _, isPlace := strings.Cut(text, "/")
 	switch {
 	case isDigit(text[0]) && sign < 0:
 		return errBadFormat
 	case isDigit(text[0]):
 		return cmp.Or(d.takeRunTogether(text[:sign]), d.takeZoneOffset(text[sign:]))
-	case isPlace && slices.Contains(zoneAreas, area), !isPlace && strings.ContainsAny(text, digitChars):
-		return d.claim(zoneField)
 	}
-	return sqlerr.New(sqlerr.InvalidParameterValue, `time zone "%s" not recognized`, text)
+	return d.takeZoneName(text)
 }
 
 // takeJoinedDate reads a whole date with separators. A month's name comes first, since it says what the numbers are.

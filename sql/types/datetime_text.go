@@ -13,11 +13,11 @@ const (
 	isoTimestampLength = len("2000-01-01 00:00:00")
 )
 
-func parseDate(text []byte) (int64, error) {
+func (c Clock) parseDate(text []byte) (int64, error) {
 	if days, ok := isoDate(text); ok {
 		return days, nil
 	}
-	m, err := decodeMoment("date", string(text))
+	m, err := c.decodeMoment("date", string(text))
 	switch {
 	case err != nil:
 		return 0, err
@@ -31,11 +31,11 @@ func parseDate(text []byte) (int64, error) {
 	return m.days, nil
 }
 
-func parseTimestamp(text []byte) (int64, error) {
+func (c Clock) parseTimestamp(text []byte) (int64, error) {
 	if micros, ok := isoTimestamp(text); ok {
 		return micros, nil
 	}
-	m, err := decodeMoment("timestamp", string(text))
+	m, err := c.decodeMoment("timestamp", string(text))
 	switch {
 	case err != nil:
 		return 0, err
@@ -49,6 +49,55 @@ func parseTimestamp(text []byte) (int64, error) {
 		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, `timestamp out of range: "%s"`, string(text))
 	}
 	return micros, nil
+}
+
+func (c Clock) parseInstant(text []byte) (int64, error) {
+	if instant, ok := c.isoInstant(text); ok {
+		return instant, nil
+	}
+	m, err := c.decodeMoment("timestamp with time zone", string(text))
+	switch {
+	case err != nil:
+		return 0, err
+	case m.infinity > 0:
+		return TimestampInfinity, nil
+	case m.infinity < 0:
+		return TimestampMinusInfinity, nil
+	}
+	instant, ok := m.zone.InstantOn(m.days, m.sinceMidnight)
+	if !ok {
+		return 0, sqlerr.New(sqlerr.DatetimeFieldOverflow, `timestamp out of range: "%s"`, string(text))
+	}
+	return instant, nil
+}
+
+// isoInstant reads what isoTimestamp does, and then nothing, Z, +HH or +HH:MM.
+func (c Clock) isoInstant(text []byte) (instant int64, ok bool) {
+	z := c.Zone
+	if at := bytes.LastIndexAny(text, "+-Z"); at >= isoTimestampLength {
+		var hours, minutes int64
+		switch suffix := text[at:]; {
+		case suffix[0] == 'Z' && len(suffix) == 1:
+		case suffix[0] != 'Z' && len(suffix) == len("+00"):
+			hours = fixedNumber(suffix[1:])
+		case suffix[0] != 'Z' && len(suffix) == len("+00:00") && suffix[3] == ':':
+			hours, minutes = fixedNumber(suffix[1:3]), fixedNumber(suffix[4:])
+		default:
+			return 0, false
+		}
+		if hours|minutes < 0 || hours > maxOffsetHours || minutes > 59 {
+			return 0, false
+		}
+		if z = (Zone{offset: 3600*hours + 60*minutes}); text[at] == '-' {
+			z.offset = -z.offset
+		}
+		text = text[:at]
+	}
+	local, ok := isoTimestamp(text)
+	if !ok {
+		return 0, false
+	}
+	return z.Instant(local)
 }
 
 // fixedNumber reads a few digits, and gives -1 if there is anything else.
@@ -115,6 +164,16 @@ func appendTimestamp(dst []byte, micros int64) []byte {
 	days, sinceMidnight := SplitTimestamp(micros)
 	dst, era := appendCivil(dst, CivilOf(days))
 	return append(appendClock(append(dst, ' '), uint64(sinceMidnight)), era...)
+}
+
+func appendInstant(dst []byte, instant int64, z Zone) []byte {
+	if !IsFiniteTimestamp(instant) {
+		return appendInfinity(dst, instant)
+	}
+	offset := z.Offset(instant)
+	days, sinceMidnight := SplitTimestamp(instant + offset*MicrosPerSecond)
+	dst, era := appendCivil(dst, CivilOf(days))
+	return append(appendOffset(appendClock(append(dst, ' '), uint64(sinceMidnight)), offset), era...)
 }
 
 // appendCivil also returns the suffix that must end the value.

@@ -56,7 +56,7 @@ func checkForms(t *testing.T, typ Type, value Value, want form) {
 	if want.Mods != nil && (typ.String() != want.Type || typ.Mod != want.Mod) {
 		t.Errorf("%s%v is %s with modifier %d, want %s with %d", want.Name, want.Mods, typ, typ.Mod, want.Type, want.Mod)
 	}
-	if got := string(AppendText([]byte("10"), typ, value)); got != "10"+want.Text {
+	if got := string(AppendText([]byte("10"), typ, value, Zone{})); got != "10"+want.Text {
 		t.Errorf("%s %q: text %q, want %q", typ, want.Input, got[2:], want.Text)
 	}
 	// The bits of a NaN are the platform's choice.
@@ -65,7 +65,7 @@ func checkForms(t *testing.T, typ Type, value Value, want form) {
 		t.Errorf("%s %q: binary %s, want %s", typ, want.Input, got, want.Binary)
 	}
 	wire, _ := hex.DecodeString(want.Binary)
-	if received, err := ParseBinary(typ, wire); err != nil || string(AppendText(nil, typ, received)) != want.Text {
+	if received, err := ParseBinary(typ, wire); err != nil || string(AppendText(nil, typ, received, Zone{})) != want.Text {
 		t.Errorf("%s: binary %s gives %v, %v, want %s", typ, want.Binary, received, err, want.Text)
 	}
 }
@@ -78,7 +78,7 @@ func TestLookupRefusals(t *testing.T) {
 	}
 }
 
-func TestTransactionRelativeDatesAreRefused(t *testing.T) {
+func TestTransactionRelativeDatesNeedAClock(t *testing.T) {
 	if _, err := Parse(Date, []byte("today")); !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
 		t.Errorf("got %v, want 0A000", err)
 	}
@@ -138,7 +138,7 @@ func TestRandomInputRoundTrips(t *testing.T) {
 			} else if err != nil {
 				continue
 			}
-			written := AppendText(nil, typ, value)
+			written := AppendText(nil, typ, value, Zone{})
 			if again, err := Parse(typ, written); err != nil || again != value {
 				t.Fatalf("%s %q is written as %q, which gives %v, %v", typ, text, written, again, err)
 			}

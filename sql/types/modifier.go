@@ -73,16 +73,16 @@ func (t Type) withModifiers(mods []int32) (Type, error) {
 		return numericWith(mods)
 	case t.OID == IntervalOID:
 		return intervalWith(mods)
-	case t.OID != VarcharOID && t.OID != CharOID && t.OID != TimestampOID:
+	case t.OID != VarcharOID && t.OID != CharOID && !t.IsTimestamp():
 		return Unknown, sqlerr.New(sqlerr.SyntaxError, `type modifier is not allowed for type "%s"`, t.InternalName())
 	case len(mods) > 1:
 		return badModifier("invalid type modifier")
-	case t.OID != TimestampOID:
+	case !t.IsTimestamp():
 		return t.withLength(mods[0])
 	case mods[0] < 0:
 		return badModifier("TIMESTAMP(%d) precision must not be negative", mods[0])
 	}
-	return Type{TimestampOID, min(mods[0], maxSecondDigits)}, nil
+	return Type{t.OID, min(mods[0], maxSecondDigits)}, nil
 }
 
 func (t Type) withLength(length int32) (Type, error) {

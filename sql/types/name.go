@@ -15,22 +15,23 @@ type description struct {
 }
 
 var descriptions = map[OID]description{
-	BoolOID:      {"bool", "boolean", 1},
-	Int2OID:      {"int2", "smallint", 2},
-	Int4OID:      {"int4", "integer", 4},
-	Int8OID:      {"int8", "bigint", 8},
-	Float4OID:    {"float4", "real", 4},
-	Float8OID:    {"float8", "double precision", 8},
-	NumericOID:   {"numeric", "numeric", -1},
-	TextOID:      {"text", "text", -1},
-	VarcharOID:   {"varchar", "character varying", -1},
-	CharOID:      {"bpchar", "character", -1},
-	DateOID:      {"date", "date", 4},
-	TimestampOID: {"timestamp", "timestamp without time zone", 8},
-	IntervalOID:  {"interval", "interval", 16},
-	ObjectIDOID:  {"oid", "oid", 4},
-	RegclassOID:  {"regclass", "regclass", 4},
-	UnknownOID:   {"unknown", "unknown", -2},
+	BoolOID:        {"bool", "boolean", 1},
+	Int2OID:        {"int2", "smallint", 2},
+	Int4OID:        {"int4", "integer", 4},
+	Int8OID:        {"int8", "bigint", 8},
+	Float4OID:      {"float4", "real", 4},
+	Float8OID:      {"float8", "double precision", 8},
+	NumericOID:     {"numeric", "numeric", -1},
+	TextOID:        {"text", "text", -1},
+	VarcharOID:     {"varchar", "character varying", -1},
+	CharOID:        {"bpchar", "character", -1},
+	DateOID:        {"date", "date", 4},
+	TimestampOID:   {"timestamp", "timestamp without time zone", 8},
+	TimestamptzOID: {"timestamptz", "timestamp with time zone", 8},
+	IntervalOID:    {"interval", "interval", 16},
+	ObjectIDOID:    {"oid", "oid", 4},
+	RegclassOID:    {"regclass", "regclass", 4},
+	UnknownOID:     {"unknown", "unknown", -2},
 }
 
 // missingTypes are PostgreSQL's types that Troupe lacks.
@@ -38,7 +39,7 @@ var missingTypes = strings.Fields(`aclitem bigserial bit box bytea char cid cidr
 	inet int2vector int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8
 	money name nummultirange numrange oidvector path pg_lsn pg_snapshot point polygon record refcursor
 	regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype
-	serial serial2 serial4 serial8 smallserial tid time timestamptz timetz tsmultirange tsquery tsrange
+	serial serial2 serial4 serial8 smallserial tid time timetz tsmultirange tsquery tsrange
 	tstzmultirange tstzrange tsvector txid_snapshot unknown uuid varbit void xid xid8 xml`)
 
 // ByOID returns a type without a modifier, and whether Troupe has it.
@@ -84,6 +85,8 @@ func (t Type) String() string {
 		return fmt.Sprintf("%s(%d)", d.sqlName, t.Length())
 	case TimestampOID:
 		return fmt.Sprintf("timestamp(%d) without time zone", t.Mod)
+	case TimestamptzOID:
+		return fmt.Sprintf("timestamp(%d) with time zone", t.Mod)
 	case IntervalOID:
 		fields, precision := t.intervalBounds()
 		if precision == anyPrecision {

@@ -20,8 +20,8 @@ func invalidSyntax(code sqlerr.Code, typeName, text string) *sqlerr.Error {
 
 // Parse reads the text form of a value, and applies the type's modifier as an assignment does.
 // The text need not be valid UTF-8.
-func Parse(t Type, text []byte) (Value, error) {
-	v, err := parse(t, text)
+func (c Clock) Parse(t Type, text []byte) (Value, error) {
+	v, err := c.parse(t, text)
 	if err != nil {
 		// Errors quote the text, which must not reach a client unless it is valid.
 		return Null, cmp.Or(CheckText(text), err)
@@ -29,7 +29,10 @@ func Parse(t Type, text []byte) (Value, error) {
 	return v, nil
 }
 
-func parse(t Type, text []byte) (Value, error) {
+// Parse is Clock.Parse where there is no session.
+func Parse(t Type, text []byte) (Value, error) { return Clock{}.Parse(t, text) }
+
+func (c Clock) parse(t Type, text []byte) (Value, error) {
 	switch t.OID {
 	case ObjectIDOID:
 		return parseObjectID(text)
@@ -45,10 +48,13 @@ func parse(t Type, text []byte) (Value, error) {
 		f, err := parseFloat(t, text)
 		return FloatValue(f), err
 	case DateOID:
-		days, err := parseDate(text)
+		days, err := c.parseDate(text)
 		return IntValue(days), err
 	case TimestampOID:
-		micros, err := parseTimestamp(text)
+		micros, err := c.parseTimestamp(text)
+		return IntValue(t.FitTimestamp(micros)), err
+	case TimestamptzOID:
+		micros, err := c.parseInstant(text)
 		return IntValue(t.FitTimestamp(micros)), err
 	case NumericOID:
 		d, err := ParseDecimal(string(text))
@@ -70,8 +76,8 @@ func parse(t Type, text []byte) (Value, error) {
 	return TextValue(string(fitted)), err
 }
 
-// AppendText appends the text form of a value that is not NULL.
-func AppendText(dst []byte, t Type, v Value) []byte {
+// AppendText appends the text form of a value that is not NULL. Only a timestamptz depends on the zone.
+func AppendText(dst []byte, t Type, v Value, z Zone) []byte {
 	switch t.OID {
 	case BoolOID:
 		return append(dst, "ft"[v.Word])
@@ -85,6 +91,8 @@ func AppendText(dst []byte, t Type, v Value) []byte {
 		return appendDate(dst, v.Word)
 	case TimestampOID:
 		return appendTimestamp(dst, v.Word)
+	case TimestamptzOID:
+		return appendInstant(dst, v.Word, z)
 	case NumericOID:
 		return v.Decimal().Append(dst)
 	case IntervalOID:

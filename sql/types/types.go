@@ -8,20 +8,21 @@ type OID uint32
 
 // The built-in types. Unknown is the type of a literal or parameter that context has yet to resolve.
 const (
-	BoolOID      OID = 16
-	Int8OID      OID = 20
-	Int2OID      OID = 21
-	Int4OID      OID = 23
-	TextOID      OID = 25
-	Float4OID    OID = 700
-	Float8OID    OID = 701
-	UnknownOID   OID = 705
-	CharOID      OID = 1042
-	VarcharOID   OID = 1043
-	DateOID      OID = 1082
-	TimestampOID OID = 1114
-	IntervalOID  OID = 1186
-	NumericOID   OID = 1700
+	BoolOID        OID = 16
+	Int8OID        OID = 20
+	Int2OID        OID = 21
+	Int4OID        OID = 23
+	TextOID        OID = 25
+	Float4OID      OID = 700
+	Float8OID      OID = 701
+	UnknownOID     OID = 705
+	CharOID        OID = 1042
+	VarcharOID     OID = 1043
+	DateOID        OID = 1082
+	TimestampOID   OID = 1114
+	TimestamptzOID OID = 1184
+	IntervalOID    OID = 1186
+	NumericOID     OID = 1700
 )
 
 // NoMod is the modifier of a type that has none.
@@ -35,20 +36,21 @@ type Type struct {
 
 // The built-in types without modifiers.
 var (
-	Bool      = Type{BoolOID, NoMod}
-	Int2      = Type{Int2OID, NoMod}
-	Int4      = Type{Int4OID, NoMod}
-	Int8      = Type{Int8OID, NoMod}
-	Float4    = Type{Float4OID, NoMod}
-	Float8    = Type{Float8OID, NoMod}
-	Numeric   = Type{NumericOID, NoMod}
-	Text      = Type{TextOID, NoMod}
-	Varchar   = Type{VarcharOID, NoMod}
-	Char      = Type{CharOID, NoMod}
-	Date      = Type{DateOID, NoMod}
-	Timestamp = Type{TimestampOID, NoMod}
-	Interval  = Type{IntervalOID, NoMod}
-	Unknown   = Type{UnknownOID, NoMod}
+	Bool        = Type{BoolOID, NoMod}
+	Int2        = Type{Int2OID, NoMod}
+	Int4        = Type{Int4OID, NoMod}
+	Int8        = Type{Int8OID, NoMod}
+	Float4      = Type{Float4OID, NoMod}
+	Float8      = Type{Float8OID, NoMod}
+	Numeric     = Type{NumericOID, NoMod}
+	Text        = Type{TextOID, NoMod}
+	Varchar     = Type{VarcharOID, NoMod}
+	Char        = Type{CharOID, NoMod}
+	Date        = Type{DateOID, NoMod}
+	Timestamp   = Type{TimestampOID, NoMod}
+	Timestamptz = Type{TimestamptzOID, NoMod}
+	Interval    = Type{IntervalOID, NoMod}
+	Unknown     = Type{UnknownOID, NoMod}
 )
 
 // Class says how values are held, ordered and hashed. It is also the hash family: equal values
@@ -57,7 +59,7 @@ type Class uint8
 
 const (
 	// ClassInt is an int64: booleans as 0 and 1, the integers, dates as days since 2000-01-01
-	// and timestamps as microseconds since then. The infinities of dates are the ends of int32,
+	// and timestamps as microseconds since then, in UTC if they have a time zone. The infinities of dates are the ends of int32,
 	// and those of timestamps the ends of int64.
 	ClassInt Class = iota
 	// ClassFloat is the bits of a float64. A real is held as the float64 of equal value.
@@ -91,3 +93,6 @@ func (t Type) Class() Class {
 
 // Base returns the type without its modifier.
 func (t Type) Base() Type { return Type{t.OID, NoMod} }
+
+// IsTimestamp reports whether the type is a timestamp, with or without time zone.
+func (t Type) IsTimestamp() bool { return t.OID == TimestampOID || t.OID == TimestamptzOID }

@@ -42,6 +42,9 @@ const (
 
 // Format is a checked set of options. Make one with NewFormat.
 type Format struct {
+	// Clock is that of the session, in which dates and times are read and written.
+	Clock types.Clock
+
 	csv                      bool
 	delimiter, quote, escape byte
 	null                     string

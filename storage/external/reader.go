@@ -53,7 +53,7 @@ func NewReader(source io.Reader, f Format, table string, columns []Column) (*Rea
 	r.lines = lineReader{format: &r.format, source: source}
 	r.splitter = splitter{format: &r.format, fields: make([][]byte, 0, len(columns))}
 	for _, c := range columns {
-		r.columns = append(r.columns, inputColumn{c, format.TextReader(c.Type), f.forceNull.covers(c), f.forceNotNull.covers(c)})
+		r.columns = append(r.columns, inputColumn{c, format.TextReader(c.Type, f.Clock), f.forceNull.covers(c), f.forceNotNull.covers(c)})
 	}
 	return r, nil
 }
@@ -166,7 +166,7 @@ func (r *Reader) nullViolation(column string, batch *vector.Batch) error {
 	for i, c := range r.columns {
 		values[i] = "null"
 		if !batch.Cols[i].IsNull(batch.Rows) {
-			values[i] = clip(format.Writer(c.Type, false)(nil, batch.Cols[i], batch.Rows), shownValueBytes)
+			values[i] = clip(format.Writer(c.Type, false, r.format.Clock.Zone)(nil, batch.Cols[i], batch.Rows), shownValueBytes)
 		}
 	}
 	return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column, r.table).

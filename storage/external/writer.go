@@ -38,7 +38,7 @@ func NewWriter(target io.Writer, f Format, columns []Column) (*Writer, error) {
 		w.special[c] = true
 	}
 	for _, c := range columns {
-		w.columns = append(w.columns, outputColumn{format.Writer(c.Type, false), f.forceQuote.covers(c)})
+		w.columns = append(w.columns, outputColumn{format.Writer(c.Type, false, f.Clock.Zone), f.forceQuote.covers(c)})
 	}
 	if f.header == noHeader {
 		return w, nil

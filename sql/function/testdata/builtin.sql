@@ -106,3 +106,23 @@ SELECT pg_temp.cases($$-$1;justify_hours($1);justify_days($1);justify_interval($
 SELECT pg_temp.cases($$extract($1 from $2);date_part($1, $2)$$, 'unit', kind) FROM unnest('{date,timestamp,interval}'::text[]) kind;
 SELECT pg_temp.cases($$date_trunc($1, $2)$$, 'unit', kind) FROM unnest('{timestamp,interval}'::text[]) kind;
 SELECT pg_temp.cases($$make_date($1, $2, $3);make_timestamp(2001, 2, 3, $1, $2, $3 * 3.5)$$, 'small', 'small', 'small');
+
+-- Time zones. The session's is tried in testcluster/sqltest.
+CALL pg_temp.pool('instant', 'timestamptz', $$2024-03-10 06:59:59.5Z;2024-03-10 07:00+00;2024-11-03 05:30Z;2024-11-03 01:30 EST;2024-01-31 23:30-08;
+	1850-06-01 12:00 America/New_York;2005-07-01 12:00 MSK;2150-07-01T12:00:00+05:30;0044-03-15 12:00 BC;2018-11-04 03:30Z;epoch;
+	294276-12-31 23:59:59Z;4714-11-24 00:00Z BC$$);
+CALL pg_temp.pool('local', 'timestamp', $$2024-03-10 02:30;2024-03-10 03:00;2024-11-03 01:00;2024-11-03 01:59:59;2024-11-03 02:00;2024-03-31 02:30;
+	2024-10-27 02:30;2011-12-30 12:00;2024-10-06 02:15;1800-01-01;2005-07-01$$);
+CALL pg_temp.pool('zone', NULL, $$America/New_York;europe/paris;ASIA/KATHMANDU;Australia/Lord_Howe;Pacific/Apia;America/Sao_Paulo;us/pacific;Etc/GMT+5;
+	UTC;pst;CEST;MSK;UTC+3;+05:30;-8;<-03>3;AAA5BBB;CET-1CEST,M3.5.0,M10.5.0/3;Mars/Base;Local;../UTC$$);
+UPDATE setting SET sample = 5 * sample;
+SELECT pg_temp.cases($$$1 AT TIME ZONE $2$$, kind, 'zone') FROM unnest('{instant,local}'::text[]) kind;
+SELECT pg_temp.cases($$date_trunc($1, $2, $3)$$, 'unit', 'instant', 'zone');
+SELECT pg_temp.cases($$date_add($1, $2, $3);date_subtract($1, $2, $3)$$, 'instant', 'interval', 'zone');
+SELECT pg_temp.cases($$make_timestamptz(2024, 3, 10, 2, 30, 0.5, $1)$$, 'zone');
+UPDATE setting SET sample = sample / 5;
+SELECT pg_temp.cases($$$1::text;$1::date;$1::timestamp;$1::timestamptz(0);$1 AT TIME ZONE interval '-8:30';$1 AT TIME ZONE interval '1 day'$$, 'instant');
+SELECT pg_temp.cases($$$1::timestamptz;date_trunc('month', $1)$$, kind) FROM unnest('{date,timestamp}'::text[]) kind;
+SELECT pg_temp.cases($$age($1, $2);$1 < $2$$, 'instant', 'instant');
+SELECT pg_temp.cases($$extract($1 from $2);date_part($1, $2)$$, 'unit', 'instant');
+SELECT pg_temp.cases($$to_timestamp(0);to_timestamp(1284352323.5);to_timestamp(-1e12);to_timestamp('nan');to_timestamp('-inf');timestamp 'infinity' AT TIME ZONE 'PST'$$);

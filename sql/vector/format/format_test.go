@@ -26,7 +26,7 @@ func TestShortCutsAgreeWithPackageTypes(t *testing.T) {
 	for _, typ := range []types.Type{types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Numeric, types.Text, types.Date, types.Timestamp,
 		types.Interval, typeOf(t, "numeric", 15, 2), typeOf(t, "numeric", 3, 0), typeOf(t, "numeric", 2, 3), typeOf(t, "numeric", 3, -1),
 		typeOf(t, "numeric", 30, 10), typeOf(t, "varchar", 3), typeOf(t, "bpchar", 3)} {
-		read, out := TextReader(typ), vector.New(typ.Class())
+		read, out := TextReader(typ, types.Clock{}), vector.New(typ.Class())
 		for i := range 10_000 {
 			if i%8 == 0 {
 				out.Reset(0)
@@ -45,8 +45,8 @@ func TestShortCutsAgreeWithPackageTypes(t *testing.T) {
 				}
 			case err != nil || out.Value(row) != want:
 				t.Fatalf("%s %q: error %v or a wrong value, want %v", typ, text, err, want)
-			case !bytes.Equal(Writer(typ, false)(nil, out, row), types.AppendText(nil, typ, want)),
-				!bytes.Equal(Writer(typ, true)(nil, out, row), types.AppendBinary(nil, typ, want)):
+			case !bytes.Equal(Writer(typ, false, types.Zone{})(nil, out, row), types.AppendText(nil, typ, want, types.Zone{})),
+				!bytes.Equal(Writer(typ, true, types.Zone{})(nil, out, row), types.AppendBinary(nil, typ, want)):
 				t.Fatalf("%s %q is written wrongly", typ, text)
 			}
 		}
@@ -62,7 +62,7 @@ func commonValues(t testing.TB) map[types.Type]string {
 
 func TestCommonValuesNeedNoAllocation(t *testing.T) {
 	for typ, value := range commonValues(t) {
-		read, write, out, text, buffer := TextReader(typ), Writer(typ, false), vector.New(typ.Class()), []byte(value), make([]byte, 0, 64)
+		read, write, out, text, buffer := TextReader(typ, types.Clock{}), Writer(typ, false, types.Zone{}), vector.New(typ.Class()), []byte(value), make([]byte, 0, 64)
 		allocations := testing.AllocsPerRun(10, func() {
 			out.Reset(0)
 			if err := read(out, text); err != nil {
@@ -79,7 +79,7 @@ func TestCommonValuesNeedNoAllocation(t *testing.T) {
 func BenchmarkTextReader(b *testing.B) {
 	for typ, value := range commonValues(b) {
 		b.Run(typ.InternalName(), func(b *testing.B) {
-			read, out, text := TextReader(typ), vector.New(typ.Class()), []byte(value)
+			read, out, text := TextReader(typ, types.Clock{}), vector.New(typ.Class()), []byte(value)
 			for b.Loop() {
 				if out.Len() == vector.BatchRows {
 					out.Reset(0)

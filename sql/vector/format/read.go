@@ -11,7 +11,7 @@ import (
 // TextReader returns a function that appends a row to a vector, from the text form of a value that is
 // not NULL. It checks the encoding and applies the type's modifier as an assignment does, and appends
 // nothing if it fails. It keeps no state, and no reference to the text.
-func TextReader(t types.Type) func(out *vector.Vector, text []byte) error {
+func TextReader(t types.Type, clock types.Clock) func(out *vector.Vector, text []byte) error {
 	switch t.OID {
 	case types.Int2OID, types.Int4OID, types.Int8OID:
 		return intReader(t)
@@ -20,11 +20,11 @@ func TextReader(t types.Type) func(out *vector.Vector, text []byte) error {
 	case types.TextOID, types.VarcharOID, types.CharOID:
 		return stringReader(t)
 	}
-	return func(out *vector.Vector, text []byte) error { return readAnyForm(out, t, text) }
+	return func(out *vector.Vector, text []byte) error { return readAnyForm(out, t, text, clock) }
 }
 
-func readAnyForm(out *vector.Vector, t types.Type, text []byte) error {
-	value, err := types.Parse(t, text)
+func readAnyForm(out *vector.Vector, t types.Type, text []byte, clock types.Clock) error {
+	value, err := clock.Parse(t, text)
 	if err == nil {
 		out.AppendValue(value)
 	}
@@ -59,7 +59,7 @@ func intReader(t types.Type) func(*vector.Vector, []byte) error {
 			out.AppendWord(n)
 			return nil
 		}
-		return readAnyForm(out, t, text)
+		return readAnyForm(out, t, text, types.Clock{})
 	}
 }
 
@@ -69,7 +69,7 @@ func numericReader(t types.Type) func(*vector.Vector, []byte) error {
 	return func(out *vector.Vector, text []byte) error {
 		unscaled, scale, ok := plainNumber(text)
 		if !ok {
-			return readAnyForm(out, t, text)
+			return readAnyForm(out, t, text, types.Clock{})
 		}
 		scale = max(scale, 0)
 		if missing := columnScale - scale; t.Mod != types.NoMod && missing >= 0 && missing <= digits &&
