@@ -17,10 +17,11 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("seed", 1, "the seed of the first schema")
-	seeds     = flag.Uint64("seeds", 2, "how many schemas to make, with one seed after another")
-	trialsPer = flag.Int("trials", 300, "how many trials to run on each schema")
-	onlyTrial = flag.Int("trial", -1, "run just the trial with this number")
+	firstSeed  = flag.Uint64("seed", 1, "the seed of the first schema")
+	seeds      = flag.Uint64("seeds", 2, "how many schemas to make, with one seed after another")
+	trialsPer  = flag.Int("trials", 300, "how many trials to run on each schema")
+	onlyWrites = flag.Bool("writes", false, "run just the trials that change rows")
+	onlyTrial  = flag.Int("trial", -1, "run just the trial with this number")
 )
 
 // maxRows is the size of the largest result that is worth the time to compare.
@@ -50,18 +51,26 @@ func compareSchema(t *testing.T, g *Generator) {
 	if *onlyTrial >= 0 {
 		t.Log("\n" + strings.Join(schema, ";\n") + ";")
 	}
-	compared, withRows := 0, 0
+	compared, statements, withRows := 0, 0, 0
 	for number := range max(*trialsPer, *onlyTrial+1) {
 		trial := g.Trial()
-		if *onlyTrial >= 0 && number != *onlyTrial {
+		if *onlyTrial >= 0 && number != *onlyTrial || *onlyWrites && !trial.Commits {
 			continue
 		}
 		want := runTrial(t, postgres, trial, oracle.Translate)
-		// PostgreSQL has run out of time, or met an error that another plan need not meet.
-		if last := want[len(want)-1]; last.code != "" && !strings.HasPrefix(last.code, "42") {
-			continue
+		if last := len(want) - 1; want[last].accidental() {
+			want = want[:last]
 		}
-		if compared++; len(want[len(want)-1].rows) > 0 {
+		if len(want) == 0 {
+			continue
+		} else if len(want) < len(trial.Statements) {
+			trial.Statements, trial.Invariant = trial.Statements[:len(want)], ""
+		}
+		if trial.Invariant != "" {
+			trial.add(trial.Invariant)
+			want = append(want, answer{tag: "SELECT 0"})
+		}
+		if compared, statements = compared+1, statements+len(want); slices.ContainsFunc(want, func(a answer) bool { return len(a.rows) > 0 }) {
 			withRows++
 		}
 		for i, troupe := range troupes {
@@ -71,30 +80,42 @@ func compareSchema(t *testing.T, g *Generator) {
 			}
 		}
 	}
-	t.Logf("compared %d trials, of which %d gave rows", compared, withRows)
-	if *onlyTrial < 0 && withRows < *trialsPer/4 {
+	t.Logf("compared %d statements in %d trials, of which %d gave rows", statements, compared, withRows)
+	if *onlyTrial < 0 && !*onlyWrites && withRows < *trialsPer/4 {
 		t.Errorf("too few trials gave rows to show anything")
 	}
 }
 
 // answer is a statement's rows or its error.
 type answer struct {
-	rows          []string
-	code, message string
+	rows               []string
+	tag, code, message string
 }
 
-// runTrial returns the answer of each statement, up to the first that fails.
+// violates reports whether the error is that of a bad row. Of several such rows, any may be met first.
+func (a answer) violates() bool {
+	return strings.HasPrefix(a.code, "23") || a.code == "21000" && strings.Contains(a.message, "a second time")
+}
+
+// accidental reports whether the statement ran out of time, or met an error that another plan need not meet.
+func (a answer) accidental() bool {
+	return a.code != "" && !a.violates() && !slices.Contains([]string{"42", "25", "26"}, a.code[:2])
+}
+
+// runTrial returns the answer of each statement, up to the first that fails by accident.
 func runTrial(t *testing.T, conn *pgx.Conn, trial Trial, translate func(string) string) (answers []answer) {
-	if len(trial) > 1 {
+	if trial.Commits {
+		defer cluster.Run(t, conn, "DROP TABLE IF EXISTS target, placed")
+	} else {
 		cluster.Run(t, conn, "BEGIN")
-		defer cluster.Run(t, conn, "ROLLBACK")
 	}
-	for _, statement := range trial {
+	defer cluster.Run(t, conn, "ROLLBACK; DEALLOCATE ALL")
+	for _, statement := range trial.Statements {
 		a := run(t, conn.PgConn(), translate(statement.SQL))
 		if !statement.Ordered {
 			slices.Sort(a.rows)
 		}
-		if answers = append(answers, a); a.code != "" {
+		if answers = append(answers, a); a.accidental() {
 			break
 		}
 	}
@@ -111,7 +132,8 @@ func run(t *testing.T, conn *pgconn.PgConn, sql string) (a answer) {
 		for len(a.rows) <= maxRows && result.NextRow() {
 			a.rows = append(a.rows, list(len(fields), func(i int) string { return normalized(fields[i].DataTypeOID, result.Values()[i]) }))
 		}
-		_, _ = result.Close() // Closing the results gives the same error.
+		tag, _ := result.Close() // Closing the results gives the same error.
+		a.tag = tag.String()
 	}
 	switch err := results.Close(); {
 	case err != nil && cluster.Code(err) == "":
@@ -148,18 +170,20 @@ func normalized(oid uint32, value []byte) string {
 func firstDifference(trial Trial, got, want []answer) string {
 	for i, w := range want {
 		g := got[i]
-		if trial[i].Garbled && !strings.HasPrefix(g.code, "XX") && strings.HasPrefix(g.code, "42") == strings.HasPrefix(w.code, "42") {
+		if trial.Statements[i].Garbled && !strings.HasPrefix(g.code, "XX") && strings.HasPrefix(g.code, "42") == strings.HasPrefix(w.code, "42") {
 			continue
 		}
-		if g.code == w.code && slices.Equal(g.rows, w.rows) {
+		if g.violates() && w.violates() || g.code == w.code && g.tag == w.tag && slices.Equal(g.rows, w.rows) {
 			continue
 		}
 		script := ""
-		for _, statement := range trial[:i+1] {
+		for _, statement := range trial.Statements[:i+1] {
 			script += "\n" + statement.SQL + ";"
 		}
 		if g.code != w.code {
 			return fmt.Sprintf("got error %q, want %q%s", g.message, w.message, script)
+		} else if g.tag != w.tag {
+			return fmt.Sprintf("got %q, want %q%s", g.tag, w.tag, script)
 		}
 		at := 0
 		for at < min(len(g.rows), len(w.rows)) && g.rows[at] == w.rows[at] {

@@ -18,6 +18,8 @@ type Generator struct {
 	tables []table
 	// names counts the aliases of the present statement, and bigReads the big tables that it may still read.
 	names, bigReads int
+	// params is not empty while a statement is being written for PREPARE.
+	params []parameter
 }
 
 // New returns a generator.

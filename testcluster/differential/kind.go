@@ -38,6 +38,17 @@ var kinds = [...]struct {
 	boolean:   {[]string{"boolean"}, []string{"true", "false"}, nil},
 }
 
+// widest returns the type that holds every value of a kind.
+func widest(k kind) string {
+	switch k {
+	case integer:
+		return "int8"
+	case padded:
+		return "char(7)"
+	}
+	return kinds[k].types[0]
+}
+
 func (g *Generator) kind() kind {
 	if g.chance(50) {
 		return integer
@@ -70,6 +81,10 @@ func (g *Generator) peers(of []kind) []kind {
 }
 
 func (g *Generator) literal(k kind) string {
+	if len(g.params) > 0 && g.chance(80) {
+		g.params = append(g.params, parameter{k, pick(g, kinds[k].types)})
+		return fmt.Sprint("$", len(g.params))
+	}
 	if g.chance(4) {
 		return "NULL::" + kinds[k].types[0]
 	}

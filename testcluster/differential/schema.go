@@ -20,6 +20,9 @@ type table struct {
 	name    string
 	columns []column
 	big     bool
+	// key is the distribution key, if it has one.
+	key     []column
+	indexes [][]column
 }
 
 // Schema returns the statements that create and fill the tables that later statements use.
@@ -34,7 +37,8 @@ func (g *Generator) Schema() (statements []string) {
 			types[i] = pick(g, kinds[t.columns[i].kind].types)
 			return t.columns[i].name + " " + types[i]
 		})
-		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s) %s", t.name, definitions, g.distribution(t.columns)))
+		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s) %s", t.name, definitions, g.distribution(&t)))
+		statements = append(statements, g.indexes(&t)...)
 		statements = append(statements, g.fill(t, types, 1, rows))
 		if rows > 4 {
 			statements = append(statements, g.fill(t, types, rows+1, rows+3))
@@ -47,17 +51,21 @@ func (g *Generator) Schema() (statements []string) {
 	return statements
 }
 
-func (g *Generator) distribution(columns []column) string {
-	order := g.random.Perm(len(columns))
+// distribution chooses how a table is distributed, and returns the clause.
+func (g *Generator) distribution(t *table) string {
 	switch n := g.random.IntN(10); {
 	case n < 2:
 		return "DISTRIBUTED REPLICATED"
 	case n < 3:
 		return "DISTRIBUTED RANDOMLY"
 	case n < 7:
-		return "DISTRIBUTED BY (" + columns[g.random.IntN(min(2, len(columns)))].name + ")"
+		t.key = []column{pick(g, t.columns[:min(2, len(t.columns))])}
+	default:
+		for _, at := range g.random.Perm(len(t.columns))[:min(g.between(1, 2), len(t.columns))] {
+			t.key = append(t.key, t.columns[at])
+		}
 	}
-	return "DISTRIBUTED BY (" + list(min(g.between(1, 2), len(order)), func(i int) string { return columns[order[i]].name }) + ")"
+	return "DISTRIBUTED BY (" + names(t.key) + ")"
 }
 
 // fill inserts the rows with a range of ids.

@@ -1,0 +1,16 @@
+CREATE TABLE t (a int, b int) DISTRIBUTED BY (a);
+INSERT INTO t VALUES (1, 1), (2, 1), (3, NULL), (4, 2);
+SELECT * FROM t WHERE (a, b) = (SELECT min(a), min(b) FROM t);
+SELECT a, (a, b) < (SELECT a, b FROM t o WHERE o.a = t.b + 1), (b, a) <> (SELECT 1, 2) FROM t;
+SELECT a, (a, b) = (SELECT 1, 1 WHERE false), ROW(a) >= (SELECT 2) FROM t;
+SELECT a, ((SELECT t.b), a) = (SELECT b, a FROM t ORDER BY a LIMIT 1) FROM t;
+SELECT (1, 2) = (SELECT a, b FROM t);
+SELECT (1, 2) = (SELECT 1);
+SELECT (SELECT max(a) FROM t o WHERE o.b = t.b), count(*) FROM t GROUP BY (SELECT max(a) FROM t o WHERE o.b = t.b);
+SELECT a IN (SELECT b FROM t), 1 + count(*) FROM t GROUP BY a IN (SELECT b FROM t) HAVING (a IN (SELECT b FROM t)) IS NOT NULL;
+SELECT DISTINCT (SELECT max(a) FROM t o WHERE o.b = t.b) FROM t ORDER BY (SELECT max(a) FROM t o WHERE o.b = t.b);
+SELECT (SELECT max(a) FROM t o WHERE o.b = t.b) FROM t GROUP BY (SELECT min(a) FROM t o WHERE o.b = t.b);
+SELECT (SELECT 1), (SELECT 1) + (SELECT 1), sum((SELECT a)), sum((SELECT a)) FROM t;
+-- One row settles an EXISTS.
+SELECT EXISTS (SELECT g FROM generate_series(1, 9) g WHERE g > 5), EXISTS (SELECT generate_series(1, 100000000000000));
+SELECT count(*) FROM t WHERE NOT EXISTS (SELECT generate_series(1, 100000000000000));
