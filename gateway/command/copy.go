@@ -91,7 +91,7 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 	if err != nil {
 		return 0, err
 	}
-	p, err := s.plan(q)
+	p, err := s.plan(ctx, q)
 	if err != nil {
 		return 0, err
 	}

@@ -51,7 +51,7 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 	if err != nil || q == nil {
 		return texts("EXPLAIN", planColumns, []string{"Utility statements have no plan structure"}), err
 	}
-	p, err := s.plan(q)
+	p, err := s.plan(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func (s *Scope) runInternal(ctx context.Context, sql string, of *change) (rows [
 	if err != nil {
 		return nil, withoutPosition(err)
 	}
-	p, err := inner.plan(q)
+	p, err := inner.plan(ctx, q)
 	if err != nil {
 		return nil, err
 	}

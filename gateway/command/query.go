@@ -81,8 +81,8 @@ func (s *Scope) cluster() optimize.Cluster {
 	}}
 }
 
-func (s *Scope) plan(q *logical.Query) (*plan.Plan, error) {
-	return optimize.Plan(q, s.cluster(), &s.Env)
+func (s *Scope) plan(ctx context.Context, q *logical.Query) (*plan.Plan, error) {
+	return optimize.Plan(ctx, q, s.cluster(), &s.Env)
 }
 
 func (s *Scope) query(ctx context.Context) (pgwire.Result, error) {
@@ -98,7 +98,7 @@ func (s *Scope) query(ctx context.Context) (pgwire.Result, error) {
 
 // startQuery starts a query. One that writes runs to its end at once.
 func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result, error) {
-	p, err := s.plan(q)
+	p, err := s.plan(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (c *PlanCache) renew(ctx context.Context, s *Scope) {
 	if q.Names != nil {
 		c.columns = columnsOf(q)
 	}
-	if p, err := optimize.Template(q, s.cluster()); err == nil && p != nil {
+	if p, err := optimize.Template(ctx, q, s.cluster()); err == nil && p != nil {
 		c.template = message.NewTemplate(p)
 	}
 }

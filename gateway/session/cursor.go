@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"math"
+	"slices"
 	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -19,20 +20,29 @@ import (
 const (
 	cursorBinary   = 0x01
 	cursorScroll   = 0x02
+	cursorNoScroll = 0x04
 	cursorWithHold = 0x20
 )
+
+// defaultScrollBytes is how much a cursor with neither SCROLL nor NO SCROLL keeps, in case it is read backwards.
+const defaultScrollBytes = 16 << 20
 
 // cursor is a query that gives its rows when asked. It runs only as far ahead as Motions allow.
 type cursor struct {
 	number  int
 	columns []pgwire.Column
 	// source is nil once it has given its last row.
-	source       pgwire.Result
-	scroll, hold bool
+	source pgwire.Result
+	hold   bool
+	// scroll says that it can be read backwards, which ends if its rows outgrow scrollBytes.
+	scroll      bool
+	scrollBytes int64
+	// failed says that reading the source has failed.
+	failed bool
 	// committed says that the cursor has outlived its transaction.
 	committed bool
 
-	// rows holds those read after the first skipped. Without SCROLL, those behind the position are dropped.
+	// rows holds those read after the first skipped. Unless it scrolls, those behind the position are dropped.
 	rows    *vector.Batch
 	skipped int64
 	memory  *task.Reservation
@@ -41,13 +51,23 @@ type cursor struct {
 }
 
 func (s *statement) declare(ctx context.Context, stmt *pg.DeclareCursorStmt, scope *command.Scope) (pgwire.Result, error) {
-	c := &cursor{scroll: stmt.Options&cursorScroll != 0, hold: stmt.Options&cursorWithHold != 0, memory: s.server.Node.Reserve()}
+	c := &cursor{scroll: stmt.Options&cursorNoScroll == 0, scrollBytes: defaultScrollBytes, hold: stmt.Options&cursorWithHold != 0, memory: s.server.Node.Reserve()}
+	if stmt.Options&cursorScroll != 0 {
+		c.scrollBytes = math.MaxInt64
+	}
+	query := stmt.Query.GetSelectStmt()
 	switch {
+	case stmt.Options&cursorScroll != 0 && !c.scroll:
+		return nil, sqlerr.New(sqlerr.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL")
+	case slices.ContainsFunc(query.GetWithClause().GetCtes(), func(n *pg.Node) bool { return n.GetCommonTableExpr().Ctequery.GetSelectStmt() == nil }):
+		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "DECLARE CURSOR must not contain data-modifying statements in WITH")
+	case c.hold && len(query.GetLockingClause()) > 0:
+		return nil, sqlerr.Unsupported("DECLARE CURSOR WITH HOLD ... FOR UPDATE or FOR SHARE")
 	case !c.hold && !scope.InBlock:
 		return nil, sqlerr.New(sqlerr.NoActiveSQLTransaction, "DECLARE CURSOR can only be used in transaction blocks")
 	case stmt.Options&cursorBinary != 0:
 		return nil, sqlerr.Unsupported("a BINARY cursor")
-	case stmt.Query.GetSelectStmt().GetIntoClause() != nil:
+	case query.GetIntoClause() != nil:
 		return nil, sqlerr.New(sqlerr.SyntaxError, "SELECT ... INTO is not allowed here")
 	case s.cursors[stmt.Portalname] != nil:
 		return nil, sqlerr.New(sqlerr.DuplicateCursor, "cursor \"%s\" already exists", stmt.Portalname)
@@ -113,7 +133,11 @@ func (s *session) holdCursors(ctx context.Context) error {
 
 // readTo reads as far as a row, and returns that row's number or, if there are fewer, the last one's.
 // Rows before keepFrom will not be asked for again, unless the cursor scrolls.
-func (c *cursor) readTo(ctx context.Context, row, keepFrom int64) (int64, error) {
+func (c *cursor) readTo(ctx context.Context, row, keepFrom int64) (_ int64, err error) {
+	if c.failed {
+		return 0, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the cursor has failed, and cannot be run")
+	}
+	defer func() { c.failed = err != nil }()
 	for c.source != nil && c.skipped+int64(c.rows.Rows) < row {
 		b, err := c.source.Next(ctx)
 		if err != nil {
@@ -123,6 +147,7 @@ func (c *cursor) readTo(ctx context.Context, row, keepFrom int64) (int64, error)
 			c.source = nil
 			break
 		}
+		c.scroll = c.scroll && c.rows.SizeBytes() <= c.scrollBytes
 		if behind := int(min(keepFrom-1-c.skipped, int64(c.rows.Rows)-1)); !c.scroll && behind > c.rows.Rows/2 {
 			kept := c.newBatch()
 			kept.Append(c.rows.View(behind, c.rows.Rows))
@@ -158,7 +183,9 @@ func (s *session) fetch(ctx context.Context, stmt *pg.FetchStmt) (pgwire.Result,
 	switch target := stmt.HowMany; {
 	case stmt.Direction == pg.FetchDirection_FETCH_ABSOLUTE && target < 0:
 		var last int64
-		if last, err = c.readTo(ctx, math.MaxInt64, math.MaxInt64); err == nil {
+		if last, err = c.readTo(ctx, math.MaxInt64, math.MaxInt64); err == nil && !c.scroll {
+			err = errForwardOnly
+		} else if err == nil {
 			err = f.jump(ctx, last+1+target)
 		}
 	case stmt.Direction == pg.FetchDirection_FETCH_ABSOLUTE:

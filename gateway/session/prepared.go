@@ -5,6 +5,7 @@ import (
 	"context"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
 
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
@@ -40,11 +41,11 @@ func (s *statement) prepare(ctx context.Context, stmt *pg.PrepareStmt, scope *co
 	return command.Done("PREPARE"), err
 }
 
-// substitute puts a prepared statement in the place of an EXECUTE, or of one under EXPLAIN,
+// substitute puts a prepared statement in the place of an EXECUTE, or of one under EXPLAIN or CREATE TABLE AS,
 // and computes its parameters unless the statement is only being described.
 func (s *session) substitute(ctx context.Context, scope *command.Scope, describing bool) (substituted bool, err error) {
-	explain := scope.Node.GetExplainStmt()
-	stmt := cmp.Or(scope.Node.GetExecuteStmt(), explain.GetQuery().GetExecuteStmt())
+	explain, create := scope.Node.GetExplainStmt(), scope.Node.GetCreateTableAsStmt()
+	stmt := cmp.Or(scope.Node.GetExecuteStmt(), explain.GetQuery().GetExecuteStmt(), create.GetQuery().GetExecuteStmt())
 	if stmt == nil {
 		return false, nil
 	}
@@ -52,6 +53,10 @@ func (s *session) substitute(ctx context.Context, scope *command.Scope, describi
 	switch {
 	case p == nil:
 		return false, sqlerr.New(sqlerr.InvalidSQLStatementName, "prepared statement \"%s\" does not exist", stmt.Name)
+	case create != nil && p.Node.GetSelectStmt() == nil:
+		return false, sqlerr.New(sqlerr.WrongObjectType, "prepared statement is not a SELECT")
+	case len(p.params) == 0: // PostgreSQL then ignores any that are given.
+		scope.Values = nil
 	case len(stmt.Params) != len(p.params):
 		return false, sqlerr.New(sqlerr.SyntaxError, "wrong number of parameters for prepared statement \"%s\"", stmt.Name).
 			WithDetail("Expected %d parameters but got %d.", len(p.params), len(stmt.Params))
@@ -62,6 +67,9 @@ func (s *session) substitute(ctx context.Context, scope *command.Scope, describi
 	}
 	if scope.Params, scope.Source, scope.Node, scope.Cache = p.params, p.Source, p.Node, &p.cache; explain != nil {
 		scope.Node = &pg.Node{Node: &pg.Node_ExplainStmt{ExplainStmt: &pg.ExplainStmt{Query: p.Node, Options: explain.Options}}}
+	} else if create != nil {
+		create = proto.CloneOf(create)
+		create.Query, scope.Node = p.Node, &pg.Node{Node: &pg.Node_CreateTableAsStmt{CreateTableAsStmt: create}}
 	}
 	return true, nil
 }

@@ -170,6 +170,8 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 		return q.claim(n, out)
 	case plan.Insert:
 		return q.insert(n, out)
+	case plan.Check:
+		return q.checkConstraints(n, out)
 	case plan.CheckKeys:
 		return q.checkKeys(n.Write, snapshot.Command(n.Changes.Command), Outcome{Node: n.ID})
 	case plan.Analyze:

@@ -129,10 +129,17 @@ func (q *QE) limit(n *plan.Node, out emit) error {
 	}
 	// Each limit has its own error, so that it never swallows that of one above it.
 	satisfied := errors.New("the limit is reached")
-	toSkip, toKeep := n.Offset, n.Count
-	err := q.run(n.Input(), func(b *vector.Batch) error {
+	var toSkip, toKeep int64
+	started := false
+	err := q.run(n.Input(), func(b *vector.Batch) (err error) {
+		if !started {
+			if toSkip, toKeep, err = bounds(n, b, 0); err != nil {
+				return err
+			}
+			started = true
+		}
 		from, to := min(toSkip, int64(b.Rows)), int64(b.Rows)
-		if toSkip -= from; n.Count != logical.NoLimit {
+		if toSkip -= from; toKeep != logical.NoLimit {
 			to = from + min(to-from, toKeep)
 			toKeep -= to - from
 		}
@@ -152,6 +159,15 @@ func (q *QE) limit(n *plan.Node, out emit) error {
 	return err
 }
 
+// bounds returns the offset and the count of a limit, for a row's group.
+func bounds(n *plan.Node, b *vector.Batch, row int) (offset, count int64, err error) {
+	if len(n.Cols) == 0 {
+		return n.Offset, n.Count, nil
+	}
+	layout := eval.Layout(n.Output)
+	return logical.Bounds(b.Cols[layout.Position(n.Cols[0])].Value(row), b.Cols[layout.Position(n.Cols[1])].Value(row))
+}
+
 func (q *QE) limitGroups(n *plan.Node, out emit) error {
 	memory := q.Task.Reserve()
 	defer memory.Release()
@@ -163,7 +179,11 @@ func (q *QE) limitGroups(n *plan.Node, out emit) error {
 		ids, kept = vector.Resize(ids, b.Rows), kept[:0]
 		seen = append(seen, make([]int64, len(groups.Insert(ids, keys.from(b))))...)
 		for row, id := range ids {
-			if place := seen[id] - n.Offset; place >= 0 && (place < n.Count || n.Count == logical.NoLimit) {
+			offset, count, err := bounds(n, b, row)
+			if err != nil {
+				return err
+			}
+			if place := seen[id] - offset; place >= 0 && (place < count || count == logical.NoLimit) {
 				kept = append(kept, int32(row))
 			}
 			seen[id]++

@@ -133,6 +133,19 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 	return q.checkKeys(w, q.Snapshot.Own.Command, Outcome{Node: n.ID, Rows: int64(collector.Stats.Rows), Summary: collector.Summary})
 }
 
+func (q *QE) checkConstraints(n *plan.Node, out emit) error {
+	checks, columns := eval.CompileList(n.Conds, n.Output, &q.Env), newPicker(n.Output, n.Cols)
+	return q.run(n.Input(), func(b *vector.Batch) error {
+		outcomes, err := checks.Eval(b)
+		if err != nil {
+			return err
+		} else if err := checkRows(n.Table, columns.from(b), outcomes); err != nil {
+			return err
+		}
+		return out(b)
+	})
+}
+
 // checkRows enforces NOT NULL, and the checks whose outcomes are given.
 func (q *QE) checkRows(t *catalog.Table, rows *vector.Batch, outcomes []*vector.Vector) error {
 	failing := func(err *sqlerr.Error, row int) error {

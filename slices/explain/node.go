@@ -18,7 +18,7 @@ var joinNames = map[plan.JoinKind]string{
 
 var plainNames = map[plan.Op]string{
 	plan.Client: "Copy From Client", plan.Filter: "Result", plan.OneSegment: "Result", plan.Project: "Result", plan.Expand: "ProjectSet",
-	plan.Sort: "Sort", plan.Limit: "Limit", plan.Append: "Append", plan.Analyze: "Analyze",
+	plan.Sort: "Sort", plan.Limit: "Limit", plan.Append: "Append", plan.Analyze: "Analyze", plan.Check: "Check Constraints",
 }
 
 // SliceTitle names what a slice does with its rows.

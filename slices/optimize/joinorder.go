@@ -3,6 +3,8 @@ package optimize
 import (
 	"cmp"
 	"slices"
+
+	"troupe/slices/interrupt"
 )
 
 const (
@@ -56,6 +58,7 @@ func (g *joinGraph) searchExhaustively(leaves []*subplan) *subplan {
 // searchGreedily always takes the join that gives the fewest rows, and a cross product only if it must.
 func (g *joinGraph) searchGreedily(parts []*subplan) *subplan {
 	steps := map[[2]*subplan]*joinStep{}
+	var crossed relationSet
 	for len(parts) > 1 {
 		var next *joinStep
 		for i, a := range parts {
@@ -65,20 +68,27 @@ func (g *joinGraph) searchGreedily(parts []*subplan) *subplan {
 					step = g.step(a, b)
 					steps[[2]*subplan{a, b}] = step
 				}
-				if step != nil && (next == nil || g.comesBefore(step, next)) {
+				if step != nil && (next == nil || g.comesBefore(step, next, crossed)) {
 					next = step
 				}
 			}
 		}
 		parts = slices.DeleteFunc(parts, func(part *subplan) bool { return part == next.left || part == next.right })
-		parts = append(parts, g.consider(nil, next))
+		if parts = append(parts, g.consider(nil, next)); !next.connected() {
+			crossed = next.set()
+		}
 	}
 	return parts[0]
 }
 
-func (g *joinGraph) comesBefore(a, b *joinStep) bool {
+// comesBefore orders steps. It extends the cross product made so far rather than start another,
+// since one of two products would have to be hashed.
+func (g *joinGraph) comesBefore(a, b *joinStep, crossed relationSet) bool {
 	if a.connected() != b.connected() {
 		return a.connected()
+	}
+	if extends := a.set().has(crossed); !a.connected() && extends != b.set().has(crossed) {
+		return extends
 	}
 	if !a.connected() {
 		return a.left.rows*a.right.rows < b.left.rows*b.right.rows
@@ -88,6 +98,7 @@ func (g *joinGraph) comesBefore(a, b *joinStep) bool {
 
 // consider adds the ways to take a step to those known for its result.
 func (g *joinGraph) consider(into *subplan, step *joinStep) *subplan {
+	interrupt.Check(g.ctx)
 	if into == nil {
 		into = &subplan{set: step.set(), rows: clampRows(g.size(step.set())), width: g.width(g.needed(step.set()).List())}
 	}

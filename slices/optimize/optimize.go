@@ -3,8 +3,10 @@
 package optimize
 
 import (
+	"context"
 	"slices"
 
+	"troupe/slices/interrupt"
 	"troupe/slices/plan"
 	"troupe/slices/rewrite"
 	"troupe/sql/catalog"
@@ -26,6 +28,7 @@ type Cluster struct {
 
 type planner struct {
 	Cluster
+	ctx     context.Context
 	env     *function.Env
 	query   *logical.Query
 	columns *logical.Columns
@@ -37,12 +40,12 @@ type planner struct {
 
 // Plan returns the plan of a query. The root of slice 0 gives the query's output, in order.
 // With no env, what depends on the session or the moment is left to be computed later.
-func Plan(q *logical.Query, cluster Cluster, env *function.Env) (*plan.Plan, error) {
-	q, err := rewrite.Query(q, env)
-	if err != nil {
+func Plan(ctx context.Context, q *logical.Query, cluster Cluster, env *function.Env) (_ *plan.Plan, err error) {
+	defer interrupt.Catch(&err)
+	if q, err = rewrite.Query(ctx, q, env); err != nil {
 		return nil, err
 	}
-	p := &planner{Cluster: cluster, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
+	p := &planner{Cluster: cluster, ctx: ctx, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
 	root := p.plan(q.Root, logical.SetOf(q.Output...))
 	if q.Names != nil {
 		if root = p.gather(root, nil); !slices.Equal(root.Output, q.Output) {
@@ -81,6 +84,7 @@ func Analyze(table *catalog.Table, cluster Cluster) *plan.Plan {
 
 // plan returns the cheapest way found to compute n, giving just those of its columns that are needed.
 func (p *planner) plan(n *logical.Node, need logical.Set) *plan.Node {
+	interrupt.Check(p.ctx)
 	return p.narrow(p.operator(n, need), need)
 }
 
@@ -116,6 +120,8 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 	switch n.Op {
 	case logical.OpFilter:
 		return p.filter(input, n.Conds, p.restrict(input.EstimatedRows, n.Conds))
+	case logical.OpCheck:
+		return p.above(p.once(input, n.Conds...), &plan.Node{Op: plan.Check, Table: n.Table, Cols: n.Keys, Conds: n.Conds}, input.EstimatedRows, costPerValue)
 	case logical.OpExpand:
 		return p.expand(input, n.Items[0])
 	case logical.OpSort:

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"context"
 	"slices"
 
 	"troupe/slices/plan"
@@ -12,8 +13,8 @@ import (
 
 // Template plans a query whose parameters have no values yet, and returns nil unless it is a short one:
 // one slice on one table, whose shape no value would change.
-func Template(q *logical.Query, cluster Cluster) (*plan.Plan, error) {
-	p, err := Plan(q, cluster, nil)
+func Template(ctx context.Context, q *logical.Query, cluster Cluster) (*plan.Plan, error) {
+	p, err := Plan(ctx, q, cluster, nil)
 	if err != nil || q.Names != nil && len(q.Writes) > 0 {
 		return nil, err
 	}

@@ -104,7 +104,7 @@ func (p *planner) firstRows(input *plan.Node, count int64) float64 {
 }
 
 func (p *planner) limit(n *logical.Node, input *plan.Node) *plan.Node {
-	limit := &plan.Node{Op: plan.Limit, Keys: n.Keys, Offset: n.Offset, Count: n.Count}
+	limit := &plan.Node{Op: plan.Limit, Keys: n.Keys, Cols: n.Cols, Offset: n.Offset, Count: n.Count}
 	wanted := int64(logical.NoLimit)
 	if n.Count != logical.NoLimit && n.Count <= math.MaxInt64-n.Offset {
 		wanted = n.Offset + n.Count
@@ -123,7 +123,7 @@ func (p *planner) limit(n *logical.Node, input *plan.Node) *plan.Node {
 		return p.above(input, limit, min(rows, input.EstimatedRows), costPerInsert)
 	case len(n.Order) > 0:
 		input = p.sort(input, n.Order, wanted)
-	case n.Offset == 0 && n.Count == logical.NoLimit:
+	case n.Offset == 0 && n.Count == logical.NoLimit && len(n.Cols) == 0:
 		return input
 	case wanted != logical.NoLimit && input.Placement.Partitioned():
 		input = p.above(input, &plan.Node{Op: plan.Limit, Stage: plan.Partial, Count: wanted}, p.firstRows(input, wanted), 0)

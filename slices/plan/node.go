@@ -42,7 +42,7 @@ const (
 	Aggregate
 	// Sort gives rows in Order: the first Count for each value of Keys.
 	Sort
-	// Limit skips Offset rows and keeps Count, for each value of Keys.
+	// Limit skips Offset rows and keeps Count, for each value of Keys. If it has Cols, they give those numbers.
 	Limit
 	// Append gives the columns From[k] of each input k in turn.
 	Append
@@ -51,6 +51,8 @@ const (
 	// Claim and Insert do a Write, as their logical operators do, with Cols for those operators' Keys.
 	Claim
 	Insert
+	// Check fails unless Cols and the outcomes of Conds make a valid row of Table.
+	Check
 	// CheckKeys repeats the key checks of a Write, for the command in Changes.
 	CheckKeys
 	// Analyze measures its input. It is the root of a slice.

@@ -123,6 +123,7 @@ func (l lifter) correlated(e *expr) bool { return e.Columns().Intersects(l.outer
 // lift returns a tree that is free of the outer columns, and the conditions under which
 // its rows are those of n.
 func (l lifter) lift(n *node) (free *node, conds []*expr, ok bool) {
+	l.checkpoint()
 	if !n.Outer().Intersects(l.outer) {
 		return n, nil, true
 	}

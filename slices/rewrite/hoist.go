@@ -3,6 +3,7 @@ package rewrite
 import (
 	"slices"
 
+	"troupe/slices/interrupt"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -10,6 +11,7 @@ import (
 
 // hoist simplifies every expression of a tree, and turns the subqueries in them into joins.
 func (r *rewriter) hoist(n *node) *node {
+	r.checkpoint()
 	n = n.MapInputs(r.hoist).MapExprs(r.simplify)
 	switch n.Op {
 	case logical.OpValues:
@@ -22,7 +24,7 @@ func (r *rewriter) hoist(n *node) *node {
 	case logical.OpJoin:
 		return r.hoistJoin(n)
 	case logical.OpProject, logical.OpExpand:
-		h := hoister{rewriter: r, input: n.Input()}
+		h := r.hoisterOn(n.Input())
 		return n.MapExprs(func(e *expr) *expr { return h.replace(e, nil) }).With(h.input)
 	}
 	return n
@@ -30,7 +32,10 @@ func (r *rewriter) hoist(n *node) *node {
 
 func (r *rewriter) hoistConditions(input *node, conds []*expr) *node {
 	nested, plain := partition(r.conjuncts(conds), (*expr).HasSubquery)
-	h := hoister{rewriter: r, input: logical.Filter(input, plain...)}
+	for side := 0; input.Op == logical.OpJoin && side < 2; side++ {
+		input, nested = r.hoistIntoSide(input, side, plain, nested)
+	}
+	h := r.hoisterOn(logical.Filter(input, plain...))
 	for _, cond := range nested {
 		negated := cond.Kind == logical.KindNot
 		test := cond
@@ -50,22 +55,39 @@ func (r *rewriter) hoistConditions(input *node, conds []*expr) *node {
 	return h.input
 }
 
+// hoistIntoSide applies the conditions with subqueries that read just one input of a join to that input,
+// so that they do not run for each of the join's rows. It returns the new join and the other conditions.
+func (r *rewriter) hoistIntoSide(join *node, side int, plain, nested []*expr) (*node, []*expr) {
+	onSide := within(join.Inputs[side].OutputSet())
+	lowered, rest := partition(nested, func(cond *expr) bool { return onSide(cond) && !cond.Columns().Empty() })
+	if len(lowered) == 0 || join.Join != logical.InnerJoin && (side == 1 || join.Join == logical.FullJoin) {
+		return join, nested
+	}
+	if join.Join == logical.InnerJoin {
+		plain = slices.Concat(join.Conds, plain)
+	}
+	guards, _ := partition(plain, onSide)
+	inputs := slices.Clone(join.Inputs)
+	inputs[side] = r.hoistConditions(inputs[side], slices.Concat(guards, lowered))
+	return join.With(inputs...), rest
+}
+
 func (r *rewriter) hoistJoin(n *node) *node {
-	left, right := hoister{rewriter: r, input: n.Input()}, hoister{rewriter: r, input: n.Inputs[1]}
+	left, right := r.hoisterOn(n.Input()), r.hoisterOn(n.Inputs[1])
 	conds := r.conjuncts(n.Conds)
 	reads := func(cond *expr, side int) bool { return cond.Columns().Intersects(n.Inputs[side].OutputSet()) }
 	if slices.ContainsFunc(conds, func(cond *expr) bool { return cond.HasSubquery() && reads(cond, 0) && reads(cond, 1) }) {
 		if n.Join == logical.FullJoin {
-			r.err = sqlerr.Unsupported("a subquery that refers to both sides of a FULL JOIN")
+			interrupt.Raise(sqlerr.Unsupported("a subquery that refers to both sides of a FULL JOIN"))
 		}
 		// The other conditions move too, so that the subquery runs only for the pairs that pass them.
 		return r.decorrelate(logical.Join(n.Join, left.input, r.hoistConditions(right.input, conds)))
 	}
 	nested, conds := partition(conds, (*expr).HasSubquery)
 	for _, cond := range nested {
-		side := &right
+		side := right
 		if reads(cond, 0) {
-			side = &left
+			side = left
 		}
 		own, _ := partition(conds, within(side.input.OutputSet()))
 		conds = append(conds, side.replace(cond, own))
@@ -80,6 +102,12 @@ type hoister struct {
 	// private has the columns that only their own expression can read: the names of
 	// volatile values, and what the subquery of an ANY gives.
 	private logical.Set
+	// scalars has, for each scalar subquery that has been joined, the values of its columns.
+	scalars map[*node]map[columnID]*expr
+}
+
+func (r *rewriter) hoisterOn(input *node) *hoister {
+	return &hoister{rewriter: r, input: input, scalars: map[*node]map[columnID]*expr{}}
 }
 
 // replace returns e reading columns in place of its subqueries. It is evaluated only where all
@@ -151,14 +179,28 @@ func (h *hoister) usable(guards []*expr) (usable []*expr) {
 }
 
 func (h *hoister) joinScalar(e *expr, guards []*expr) *expr {
-	sub, value := h.hoist(e.Subquery), h.columns.Ref(e.Subquery.Output()[0])
-	// With exactly one row, the select list can be computed where its value is wanted.
+	values, joined := h.scalars[e.Subquery]
+	if !joined {
+		values = h.joinRow(h.hoist(e.Subquery), guards)
+		h.scalars[e.Subquery] = values
+	}
+	return h.simplify(h.replace(e.Args[0].Substitute(values), guards))
+}
+
+// joinRow joins a subquery that may have at most one row, and returns the value of each of its columns.
+func (h *hoister) joinRow(sub *node, guards []*expr) map[columnID]*expr {
+	values := definitions(h.columns.Pass(sub.Output()))
+	// With exactly one row, the select list can be computed where its values are wanted.
 	for sub.Op == logical.OpProject && exactlyOneRow(sub) && !sub.Volatile() {
-		lowered := value.Substitute(definitions(sub.Items))
-		if value.Kind != logical.KindColumn && lowered.Size(maxSubstitutedSize) == maxSubstitutedSize {
+		lowered, with, tooLarge := map[columnID]*expr{}, definitions(sub.Items), false
+		for id, value := range values {
+			lowered[id] = value.Substitute(with)
+			tooLarge = tooLarge || value.Kind != logical.KindColumn && lowered[id].Size(maxSubstitutedSize) == maxSubstitutedSize
+		}
+		if tooLarge {
 			break
 		}
-		sub, value = sub.Input(), lowered
+		sub, values = sub.Input(), lowered
 	}
 	switch {
 	case isOneRow(sub):
@@ -167,7 +209,7 @@ func (h *hoister) joinScalar(e *expr, guards []*expr) *expr {
 	default:
 		h.input = h.decorrelate(logical.Join(logical.SingleJoin, h.input, sub, h.usable(guards)...))
 	}
-	return h.simplify(value)
+	return values
 }
 
 // joinExistence joins an EXISTS or ANY subquery, and returns the mark if the kind gives one.
@@ -175,6 +217,9 @@ func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) 
 	sub := e.Subquery
 	for e.Kind == logical.KindExists && keepsExistence(sub) {
 		sub = sub.Input()
+	}
+	if e.Kind == logical.KindExists && sub.Outer().Empty() {
+		sub = &node{Op: logical.OpLimit, Inputs: []*node{sub}, Count: 1}
 	}
 	join := &node{Op: logical.OpJoin, Join: kind}
 	if e.Kind == logical.KindAny {
@@ -198,7 +243,7 @@ func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) 
 // keepsExistence reports whether a node has rows exactly when its input has.
 func keepsExistence(n *node) bool {
 	return n.Op == logical.OpProject || n.Op == logical.OpSort || n.Op == logical.OpAggregate && len(n.Keys) > 0 ||
-		n.Op == logical.OpLimit && n.Offset == 0 && n.Count != 0
+		n.Op == logical.OpLimit && n.Offset == 0 && n.Count != 0 && len(n.Cols) == 0
 }
 
 func exactlyOneRow(n *node) bool {

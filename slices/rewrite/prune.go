@@ -55,6 +55,7 @@ func (r *rewriter) sharesInOrder(root *node) (order []int) {
 }
 
 func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
+	p.checkpoint()
 	if n.Op == logical.OpSort && !ordered {
 		return p.prune(n.Input(), need, false)
 	}
@@ -74,15 +75,22 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 		}
 	case logical.OpProject:
 		c.Items, _ = partition(n.Items, func(item logical.Item) bool { return need.Has(item.Col) || item.Expr.Volatile() })
+		// Which row gets a sequence's next value can be seen.
+		ordered = ordered || slices.ContainsFunc(c.Exprs(), func(e *expr) bool { return e.Volatile() && e.OnCoordinator() })
 	case logical.OpAggregate:
 		c.Aggs, _ = partition(n.Aggs, func(agg logical.Agg) bool { return need.Has(agg.Col) })
 		ordered = slices.ContainsFunc(c.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters && len(agg.Order) == 0 })
 	case logical.OpSort, logical.OpLimit:
 		ordered = len(n.Order) == 0
 	case logical.OpInsert:
-		// Which of two rows with one key comes first, and which gets a sequence's next value, can be seen.
-		ordered = n.Write.SkipRepeats || n.Input().Volatile()
-	case logical.OpJoin, logical.OpClaim:
+		// Which of two rows with one key comes first can be seen.
+		ordered = n.Write.SkipRepeats
+	case logical.OpJoin:
+		// These joins only drop left rows, or add a value to each.
+		right := n.Inputs[1]
+		oneRow := exactlyOneRow(right) || right.Op == logical.OpLimit && right.Count == 1 && len(right.Keys) == 0
+		ordered = ordered && (n.Join == logical.AntiJoin || n.Join == logical.SingleJoin || oneRow)
+	case logical.OpClaim:
 		ordered = false
 	}
 	if n.Op == logical.OpShared {
@@ -98,7 +106,7 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 	}
 	c.Inputs = make([]*node, len(n.Inputs))
 	for i, input := range n.Inputs {
-		c.Inputs[i] = p.prune(input, below, ordered)
+		c.Inputs[i] = p.prune(input, below, ordered && (i == 0 || n.Op != logical.OpJoin))
 	}
 	return c
 }

@@ -12,6 +12,7 @@ const maxSubstitutedSize = 200
 // pushDown returns the rows of n that pass conds, with every condition as low as it can go.
 // Conditions keep their order, so one that guards another still comes first.
 func (r *rewriter) pushDown(n *node, conds []*expr) *node {
+	r.checkpoint()
 	if slices.ContainsFunc(conds, func(cond *expr) bool { return cond.IsNull() || cond.IsBool(false) }) {
 		return &node{Op: logical.OpValues, Cols: n.Output()}
 	}
@@ -32,7 +33,7 @@ func (r *rewriter) pushDown(n *node, conds []*expr) *node {
 			return !lowered.Volatile() && (renamed || lowered.Size(maxSubstitutedSize) < maxSubstitutedSize)
 		})
 		below = r.conjuncts(substituteAll(below, with))
-	case logical.OpClaim, logical.OpInsert:
+	case logical.OpClaim, logical.OpInsert, logical.OpCheck:
 		if n.Op == logical.OpClaim && n.Write.Claim < logical.Replace {
 			below, conds = conds, nil
 		}

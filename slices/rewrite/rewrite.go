@@ -4,10 +4,13 @@
 package rewrite
 
 import (
+	"context"
 	"slices"
 
+	"troupe/slices/interrupt"
 	"troupe/sql/function"
 	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
 )
 
 type (
@@ -16,21 +19,24 @@ type (
 	columnID = logical.ColumnID
 )
 
+// maxAddedColumns stops subqueries that double at every level before they fill memory.
+const maxAddedColumns = 50_000
+
 type rewriter struct {
-	columns *logical.Columns
-	env     *function.Env
+	// maxColumns is how many columns the query may come to have.
+	maxColumns int
+	ctx        context.Context
+	columns    *logical.Columns
+	env        *function.Env
 	// shares grows as rewrites find subtrees that are needed twice.
 	shares []logical.Share
-	err    error
 }
 
 // Query rewrites a query. Shares that nothing reads are left with no root.
-func Query(q *logical.Query, env *function.Env) (*logical.Query, error) {
-	r := &rewriter{columns: q.Columns, env: env, shares: slices.Clone(q.Shares)}
+func Query(ctx context.Context, q *logical.Query, env *function.Env) (_ *logical.Query, err error) {
+	defer interrupt.Catch(&err)
+	r := &rewriter{ctx: ctx, maxColumns: 2*q.Columns.Len() + maxAddedColumns, columns: q.Columns, env: env, shares: slices.Clone(q.Shares)}
 	root := r.eachTree(q.Root, r.hoist)
-	if r.err != nil {
-		return nil, r.err
-	}
 	root = r.inlineShares(root)
 	root = r.eachTree(root, func(n *node) *node {
 		n = r.pushDown(n, nil)
@@ -43,6 +49,14 @@ func Query(q *logical.Query, env *function.Env) (*logical.Query, error) {
 	rewritten.Root = r.pruneAll(root, q.Output, q.Names != nil)
 	rewritten.Shares = r.shares
 	return &rewritten, nil
+}
+
+// checkpoint ends a rewrite that has been cancelled, or whose query has grown out of bounds.
+func (r *rewriter) checkpoint() {
+	interrupt.Check(r.ctx)
+	if r.columns.Len() > r.maxColumns {
+		interrupt.Raise(sqlerr.New(sqlerr.StatementTooComplex, "statement is too complex: its plan involves more than %d columns", r.maxColumns))
+	}
 }
 
 // eachTree applies a pass to the shares that exist at the start, and to the root.

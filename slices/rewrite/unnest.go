@@ -12,6 +12,7 @@ import (
 // the right input is computed once for the domain, which is the distinct values of the columns
 // that it refers to, and is then joined back on those values.
 func (r *rewriter) unnest(n *node) *node {
+	r.checkpoint()
 	if n.Op != logical.OpJoin || !dependent(n) {
 		return n.MapInputs(r.unnest)
 	}
@@ -80,6 +81,7 @@ type domain struct {
 
 // push returns the rows of n for every row of the domain, with the columns that hold that row.
 func (d *domain) push(n *node) (*node, []columnID) {
+	d.checkpoint()
 	switch {
 	case !n.Outer().Intersects(d.outerSet):
 		values, ids := d.values()

@@ -75,7 +75,11 @@ type binder struct {
 	places map[*logical.Expr]int32
 	lets   []logical.Item
 	// subLinkNames has the name that a subquery lends to an output column.
-	subLinkNames map[*pg.SubLink]string
+	subLinkNames  map[*pg.SubLink]string
+	subqueries    map[*logical.Node]*writtenSubquery
+	copiedColumns int
+	// awaited has the writes of the WITH queries that have been read.
+	awaited []*logical.Write
 }
 
 // IsQuery reports whether a statement is one that Query binds.
@@ -151,7 +155,8 @@ func Arguments(ctx *Context, given []*pg.Node, params []types.Type) ([]types.Val
 }
 
 func newBinder(ctx *Context) *binder {
-	return &binder{ctx: ctx, columns: &logical.Columns{}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{}}
+	return &binder{ctx: ctx, columns: &logical.Columns{}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{},
+		subqueries: map[*logical.Node]*writtenSubquery{}}
 }
 
 func (b *binder) result(rel relation) *logical.Query {

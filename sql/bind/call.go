@@ -103,39 +103,3 @@ func (b *binder) valueFunction(f *pg.SQLValueFunction) *logical.Expr {
 	}
 	return e
 }
-
-func (b *binder) subLink(link *pg.SubLink, s *scope) *logical.Expr {
-	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
-		return b.unsupported(link.Location, "an array")
-	}
-	rel := b.materialize(b.subselect(link.Subselect, s))
-	switch link.SubLinkType {
-	case pg.SubLinkType_EXISTS_SUBLINK:
-		b.subLinkNames[link] = "exists"
-		return &logical.Expr{Kind: logical.KindExists, Type: types.Bool, Subquery: rel.node}
-	case pg.SubLinkType_EXPR_SUBLINK:
-		if len(rel.columns) != 1 {
-			return b.fail(link.Location, sqlerr.SyntaxError, "subquery must return only one column")
-		}
-		value := rel.columns[0].expr
-		b.subLinkNames[link] = rel.columns[0].name
-		return &logical.Expr{Kind: logical.KindScalar, Type: value.Type, Subquery: logical.Project(rel.node, b.columns.Pass(rel.ids()))}
-	}
-	left, name := b.row(link.Testexpr, s), builtinName(link.OperName)
-	switch {
-	case len(rel.columns) > len(left):
-		return b.fail(link.Location, sqlerr.SyntaxError, "subquery has too many columns")
-	case len(rel.columns) < len(left):
-		return b.fail(link.Location, sqlerr.SyntaxError, "subquery has too few columns")
-	case name == "":
-		name = "="
-	}
-	right := make([]*logical.Expr, len(left))
-	for i, col := range rel.columns {
-		right[i] = col.expr
-	}
-	// ALL holds where no row makes the test false.
-	all := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK
-	test := notIf(all, b.compareRows(name, link.Location, left, right))
-	return notIf(all, &logical.Expr{Kind: logical.KindAny, Type: types.Bool, Args: []*logical.Expr{test}, Subquery: rel.node})
-}

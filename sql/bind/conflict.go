@@ -17,9 +17,17 @@ import (
 func (b *binder) onConflict(clause *pg.OnConflictClause, proposed newRow, names source, outer *scope) (*logical.Node, newRow) {
 	t := proposed.stored
 	arbiters := b.arbiters(clause, t.table)
+	if where := clause.Infer.GetWhereClause(); where != nil {
+		b.condition(where, &scope{sources: []source{names}, clause: "index predicates"}, "WHERE") // No unique index is partial.
+	}
+	if slices.ContainsFunc(b.awaited, func(w *logical.Write) bool { return freesKeys(w, t.table) }) {
+		b.unsupported(clause.Location, "ON CONFLICT in a statement that reads a WITH query which deletes or changes the same table's keys")
+	}
 	if b.stopped() {
 		return proposed.node, proposed
 	}
+	// A proposed row must be valid even if it is not stored.
+	proposed.node = &logical.Node{Op: logical.OpCheck, Inputs: []*logical.Node{proposed.node}, Table: t.table, Keys: proposed.values, Conds: b.checks(proposed)}
 	if clause.Action == pg.OnConflictAction_ONCONFLICT_NOTHING {
 		node := proposed.node
 		for _, index := range arbiters {
@@ -52,6 +60,13 @@ func (b *binder) onConflict(clause *pg.OnConflictClause, proposed newRow, names 
 	const command = "ON CONFLICT DO UPDATE"
 	claim.Write.Command, node.Write.Command, node.Write.Arbiters = command, command, arbiters[:1]
 	return node, row
+}
+
+// freesKeys reports whether a write may leave a unique key of a table free, which the snapshot shows as taken.
+func freesKeys(w *logical.Write, table *catalog.Table) bool {
+	return w.Table.Generation == table.Generation && (w.Claim == logical.Delete || slices.ContainsFunc(table.Indexes, func(index catalog.Index) bool {
+		return index.Unique && slices.ContainsFunc(index.Columns, func(at int) bool { return slices.Contains(w.Assigned, at) })
+	}))
 }
 
 // matched is true where an outer join has found a row of the table.
@@ -91,6 +106,8 @@ func (b *binder) arbiters(clause *pg.OnConflictClause, table *catalog.Table) (fo
 	}
 	switch {
 	case len(found) > 0 || infer == nil:
+	case slices.ContainsFunc(table.Checks, func(check catalog.Check) bool { return check.Name == infer.Conname }):
+		b.fail(nowhere, sqlerr.WrongObjectType, "constraint in ON CONFLICT clause has no associated index")
 	case infer.Conname != "":
 		b.fail(nowhere, sqlerr.UndefinedObject, "constraint \"%s\" for table \"%s\" does not exist", infer.Conname, table.Name)
 	default:

@@ -9,6 +9,10 @@ import (
 	"troupe/sql/sqlerr"
 )
 
+// maxCopiedColumns bounds the WITH queries that refer to an outer query. They are copied for
+// each reader, so a chain of them can double at every link.
+const maxCopiedColumns = 10_000
+
 // cte is a query of a WITH clause.
 type cte struct {
 	// rel has no node while the query is still to be bound.
@@ -18,6 +22,7 @@ type cte struct {
 	reads int
 	// silent marks a data-modifying statement with no RETURNING.
 	silent bool
+	writes []*logical.Write
 }
 
 // with binds a WITH clause, and returns the scope that has its names.
@@ -45,12 +50,12 @@ func (b *binder) with(clause *pg.WithClause, outer *scope) *scope {
 		if def.SearchClause != nil || def.CycleClause != nil {
 			b.unsupported(def.Location, "a recursive query")
 		}
-		wasInWith := b.inWith
+		wasInWith, writesBefore := b.inWith, len(b.writes)
 		b.inWith = true
 		rel := b.materialize(b.statement(def.Ctequery, s))
 		b.inWith = wasInWith
 		rel.columns = b.renamed(rel.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
-		s.ctes[def.Ctename] = &cte{rel: rel, share: len(b.shares), silent: modifies && len(rel.columns) == 0}
+		s.ctes[def.Ctename] = &cte{rel: rel, share: len(b.shares), silent: modifies && len(rel.columns) == 0, writes: b.writes[writesBefore:]}
 		if rel.node.Outer().Empty() {
 			materialized := def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways
 			b.shares = append(b.shares, logical.Share{Root: rel.node, Output: rel.ids(), Materialized: materialized, Modifies: modifies})
@@ -76,6 +81,7 @@ func (b *binder) readCTE(with *cte, at int32) relation {
 	if with.silent {
 		b.fail(at, sqlerr.FeatureNotSupported, "a WITH query that has no RETURNING clause cannot be read")
 	}
+	b.awaited, with.writes = append(b.awaited, with.writes...), nil
 	var node *logical.Node
 	var ids []logical.ColumnID
 	if with.rel.node.Outer().Empty() {
@@ -88,7 +94,11 @@ func (b *binder) readCTE(with *cte, at int32) relation {
 		if with.reads++; with.reads > 1 && with.rel.node.Volatile() {
 			b.unsupported(at, "reading a volatile WITH query twice when it refers to an outer query")
 		}
+		before := b.columns.Len()
 		node, ids = b.columns.Clone(with.rel.node, with.rel.ids())
+		if b.copiedColumns += b.columns.Len() - before; b.copiedColumns > maxCopiedColumns {
+			b.fail(at, sqlerr.StatementTooComplex, "statement is too complex: WITH queries that refer to an outer query are read too often")
+		}
 	}
 	columns := slices.Clone(with.rel.columns)
 	for i, id := range ids {

@@ -235,7 +235,7 @@ func (b *binder) once(value *logical.Expr, body func(value *logical.Expr) *logic
 		return body(value)
 	}
 	// Equal values get one name, so that an expression still equals its twin in GROUP BY.
-	at := slices.IndexFunc(b.lets, func(let logical.Item) bool { return let.Expr.Equal(value) })
+	at := slices.IndexFunc(b.lets, func(let logical.Item) bool { return b.alike(let.Expr, value) })
 	if at < 0 || value.Volatile() {
 		at, b.lets = len(b.lets), append(b.lets, logical.Item{Col: b.columns.Computed(value.Type), Expr: value})
 	}

@@ -174,7 +174,7 @@ type grouping struct {
 // regroup replaces the grouping expressions in e, and checks that no other column is left.
 func (g *grouping) regroup(e *logical.Expr, at int32) *logical.Expr {
 	for _, key := range g.keys {
-		if key.Expr.Equal(e) && e.Kind != logical.KindConst {
+		if g.alike(key.Expr, e) && e.Kind != logical.KindConst {
 			return g.columns.Ref(key.Col)
 		}
 	}

@@ -21,6 +21,9 @@ func (b *binder) operation(e *pg.A_Expr, s *scope) *logical.Expr {
 		if e.Lexpr.GetRowExpr() != nil && e.Rexpr.GetRowExpr() != nil {
 			return b.compareRows(name, e.Location, b.row(e.Lexpr, s), b.row(e.Rexpr, s))
 		}
+		if link := e.Rexpr.GetSubLink(); e.Lexpr.GetRowExpr() != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
+			return b.compareToSubquery(name, b.row(e.Lexpr, s), link, s)
+		}
 		return b.operator(name, e.Location, b.expr(e.Lexpr, s), b.expr(e.Rexpr, s))
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
 		return notIf(e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, b.notDistinct(e, s))

@@ -80,8 +80,21 @@ func (b *binder) distinctKeys(clause []*pg.Node, order []ordering, sel *selectio
 
 func (b *binder) limit(stmt *pg.SelectStmt, input *logical.Node, order []logical.SortKey, s *scope) *logical.Node {
 	node := &logical.Node{Op: logical.OpLimit, Inputs: []*logical.Node{input}, Order: order}
-	node.Offset = b.rowCount(stmt.LimitOffset, s, "OFFSET", sqlerr.InvalidRowCountInOffset, 0)
-	node.Count = b.rowCount(stmt.LimitCount, s, "LIMIT", sqlerr.InvalidRowCountInLimit, logical.NoLimit)
+	offset, count := b.rowCount(stmt.LimitOffset, s, "OFFSET"), b.rowCount(stmt.LimitCount, s, "LIMIT")
+	if variable := func(e *logical.Expr) bool { return e.HasSubquery() || !e.Columns().Empty() }; variable(offset) || variable(count) {
+		bounds := b.newProjection(logical.OneRow())
+		node.Cols, node.Count = []logical.ColumnID{bounds.add(offset, ""), bounds.add(count, "")}, logical.NoLimit
+		row := bounds.node()
+		if row.Outer().Empty() {
+			// This takes the row to the coordinator, where an input that is in order stays so.
+			row = &logical.Node{Op: logical.OpLimit, Inputs: []*logical.Node{row}, Count: 1}
+		}
+		return node.With(logical.Join(logical.InnerJoin, input, row))
+	}
+	if stmt.LimitOffset != nil || stmt.LimitCount != nil {
+		b.ctx.Incomplete = b.ctx.Incomplete || b.ctx.Describing
+	}
+	node.Offset, node.Count = b.computeBounds(offset, count)
 	switch {
 	case stmt.LimitOffset != nil || node.Count != logical.NoLimit:
 		// OFFSET 0 stays: people write it to keep conditions out of a subquery.
@@ -93,30 +106,32 @@ func (b *binder) limit(stmt *pg.SelectStmt, input *logical.Node, order []logical
 	return input
 }
 
-func (b *binder) rowCount(node *pg.Node, s *scope, clause string, ifNegative sqlerr.Code, ifNull int64) int64 {
+// rowCount binds the argument of LIMIT or OFFSET, which is NULL if the clause is absent.
+func (b *binder) rowCount(node *pg.Node, s *scope, clause string) *logical.Expr {
 	if node == nil {
-		return ifNull
+		return logical.Null(types.Int8)
 	}
 	s.clause = clause
 	e := b.require(b.expr(node, s), types.Int8, clause, locate(node))
-	switch {
-	case e.Columns().Intersects(s.owned):
+	if e.Columns().Intersects(s.owned) {
 		b.fail(locate(node), sqlerr.InvalidColumnReference, "argument of %s must not contain variables", clause)
-	case e.HasSubquery() || !e.Columns().Empty():
-		b.unsupported(locate(node), "a subquery or outer column in "+clause)
 	}
-	if b.err != nil || b.ctx.Describing {
-		b.ctx.Incomplete = true
-		return ifNull
+	return e
+}
+
+func (b *binder) computeBounds(offsetExpr, countExpr *logical.Expr) (offset, count int64) {
+	values := [2]types.Value{types.Null, types.Null}
+	for i, e := range []*logical.Expr{offsetExpr, countExpr} {
+		if b.err == nil && !b.ctx.Describing && !e.IsNull() {
+			var err error
+			if values[i], err = eval.Value(e, b.ctx.Env); err != nil {
+				b.report(nowhere, err)
+			}
+		}
 	}
-	value, err := eval.Value(e, b.ctx.Env)
-	switch {
-	case err != nil:
+	offset, count, err := logical.Bounds(values[0], values[1])
+	if err != nil {
 		b.report(nowhere, err)
-	case value.Word < 0:
-		b.fail(nowhere, ifNegative, "%s must not be negative", clause)
-	case !value.Null:
-		return value.Word
 	}
-	return ifNull
+	return offset, count
 }

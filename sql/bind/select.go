@@ -148,7 +148,7 @@ func (b *binder) entry(node *pg.Node, sel *selection, clause string) int {
 	at := b.entryByName(node, sel, clause)
 	if at < 0 {
 		e := b.settle(b.expr(node, sel.scope))
-		if at = slices.IndexFunc(sel.entries, func(c column) bool { return c.expr.Equal(e) }); at < 0 {
+		if at = slices.IndexFunc(sel.entries, func(c column) bool { return b.alike(c.expr, e) }); at < 0 {
 			at, sel.entries = len(sel.entries), append(sel.entries, column{expr: e, at: locate(node)})
 		}
 	}
@@ -182,7 +182,7 @@ func (b *binder) entryByName(node *pg.Node, sel *selection, clause string) int {
 		case entry.name != name:
 		case found < 0:
 			found = i
-		case !entry.expr.Equal(sel.entries[found].expr):
+		case !b.alike(entry.expr, sel.entries[found].expr):
 			b.fail(ref.Location, sqlerr.AmbiguousColumn, "%s \"%s\" is ambiguous", clause, name)
 		}
 	}

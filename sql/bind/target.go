@@ -131,7 +131,7 @@ func (b *binder) overRow(text string, row newRow) *logical.Expr {
 // Of those that replace old versions, which may be all, assigned lists the columns that may differ.
 func (b *binder) store(input *logical.Node, row newRow, when *logical.Expr, assigned []int, allReplace bool) *logical.Node {
 	w, table := b.newWrite(row.stored), row.table
-	node := &logical.Node{Op: logical.OpInsert, Inputs: []*logical.Node{input}, Write: w, Keys: slices.Clone(row.values), Test: when}
+	node := &logical.Node{Op: logical.OpInsert, Inputs: []*logical.Node{input}, Write: w, Keys: slices.Clone(row.values), Test: when, Conds: b.checks(row)}
 	w.Counted, w.Assigned = !b.inWith, slices.Clone(assigned)
 	for i, col := range table.Columns {
 		if col.Generated == catalog.Stored && len(assigned) > 0 && !slices.Contains(assigned, i) {
@@ -155,10 +155,15 @@ func (b *binder) store(input *logical.Node, row newRow, when *logical.Expr, assi
 	for _, at := range w.Prior {
 		node.Keys = append(node.Keys, row.scan.Cols[at])
 	}
-	for _, check := range table.Checks {
-		node.Conds = append(node.Conds, b.require(b.overRow(check.Condition, row), types.Bool, "CHECK", nowhere))
-	}
 	return node
+}
+
+// checks binds the conditions of the table's CHECK constraints.
+func (b *binder) checks(row newRow) (conds []*logical.Expr) {
+	for _, check := range row.table.Checks {
+		conds = append(conds, b.require(b.overRow(check.Condition, row), types.Bool, "CHECK", nowhere))
+	}
+	return conds
 }
 
 // returning binds a RETURNING list, which may be empty.
@@ -172,7 +177,9 @@ func (b *binder) returning(node *logical.Node, list []*pg.Node, s *scope) relati
 
 // assignments binds a SET list, and returns the new value of each column that it names, by position.
 func (b *binder) assignments(table *catalog.Table, list []*pg.Node, s *scope) map[int]*logical.Expr {
-	values, subqueries := map[int]*logical.Expr{}, map[int32]bool{}
+	values := map[int]*logical.Expr{}
+	// subquery is that of the SET (a, b) = (SELECT ...) whose columns are being bound.
+	var subquery relation
 	s.clause = "UPDATE"
 	for _, node := range list {
 		target := node.GetResTarget()
@@ -186,11 +193,20 @@ func (b *binder) assignments(table *catalog.Table, list []*pg.Node, s *scope) ma
 		col, value := table.Columns[at], target.Val
 		if multi := value.GetMultiAssignRef(); multi != nil && multi.Source.GetSubLink() != nil {
 			link := multi.Source.GetSubLink()
-			values[at] = b.assign(b.subqueryField(link, multi, s, subqueries[link.Location]), col, "expression", link.Location)
-			subqueries[link.Location] = true
+			if multi.Colno == 1 {
+				subquery = b.materialize(b.subselect(link.Subselect, s))
+			}
+			if len(subquery.columns) != int(multi.Ncolumns) {
+				b.fail(link.Location, sqlerr.SyntaxError, "number of columns does not match number of values")
+			} else if b.checkUpdatable(col) {
+				values[at] = b.assign(logical.Scalar(subquery.node, subquery.columns[multi.Colno-1].expr), col, "expression", link.Location)
+			}
 			continue
 		} else if multi != nil {
 			fields := multi.Source.GetRowExpr().GetArgs()
+			if multi.Source.GetRowExpr() == nil {
+				b.fail(locate(multi.Source), sqlerr.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
+			}
 			if len(fields) != int(multi.Ncolumns) {
 				b.fail(locate(multi.Source), sqlerr.SyntaxError, "number of columns does not match number of values")
 				break
@@ -199,31 +215,18 @@ func (b *binder) assignments(table *catalog.Table, list []*pg.Node, s *scope) ma
 		}
 		if value.GetSetToDefault() != nil {
 			values[at] = b.defaultOf(col)
-		} else if col.Generated >= catalog.IdentityAlways {
-			b.fail(nowhere, sqlerr.GeneratedAlways, "column \"%s\" can only be updated to DEFAULT", col.Name)
-		} else {
+		} else if b.checkUpdatable(col) {
 			values[at] = b.assign(b.expr(value, s), col, "expression", locate(value))
 		}
 	}
 	return values
 }
 
-// subqueryField binds one column of SET (a, b) = (SELECT ...), as a subquery of its own.
-func (b *binder) subqueryField(link *pg.SubLink, multi *pg.MultiAssignRef, s *scope, again bool) *logical.Expr {
-	rel := b.materialize(b.subselect(link.Subselect, s))
-	switch {
-	case len(rel.columns) != int(multi.Ncolumns):
-		return b.fail(link.Location, sqlerr.SyntaxError, "number of columns does not match number of values")
-	case again && !repeatable(rel.node):
-		return b.unsupported(link.Location, "assigning several columns from a subquery that is volatile or has a LIMIT")
+func (b *binder) checkUpdatable(col catalog.Column) bool {
+	if col.Generated >= catalog.IdentityAlways {
+		b.fail(nowhere, sqlerr.GeneratedAlways, "column \"%s\" can only be updated to DEFAULT", col.Name)
 	}
-	field := rel.ids()[multi.Colno-1 : multi.Colno]
-	return &logical.Expr{Kind: logical.KindScalar, Type: b.columns.Info(field[0]).Type, Subquery: logical.Project(rel.node, b.columns.Pass(field))}
-}
-
-// repeatable reports whether a query is sure to give the same rows each time.
-func repeatable(n *logical.Node) bool {
-	return !n.Volatile() && n.Op != logical.OpLimit && !slices.ContainsFunc(n.Inputs, func(input *logical.Node) bool { return !repeatable(input) })
+	return b.err == nil
 }
 
 func (b *binder) targetColumn(table *catalog.Table, target *pg.ResTarget) int {

@@ -49,7 +49,7 @@ func (n *Node) derive() *derived {
 func (n *Node) computeOutput() []ColumnID {
 	var output []ColumnID
 	switch n.Op {
-	case OpFilter, OpSort, OpLimit, OpClaim, OpInsert:
+	case OpFilter, OpSort, OpLimit, OpClaim, OpInsert, OpCheck:
 		return n.Input().Output()
 	case OpExpand:
 		return append(n.Input().Output(), n.Items[0].Col)
@@ -77,6 +77,9 @@ func (n *Node) computeOutput() []ColumnID {
 func (n *Node) Reads() Set {
 	reads := ColumnsOf(n.Exprs())
 	reads.AddAll(SetOf(n.Keys...))
+	if n.Op == OpLimit {
+		reads.AddAll(SetOf(n.Cols...))
+	}
 	for _, key := range n.Order {
 		reads.Add(key.Col)
 	}

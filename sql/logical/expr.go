@@ -32,7 +32,8 @@ const (
 	KindLet
 	// KindParam is parameter number Value.Word of a statement that is being described, or planned before its values are known.
 	KindParam
-	// KindScalar is the one value of Subquery, or NULL if it has no row.
+	// KindScalar is Args[0] for the one row of Subquery, which is all NULL if there is none.
+	// Those in one projection that have the same Subquery share one run of it.
 	KindScalar
 	// KindExists is whether Subquery has a row.
 	KindExists
@@ -116,6 +117,11 @@ func Case(cond, then, otherwise *Expr) *Expr {
 
 // Coalesce returns the first of its arguments, all of one type, that is not NULL.
 func Coalesce(args ...*Expr) *Expr { return &Expr{Kind: KindCoalesce, Type: args[0].Type, Args: args} }
+
+// Scalar returns a value of the one row of a subquery.
+func Scalar(subquery *Node, value *Expr) *Expr {
+	return &Expr{Kind: KindScalar, Type: value.Type, Args: []*Expr{value}, Subquery: subquery}
+}
 
 // Terms returns the operands of an AND or OR, or e alone if it is of another kind.
 func (e *Expr) Terms(kind ExprKind) []*Expr {

@@ -5,6 +5,8 @@ import (
 
 	"troupe/sql/catalog"
 	"troupe/sql/function"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // Op is a relational operator.
@@ -34,6 +36,7 @@ const (
 	// OpSort puts rows in Order.
 	OpSort
 	// OpLimit sorts by Order, skips Offset rows and keeps Count, for each value of Keys.
+	// If it has Cols, those two columns of its input give the offset and the count instead.
 	OpLimit
 	// OpUnion appends its inputs: Cols[i] is column From[k][i] of input k.
 	OpUnion
@@ -43,6 +46,8 @@ const (
 	// OpInsert stores Keys, which are the table's columns and then Write.Prior, where Test is true or absent.
 	// Conds are the table's checks. It passes on the rows that it has stored.
 	OpInsert
+	// OpCheck passes on its rows, and fails where an OpInsert into Table with its Keys and Conds would find one invalid.
+	OpCheck
 )
 
 // Among a scan's sources, SegmentColumn stands for gp_segment_id and RowIDColumn for the row version's id.
@@ -53,6 +58,22 @@ const (
 
 // NoLimit is the Count that keeps all rows.
 const NoLimit = -1
+
+// Bounds returns the Offset and Count for the values of OFFSET and LIMIT.
+func Bounds(offset, count types.Value) (int64, int64, error) {
+	if offset.Null {
+		offset = types.IntValue(0)
+	}
+	switch {
+	case offset.Word < 0:
+		return 0, 0, sqlerr.New(sqlerr.InvalidRowCountInOffset, "OFFSET must not be negative")
+	case count.Null:
+		return offset.Word, NoLimit, nil
+	case count.Word < 0:
+		return 0, 0, sqlerr.New(sqlerr.InvalidRowCountInLimit, "LIMIT must not be negative")
+	}
+	return offset.Word, count.Word, nil
+}
 
 // JoinKind says what a join gives for each left row.
 type JoinKind uint8

@@ -77,6 +77,7 @@ const (
 	UndefinedTable                 Code = "42P01"
 	UndefinedParameter             Code = "42P02"
 	DuplicateCursor                Code = "42P03"
+	InvalidCursorDefinition        Code = "42P11"
 	DuplicateDatabase              Code = "42P04"
 	DuplicatePreparedStatement     Code = "42P05"
 	DuplicateSchema                Code = "42P06"

@@ -64,6 +64,9 @@ func (g *Generator) connective(s scope) string {
 
 func (g *Generator) rowComparison(s scope) string {
 	of := []kind{g.kind(), g.kind()}
+	if s.depth > 0 && g.chance(50) {
+		return "(" + g.exprs(s, of) + ") " + g.comparator() + " (" + g.plain(s.inner(), g.peers(of)) + g.orderBy(2) + " LIMIT 1)"
+	}
 	return "(" + g.exprs(s, of) + ") " + g.comparator() + " (" + g.exprs(s, g.peers(of)) + ")"
 }
 

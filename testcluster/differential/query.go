@@ -46,6 +46,9 @@ func (g *Generator) distinctOn(s scope, of []kind) string {
 }
 
 func (g *Generator) limited(s scope, of []kind) string {
+	if g.chance(15) {
+		return g.plain(s, of) + g.orderBy(len(of)) + g.oneOf(" LIMIT ", " OFFSET ", " LIMIT 2 OFFSET ") + "abs(" + g.expr(s, integer) + " % 4)"
+	}
 	return g.plain(s, of) + g.orderBy(len(of)) + g.oneOf(" LIMIT 1", " LIMIT 3", " LIMIT 10", " LIMIT 2 OFFSET 1", " OFFSET 2", " OFFSET 0", " LIMIT 0", "")
 }
 

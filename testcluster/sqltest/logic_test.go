@@ -47,11 +47,7 @@ func runRecords(t *testing.T, troupe, postgres *pgx.Conn, records []logicRecord)
 			if postgres != nil {
 				_, _ = cluster.Try(postgres, r.sql) // It only has to end up with the same tables.
 			}
-			// Keys and indexes are not supported, and change no answer here.
-			if strings.HasPrefix(r.sql, "CREATE INDEX") {
-				continue
-			}
-			if _, err := cluster.Try(troupe, strings.ReplaceAll(r.sql, " PRIMARY KEY", "")); (err == nil) != (r.command[1] == "ok") {
+			if _, err := cluster.Try(troupe, r.sql); (err == nil) != (r.command[1] == "ok") {
 				t.Fatalf("%s: got %v, want %s", r.sql, err, r.command[1])
 			}
 			continue

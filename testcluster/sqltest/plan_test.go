@@ -14,6 +14,9 @@ CREATE TABLE part (id int, size int) DISTRIBUTED BY (id);
 CREATE TABLE shop (id int, name text) DISTRIBUTED BY (id);
 CREATE TABLE region (id int, name text) DISTRIBUTED REPLICATED;
 CREATE TABLE pair (a int, b text) DISTRIBUTED BY (a, b);
+CREATE TABLE account (id int PRIMARY KEY, owner int, balance int) DISTRIBUTED BY (id);
+CREATE INDEX by_owner ON account (owner);
+INSERT INTO account SELECT g, g / 3, 0 FROM generate_series(1, 20000) g;
 INSERT INTO orders SELECT g, g % 9000, date '2030-01-01' + g % 365 FROM generate_series(1, 20000) g;
 INSERT INTO line SELECT g % 20000 + 1, g % 30000 + 1, g % 20, g % 97 FROM generate_series(1, 60000) g;
 INSERT INTO part SELECT g, g % 50 FROM generate_series(1, 30000) g;
@@ -50,6 +53,17 @@ func TestPlans(t *testing.T) {
 		{"direct insert", "INSERT INTO shop VALUES (1, 'x')", "segments: 1", "Motion"},
 		{"co-located insert", "INSERT INTO part SELECT id, customer FROM orders", "Insert on part", "Motion"},
 
+		{"index scan", "SELECT * FROM account WHERE id = 7", "Gather Motion 1:1.*Index Scan using account_pkey", "Seq Scan"},
+		{"index range", "SELECT * FROM account WHERE owner BETWEEN 7 AND 9", "Index Scan using by_owner", "Seq Scan"},
+		{"no index for most rows", "SELECT * FROM account WHERE owner > 9", "Seq Scan", "Index"},
+		{"index join", "SELECT * FROM shop s JOIN account a ON a.owner = s.id", `Index Scan using by_owner on account a\s*Runtime Filter`, "Seq Scan on account"},
+		{"update by key", "UPDATE account SET balance = balance + 1 WHERE id = 7", "Update on account.*segments: 1.*Index Scan", "Motion"},
+		{"update of the key", "UPDATE account SET id = -id WHERE owner = 7", "Update on account.*Redistribute.*Claim", "Broadcast"},
+		{"co-located delete", "DELETE FROM account a USING orders o WHERE o.id = a.id", "Delete on account", "Motion"},
+
+		{"cross product", "SELECT count(*) FROM shop a, shop b, shop c, shop d", "Nested Loop.*Nested Loop.*Nested Loop", "Scan.*Nested Loop"},
+		{"subquery on one side of a join", `SELECT * FROM shop s, line l WHERE l.shop = s.id
+			AND s.id < (SELECT count(*) FROM region r WHERE r.id < s.id + 5)`, `Hash Cond: \(l.shop = s.id\).*Aggregate`, "Aggregate.*on line"},
 		{"EXISTS", "SELECT * FROM orders o WHERE EXISTS (SELECT FROM line l WHERE l.order_id = o.id)", "Hash (Right )?Semi Join", loop + "|" + moved},
 		{"NOT EXISTS", "SELECT * FROM orders o WHERE NOT EXISTS (SELECT FROM line l WHERE l.order_id = o.id)", "Hash (Right )?Anti Join", loop + "|" + moved},
 		{"NOT IN", "SELECT * FROM part WHERE id NOT IN (SELECT part FROM line)", `Hash Left Anti Semi \(Not-In\) Join`, loop},

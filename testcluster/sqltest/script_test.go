@@ -162,7 +162,7 @@ func ordered(sql string) bool {
 	for innermostParentheses.MatchString(sql) {
 		sql = innermostParentheses.ReplaceAllString(sql, "")
 	}
-	return strings.Contains(sql, "ORDER BY")
+	return strings.Contains(sql, "ORDER BY") && !strings.Contains(sql, "RETURNING")
 }
 
 func compareTranscripts(t *testing.T, got []string, recorded string) {

@@ -41,7 +41,7 @@ FETCH 2 FROM after;
 SAVEPOINT s;
 DECLARE inside CURSOR WITH HOLD FOR SELECT 1;
 FETCH after;
-TRUNCATE t;
+DELETE FROM t;
 ROLLBACK TO s;
 FETCH after;
 COMMIT;
@@ -57,6 +57,7 @@ CLOSE after;
 DECLARE forward NO SCROLL CURSOR WITH HOLD FOR SELECT generate_series(1, 5);
 FETCH ABSOLUTE 2 FROM forward;
 FETCH PRIOR FROM forward;
+FETCH LAST FROM forward;
 CLOSE ALL;
 -- With neither SCROLL nor NO SCROLL, a sorted result can be read backwards.
 BEGIN;

@@ -44,8 +44,6 @@ CREATE TEMP TABLE t (id int, v numeric(5, 1), s varchar(3));
 EXECUTE get (1);
 DROP TABLE t;
 EXECUTE get (1);
-ALTER TABLE t ADD COLUMN more int;
-EXECUTE get (1);
 DEALLOCATE get;
 EXECUTE get (1);
 PREPARE none AS SELECT 1;

@@ -1,0 +1,37 @@
+package sqltest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"troupe/testcluster/cluster"
+)
+
+// TestRefusals has the statements that PostgreSQL runs, and Troupe must refuse rather than get wrong.
+func TestRefusals(t *testing.T) {
+	conn := cluster.Start(t, cluster.Options{Segments: 3}).Connect(t)
+	cluster.Run(t, conn, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
+	cluster.ExpectError(t, conn, "WITH w AS (DELETE FROM t RETURNING id) INSERT INTO t SELECT id FROM w ON CONFLICT DO NOTHING", "0A000")
+	cluster.ExpectError(t, conn, "WITH w AS (UPDATE t SET id = 2 RETURNING 1 AS id) INSERT INTO t SELECT id FROM w ON CONFLICT DO NOTHING", "0A000")
+	cluster.Expect(t, conn, "SELECT * FROM t", "1")
+
+	cluster.ExpectError(t, conn, doublingChain(13), "54001")
+}
+
+func TestPlanningTimesOut(t *testing.T) {
+	conn := cluster.Start(t, cluster.Options{Segments: 3}).Connect(t)
+	cluster.Run(t, conn, "CREATE TABLE t (id int)")
+	cluster.Run(t, conn, "SET statement_timeout = '5ms'")
+	cluster.ExpectError(t, conn, "EXPLAIN "+doublingChain(9), "57014")
+}
+
+// doublingChain returns a query with correlated WITH queries, each of which reads the one before it twice.
+func doublingChain(links int) string {
+	var sql strings.Builder
+	sql.WriteString("SELECT (WITH w0 AS (SELECT o.id + t.id AS id FROM t)")
+	for i := 1; i <= links; i++ {
+		fmt.Fprintf(&sql, ", w%d AS (SELECT a.id FROM w%d a JOIN w%[2]d b ON a.id = b.id)", i, i-1)
+	}
+	return fmt.Sprintf("%s SELECT max(id) FROM w%d) FROM t o", &sql, links)
+}
