@@ -102,18 +102,15 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 	writer.NextID = table.RowID(q.FirstIDs[n.ID])
 	memory, collector := q.Task.Reserve(), measure.NewCollector(len(t.Columns), false)
 	defer memory.Release()
-	choose, repeats, checks := q.chooser(n), q.newRepeatFinder(n), eval.CompileList(n.Conds, n.Output, &q.Env)
+	choose, repeats, check := q.chooser(n), q.newRepeatFinder(n), q.rowChecker(n, t)
 	columns, buffer := newPicker(n.Output, n.Cols), q.newBatch(n.Output)
-	check := func(b *vector.Batch, outcomes []*vector.Vector) error {
-		return q.checkRows(t, columns.from(b), outcomes)
-	}
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
 		if rows = repeats.firstOnly(b, rows); err != nil || len(rows) == 0 {
 			return err
 		}
 		b = subset(buffer, b, rows)
-		if err := checks.Each(b, check); err != nil {
+		if err := check(b); err != nil {
 			return err
 		}
 		values := columns.from(b)
@@ -134,16 +131,22 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 }
 
 func (q *QE) checkConstraints(n *plan.Node, out emit) error {
-	checks, columns := eval.CompileList(n.Conds, n.Output, &q.Env), newPicker(n.Output, n.Cols)
+	check := q.rowChecker(n, n.Table)
 	return q.run(n.Input(), func(b *vector.Batch) error {
-		outcomes, err := checks.Eval(b)
-		if err != nil {
-			return err
-		} else if err := checkRows(n.Table, columns.from(b), outcomes); err != nil {
+		if err := check(b); err != nil {
 			return err
 		}
 		return out(b)
 	})
+}
+
+// rowChecker returns the function that fails unless a node's Cols and Conds make valid rows of a table.
+func (q *QE) rowChecker(n *plan.Node, t *catalog.Table) emit {
+	checks, columns := eval.CompileList(n.Conds, n.Output, &q.Env), newPicker(n.Output, n.Cols)
+	check := func(b *vector.Batch, outcomes []*vector.Vector) error {
+		return q.checkRows(t, columns.from(b), outcomes)
+	}
+	return func(b *vector.Batch) error { return checks.Each(b, check) }
 }
 
 // checkRows enforces NOT NULL, and the checks whose outcomes are given.
