@@ -39,6 +39,7 @@ func (q *QE) claim(n *plan.Node, out emit) error {
 	w, outcome := n.Write, Outcome{Node: n.ID}
 	claimer := q.Store.NewClaimer(w.Table.Generation, w.Claim, q.Snapshot)
 	choose, idAt, buffer := q.chooser(n), eval.Layout(n.Output).Position(n.Cols[0]), q.newBatch(n.Output)
+	own := claimedIDs{}
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
 		if ids := b.Cols[idAt]; ids.HasNulls() {
@@ -53,6 +54,8 @@ func (q *QE) claim(n *plan.Node, out emit) error {
 		switch outcome.Rows += int64(len(fresh)); {
 		case err != nil:
 			return underPolicy(w, err)
+		case w.Contested && !own.cover(b.Cols[idAt].Words, rows, fresh):
+			return sqlerr.New(sqlerr.CardinalityViolation, "two parts of a statement cannot change the same row of replicated table \"%s\"", w.Table.Name)
 		case len(fresh) == len(rows) || w.Claim < logical.Replace:
 			return out(b)
 		case w.Command != "":
@@ -68,6 +71,17 @@ func (q *QE) claim(n *plan.Node, out emit) error {
 	}
 	q.Outcomes = append(q.Outcomes, outcome)
 	return claimer.Finish()
+}
+
+// claimedIDs has the rows that one operator has claimed.
+type claimedIDs map[int64]bool
+
+// cover adds the rows that have just been claimed, and reports whether it now has all that were wanted.
+func (c claimedIDs) cover(ids []int64, wanted, fresh vector.Selection) bool {
+	for _, row := range fresh {
+		c[ids[row]] = true
+	}
+	return !slices.ContainsFunc(wanted, func(row int32) bool { return !c[ids[row]] })
 }
 
 func repeatedRow(w *logical.Write) error {

@@ -72,6 +72,13 @@ func (b *binder) newWrite(t *stored) *logical.Write {
 func (b *binder) claim(input *logical.Node, t *stored, kind logical.ClaimKind, when *logical.Expr) *logical.Node {
 	node := &logical.Node{Op: logical.OpClaim, Inputs: []*logical.Node{input}, Write: b.newWrite(t), Keys: t.address(), Test: when}
 	node.Write.Claim, node.Write.Counted = kind, kind == logical.Delete && !b.inWith
+	if kind >= logical.Replace && t.table.Distribution.Policy == catalog.Replicated {
+		for _, other := range b.writes {
+			if other != node.Write && other.Claim >= logical.Replace && other.Table.Generation == t.table.Generation {
+				other.Contested, node.Write.Contested = true, true
+			}
+		}
+	}
 	return node
 }
 

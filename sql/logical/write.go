@@ -41,6 +41,9 @@ type Write struct {
 
 	Claim ClaimKind  `cbor:",omitempty"`
 	Wait  WaitPolicy `cbor:",omitempty"`
+	// Contested says that another part of the statement removes rows of the same replicated table.
+	// The copies might differ in which part gets a row first, so both wanting one is an error.
+	Contested bool `cbor:",omitempty"`
 
 	// Assigned lists the columns that differ from those of the versions replaced, if there are any such.
 	Assigned []int `cbor:",omitempty"`

@@ -16,6 +16,9 @@ func TestRefusals(t *testing.T) {
 	cluster.ExpectError(t, conn, "WITH w AS (UPDATE t SET id = 2 RETURNING 1 AS id) INSERT INTO t SELECT id FROM w ON CONFLICT DO NOTHING", "0A000")
 	cluster.Expect(t, conn, "SELECT * FROM t", "1")
 
+	cluster.Run(t, conn, "CREATE TABLE r (id int) DISTRIBUTED REPLICATED; INSERT INTO r VALUES (1), (2)")
+	cluster.ExpectError(t, conn, "WITH w AS (DELETE FROM r) UPDATE r SET id = 3", "21000")
+
 	cluster.ExpectError(t, conn, doublingChain(13), "54001")
 }
 

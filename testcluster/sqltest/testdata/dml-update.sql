@@ -35,6 +35,10 @@ DELETE FROM t USING x WHERE x.id = t.id AND t.id > 2 RETURNING t.id, (SELECT cou
 DELETE FROM r WHERE id IN (SELECT id FROM r ORDER BY id LIMIT 2);
 SELECT count(*) FROM (SELECT DISTINCT r.id FROM r, x) q;
 SELECT * FROM t;
+CREATE TABLE copies (id int) DISTRIBUTED REPLICATED;
+INSERT INTO copies VALUES (1), (2), (3);
+WITH w AS (DELETE FROM copies WHERE id = 1) UPDATE copies SET id = -id FROM (VALUES (2), (2)) v (n) WHERE id = n;
+SELECT * FROM copies;
 -- A constant row is stored once, wherever its INSERT stands.
 CREATE TABLE p (id int, v int) DISTRIBUTED BY (id);
 WITH w AS (INSERT INTO p VALUES (0, 1) RETURNING id) SELECT * FROM w;
