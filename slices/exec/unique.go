@@ -104,6 +104,7 @@ func (c *keyCheck) findRivals(keys *hashtable.Keys) error {
 	}
 	states, arbiter := make([]keyState, keys.Len()), slices.Contains(c.write.Arbiters, c.index)
 	var ids []int32
+	var rivals []snapshot.Stamp
 	err := c.each(table.Contending, lookup, apart, func(group *table.RowGroup, b *vector.Batch, rows vector.Selection) error {
 		ids = vector.Resize(ids, b.Rows)
 		keys.Find(ids, b)
@@ -116,7 +117,10 @@ func (c *keyCheck) findRivals(keys *hashtable.Keys) error {
 			case standing == table.Vacated:
 				states[id].vacated = true
 			case standing == table.Undecided:
-				states[id].rival = other
+				if len(rivals) == 0 || rivals[len(rivals)-1] != other {
+					rivals = append(rivals, other)
+				}
+				states[id].rival = int32(len(rivals))
 			case standing == table.Own && !states[id].written:
 				states[id].written = true
 			case arbiter && standing == table.Own && c.write.Command != "":
@@ -129,21 +133,21 @@ func (c *keyCheck) findRivals(keys *hashtable.Keys) error {
 		}
 		return nil
 	})
-	at := slices.IndexFunc(states, func(k keyState) bool { return k.rival.XID != 0 && !k.vacated })
+	at := slices.IndexFunc(states, func(k keyState) bool { return k.rival != 0 && !k.vacated })
 	switch {
 	case err != nil || at < 0:
 		return err
 	case arbiter:
-		return &snapshot.Conflict{With: states[at].rival}
+		return &snapshot.Conflict{With: rivals[states[at].rival-1]}
 	}
-	c.undecided = cmp.Or(c.undecided, new(states[at].rival))
+	c.undecided = cmp.Or(c.undecided, &rivals[states[at].rival-1])
 	return nil
 }
 
 // keyState is what has been found among the rows that have one key.
 type keyState struct {
-	// rival may yet hold the key. But if the transaction has vacated it, the rival is the one that waits.
-	rival            snapshot.Stamp
+	// rival numbers, from 1, a statement that may yet hold the key. If the key is vacated, that one does the waiting.
+	rival            int32
 	written, vacated bool
 }
 

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"os"
+	"sync/atomic"
 	"syscall"
 
 	"troupe/sql/sqlerr"
@@ -15,13 +16,26 @@ const (
 	RecordsReserveBytes = 32 << 20
 )
 
+var spaceLimit atomic.Pointer[func() uint64]
+
+// LimitSpace makes the process see no more free bytes on any disk than a function says, until lift is called.
+// Tests use it in place of a small disk.
+func LimitSpace(free func() uint64) (lift func()) {
+	spaceLimit.Store(&free)
+	return func() { spaceLimit.Store(nil) }
+}
+
 // CheckSpace fails with 53100 unless the file system of dir has so many bytes free.
 func CheckSpace(dir string, bytes int64) error {
 	var stat syscall.Statfs_t
 	if err := syscall.Statfs(dir, &stat); err != nil {
 		return &os.PathError{Op: "statfs", Path: dir, Err: err}
 	}
-	if free := stat.Bavail * uint64(stat.Bsize); free < uint64(bytes) {
+	free := stat.Bavail * uint64(stat.Bsize)
+	if limit := spaceLimit.Load(); limit != nil {
+		free = min(free, (*limit)())
+	}
+	if free < uint64(bytes) {
 		return sqlerr.New(sqlerr.DiskFull, "could not write to %q: not enough free space", dir).
 			WithDetail("%d MiB are free, and %d MiB are needed.", free>>20, bytes>>20).
 			WithHint("Free some disk space, or drop a table.")

@@ -135,3 +135,28 @@ func TestClaimsFollowAMovedRow(t *testing.T) {
 		wantRows(t, s, 1, afterAll, keys(2, n-2))
 	}
 }
+
+// A key check must not take a row for gone when its next version came too late for the scan.
+func TestARowReplacedDuringAKeyCheckIsUndecided(t *testing.T) {
+	s := open(t, t.TempDir(), nil)
+	insert(t, s, 1, 1, 7, 1)
+	check(t, s.Commit(1))
+	id := wantRows(t, s, 1, afterAll, keys(7, 1))[7]
+	snapshotOf := func(xid snapshot.XID) *snapshot.Snapshot {
+		return &snapshot.Snapshot{Next: 4, InProgress: []snapshot.XID{2, 3}, Own: snapshot.Stamp{XID: xid}}
+	}
+	insert(t, s, 1, 2, 7, 1)
+	scan, err := s.Scan(t.Context(), Request{Generation: 1, Columns: readColumns, Snapshot: snapshotOf(2), Which: Contending})
+	check(t, err)
+	defer scan.Close()
+
+	check(t, remove(s, snapshotOf(3), logical.Replace, id))
+	insert(t, s, 1, 3, 7, 1)
+	check(t, s.Commit(3))
+
+	group, err := scan.Next()
+	check(t, err)
+	if standing, other := group.Standing(0); group.Rows != 2 || standing != Undecided || other.XID != 3 {
+		t.Errorf("the first of %d rows has standing %d, and hangs on transaction %d", group.Rows, standing, other.XID)
+	}
+}

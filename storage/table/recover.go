@@ -7,6 +7,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"sort"
 
 	"troupe/dtx/snapshot"
 	"troupe/sql/logical"
@@ -41,15 +43,18 @@ func (s *Store) load() error {
 			WithHint("Restore the kv folder beside it.")
 	}
 	l := loader{Store: s, orphans: eraser{records: s.records}, running: map[snapshot.XID]bool{}, past: map[snapshot.Stamp]*statement{}, committed: &transaction{}}
+	l.removed = map[*table][]removedRun{}
 	l.committed.committed.Store(true)
 	if err := l.loadOutcomes(); err != nil {
 		return err
 	}
-	// Removals come last, when the rows that they name are there.
 	for _, kind := range tableKeys {
 		if err := s.records.Scan(kind.key(), l.loadRecord); err != nil {
 			return err
 		}
+	}
+	for t, runs := range l.removed {
+		t.damage = cmp.Or(t.damage, t.markRemoved(runs))
 	}
 	// Files go first, which frees space for the records' sake. No orphan's file is ever read.
 	if err := s.removeUnlisted(paths); err != nil {
@@ -76,6 +81,7 @@ type loader struct {
 	// past has the statements that committed. A snapshot may outlive a segment's restart, and not see them.
 	past      map[snapshot.Stamp]*statement
 	committed *transaction
+	removed   map[*table][]removedRun
 }
 
 func (l *loader) loadOutcomes() error {
@@ -132,7 +138,7 @@ func (l *loader) loadRecord(key, value []byte) error {
 		err = loadRows(t, key, RowID(number), &in, by)
 	default:
 		t.removals, t.untidy = append(t.removals, removal{key, by, len(value)}), true
-		err = loadRemoval(t, &in, by)
+		err = l.loadRemoval(t, &in, by)
 	}
 	t.damage = cmp.Or(t.damage, err)
 	return nil
@@ -164,24 +170,49 @@ func loadRows(t *table, key []byte, first RowID, in *valueReader, by *statement)
 	return nil
 }
 
-// loadRemoval marks the rows of a record that have not been rewritten away since.
-func loadRemoval(t *table, in *valueReader, by *statement) error {
-	var finder finder
+// removedRun is some rows that a record removes. They may have been rewritten away since.
+type removedRun struct {
+	idRun
+	claim *claim
+}
+
+func (l *loader) loadRemoval(t *table, in *valueReader, by *statement) error {
 	removed := &claim{by: by, kind: logical.Delete}
 	for _, run := range in.runs() {
-		for id := run.first; id < run.end; id++ {
-			switch g, row, err := finder.find(t, id); {
-			case err != nil:
-				return err
-			case g == nil:
-			case by == nil:
+		l.removed[t] = append(l.removed[t], removedRun{run, removed})
+	}
+	return in.err
+}
+
+// markRemoved goes by the rows that a table has, since the records may name many times as many.
+func (t *table) markRemoved(runs []removedRun) error {
+	// Runs overlap only after a crash in folding. All snapshots see both then, so either will do.
+	slices.SortFunc(runs, func(a, b removedRun) int { return cmp.Compare(a.first, b.first) })
+	for i := 1; i < len(runs); i++ {
+		runs[i].first, runs[i].end = max(runs[i].first, runs[i-1].end), max(runs[i].end, runs[i-1].end)
+	}
+	from := func(id RowID) []removedRun {
+		return runs[sort.Search(len(runs), func(i int) bool { return runs[i].end > id }):]
+	}
+	var ids vector.Vector
+	for _, g := range t.groups {
+		if next := from(g.minID); len(next) == 0 || next[0].first > g.maxID {
+			continue
+		}
+		if err := g.read(&ids, RowIDColumn, vector.AllRows(g.rows)); err != nil {
+			return err
+		}
+		for row, id := range ids.Words {
+			switch next := from(RowID(id)); {
+			case len(next) == 0 || next[0].first > RowID(id):
+			case next[0].claim.by == nil:
 				g.markDead(row)
 			default:
-				g.claims.set(row, removed)
+				g.claims.set(row, next[0].claim)
 			}
 		}
 	}
-	return in.err
+	return nil
 }
 
 func (s *Store) removeUnlisted(paths []string) error {

@@ -26,6 +26,10 @@ var history = []struct{ sql, state string }{
 	{"insert into t select generate_series(1, 6000)", "6001|18003005 none"},
 	{"create table u as select * from t; truncate t; insert into t select generate_series(1, 9)", "9|45 6001|18003005"},
 	{"drop table u; insert into t select -generate_series(1, 9)", "18|0 none"},
+	{"create table u as select generate_series(1, 6000) as a; update t set a = a + 1", "18|18 6000|18003000"},
+	{"delete from u where a % 2 = 0; update u set a = a + 1 where a < 10", "18|18 3000|9000005"},
+	// The mover, compaction and the folding of removals.
+	{"vacuum", "18|18 3000|9000005"},
 }
 
 func state(t *testing.T, conn *pgx.Conn) string {
