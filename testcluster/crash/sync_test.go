@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"troupe/actors/message"
 	"troupe/actors/node"
 	"troupe/storage/disk"
 	"troupe/testcluster/cluster"
@@ -21,6 +22,8 @@ func TestSyncsPrecedeTheAcknowledgementInOrder(t *testing.T) {
 		events = append(events, e)
 	}}})
 	conn := c.Connect(t)
+	// An open snapshot keeps the clean-up, and its syncs, away.
+	cluster.Run(t, c.Connect(t), "begin isolation level repeatable read; select 1")
 	syncsOf := func(sql string) []disk.Event {
 		mu.Lock()
 		events = nil
@@ -57,8 +60,10 @@ func TestSyncsPrecedeTheAcknowledgementInOrder(t *testing.T) {
 	if decided := slices.Index(syncs, decision); decided < max(durableAt(syncs, 0), durableAt(syncs, 1)) {
 		t.Errorf("the decision is missing, or came before a segment had prepared: %v", syncs)
 	}
-	// A reader waits for the second phase, whose syncs would otherwise pass for the next statement's.
-	cluster.Expect(t, conn, "select count(*) > 206000 from t", "t")
+	// The second phase's syncs would otherwise pass for the next statement's.
+	cluster.Await(t, "the second phase", func() bool {
+		return !slices.ContainsFunc(c.Node.Dispatcher.Inspect(t.Context()), func(a message.Answer) bool { return len(a.Status.InDoubt) > 0 })
+	})
 	if syncs := syncsOf("insert into t values (1)"); len(syncs) != 1 || syncs[0].Kind != disk.KVSynced || syncs[0] == decision {
 		t.Errorf("a commit of one row synced %v", syncs)
 	}

@@ -153,11 +153,12 @@ func TestASegmentThatFailsInACommitAgreesWithTheClient(t *testing.T) {
 		syncsLeft.Store(failure.sync)
 		_, err := cluster.Try(conn, "commit")
 		expectCode(t, err, failure.code)
+		cluster.Await(t, "the failure in "+failure.in, func() bool { return syncsLeft.Load() <= 0 })
 		// A reader that meets the restart fails, and one that comes after it sees the outcome.
 		var total string
 		cluster.Await(t, "the segment to be back", func() bool { total, err = cluster.Try(conn, "select count(*) from t"); return err == nil })
-		if total != failure.total || syncsLeft.Load() > 0 {
-			t.Errorf("after a failure in %s: %s rows, want %s; %d syncs are missing", failure.in, total, failure.total, syncsLeft.Load())
+		if total != failure.total {
+			t.Errorf("after a failure in %s: %s rows, want %s", failure.in, total, failure.total)
 		}
 	}
 }
