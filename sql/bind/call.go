@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/sql/function"
@@ -23,7 +25,7 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	case name == "count" && len(c.Args) == 0 && !c.AggStar:
 		return b.fail(c.Location, sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
 	}
-	args := b.exprs(c.Args, s)
+	args := b.arguments(c, function.OptionalArguments(name), s)
 	f, err := function.ResolveFunction(name, logical.TypesOf(args))
 	if err != nil {
 		if t, notType := types.Lookup(name, nil); notType == nil && len(args) == 1 {
@@ -41,6 +43,31 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 		return b.series(e, s, c.Location)
 	}
 	return e
+}
+
+// arguments binds those of a call. If they are optional it puts named ones in their places, and 0 in the rest.
+func (b *binder) arguments(c *pg.FuncCall, optional []string, s *scope) []*logical.Expr {
+	if optional == nil || len(c.Args) > len(optional) {
+		return b.exprs(c.Args, s)
+	}
+	zero := logical.Const(types.IntValue(0), types.Int4)
+	args := slices.Repeat([]*logical.Expr{zero}, len(optional))
+	for at, node := range c.Args {
+		if named := node.GetNamedArgExpr(); named != nil {
+			at, node = slices.Index(optional, named.Name), named.Arg
+		} else if at > 0 && c.Args[at-1].GetNamedArgExpr() != nil {
+			b.fail(locate(node), sqlerr.SyntaxError, "positional argument cannot follow named argument")
+		}
+		switch {
+		case at < 0:
+			b.fail(c.Location, sqlerr.UndefinedFunction, "function %s has no argument of that name", builtinName(c.Funcname))
+		case args[at] != zero:
+			b.fail(locate(node), sqlerr.SyntaxError, `argument name "%s" used more than once`, optional[at])
+		default:
+			args[at] = b.expr(node, s)
+		}
+	}
+	return args
 }
 
 func (b *binder) function(name string, at int32, args ...*logical.Expr) *logical.Expr {

@@ -20,6 +20,8 @@ func init() {
 	int4 := types.Int4
 	define("make_date", types.Date, perRow(asDate, makeDate), int4, int4, int4)
 	define("make_timestamp", types.Timestamp, perRow(asTimestamp, makeTimestamp), int4, int4, int4, int4, int4, types.Float8)
+	define("make_interval", types.Interval, perRow(asInterval, makeInterval), int4, int4, int4, int4, int4, int4, types.Float8).
+		Optional = []string{"years", "months", "weeks", "days", "hours", "mins", "secs"}
 }
 
 func datetimeOverflow(format string, args ...any) error {
@@ -199,4 +201,14 @@ func makeTimestamp(c *Call, row int) (int64, error) {
 		return micros, nil
 	}
 	return 0, types.ErrTimestampRange
+}
+
+func makeInterval(c *Call, row int) (types.Duration, error) {
+	arg := func(i int) int64 { return c.Args[i].Words[row] }
+	micros := math.RoundToEven(c.Args[6].Floats()[row] * types.MicrosPerSecond)
+	d, err := durationOf(arg(0)*types.MonthsPerYear+arg(1), 7*arg(2)+arg(3), arg(4)*types.MicrosPerHour+arg(5)*types.MicrosPerMinute)
+	if err != nil || !(math.Abs(micros) < 1<<63) {
+		return d, types.ErrIntervalRange
+	}
+	return d.Add(types.Duration{Micros: int64(micros)})
 }

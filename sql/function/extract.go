@@ -92,18 +92,6 @@ func (f *timeField) rises() bool {
 	return f.unit >= types.Year || f.name == "epoch" || f.name == "isoyear" || f.name == "julian"
 }
 
-// weekday counts from 0 for Monday.
-func weekday(date int64) int64 { return ((date+5)%7 + 7) % 7 }
-
-// isoWeek returns the week of a date, which belongs to the year of its Thursday.
-func isoWeek(date int64) (year, week int64) {
-	thursday := date - weekday(date) + 3
-	year = types.CivilOf(thursday).Year
-	return year, (thursday-newYear(year))/7 + 1
-}
-
-func newYear(year int64) int64 { return types.Civil{Year: year, Month: 1, Day: 1}.Days() }
-
 func floorDiv(a, b int64) int64 { return (a - (a%b+b)%b) / b }
 
 // ordinalPeriod numbers periods of some years from 1 AD on, and from -1 back: there is no year or century 0.
@@ -120,7 +108,7 @@ func (f *timeField) ofDate() func(date int64) int64 {
 	case types.Day:
 		return func(date int64) int64 { return types.CivilOf(date).Day }
 	case types.Week:
-		return func(date int64) int64 { _, week := isoWeek(date); return week }
+		return func(date int64) int64 { _, week := types.ISOWeek(date); return week }
 	case types.Month:
 		return func(date int64) int64 { return types.CivilOf(date).Month }
 	case types.Quarter:
@@ -136,13 +124,13 @@ func (f *timeField) ofDate() func(date int64) int64 {
 	}
 	switch f.name {
 	case "dow":
-		return func(date int64) int64 { return weekday(date + 1) }
+		return func(date int64) int64 { return types.Weekday(date + 1) }
 	case "isodow":
-		return func(date int64) int64 { return weekday(date) + 1 }
+		return func(date int64) int64 { return types.Weekday(date) + 1 }
 	case "doy":
-		return func(date int64) int64 { return date - newYear(types.CivilOf(date).Year) + 1 }
+		return func(date int64) int64 { return date - types.NewYear(types.CivilOf(date).Year) + 1 }
 	case "isoyear":
-		return func(date int64) int64 { year, _ := isoWeek(date); return ordinalPeriod(year, 1) }
+		return func(date int64) int64 { year, _ := types.ISOWeek(date); return ordinalPeriod(year, 1) }
 	case "epoch":
 		return func(date int64) int64 { return (date - types.UnixEpoch) * types.SecondsPerDay }
 	case "julian":

@@ -144,6 +144,8 @@ type Func struct {
 	Result types.Type
 	// Variadic functions take their last argument one or more times.
 	Variadic bool
+	// Optional names the arguments of a function that may be given them by name, and takes 0 for those left out.
+	Optional []string
 	// Strict functions give NULL if any argument is NULL.
 	Strict     bool
 	Volatility Volatility

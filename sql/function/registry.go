@@ -56,3 +56,11 @@ func IsAggregate(name string) bool {
 func IsSetReturning(name string) bool {
 	return slices.ContainsFunc(overloads[spelling{Named, name}], func(f *Func) bool { return f.Rows != nil })
 }
+
+// OptionalArguments returns the Optional of a function that has no other overload.
+func OptionalArguments(name string) []string {
+	if found := overloads[spelling{Named, name}]; len(found) == 1 {
+		return found[0].Optional
+	}
+	return nil
+}

@@ -100,15 +100,20 @@ func declareConcatenation() {
 		return appendJoined(dst, c, row, 1, c.text(0, row))
 	})
 	register(Func{Name: "concat_ws", Args: []types.Type{types.Text, Any}, Variadic: true, Result: types.Text, Volatility: Stable,
-		Kernel: func(c *Call) error {
-			err := join(c)
-			for row, null := range c.Args[0].Nulls {
-				if null {
-					c.Out.SetNull(row)
-				}
+		Kernel: nullIfFirstIs(join)})
+}
+
+// nullIfFirstIs makes a kernel that is not strict give NULL where its first argument is.
+func nullIfFirstIs(kernel Kernel) Kernel {
+	return func(c *Call) error {
+		err := kernel(c)
+		for row, null := range c.Args[0].Nulls {
+			if null {
+				c.Out.SetNull(row)
 			}
-			return err
-		}})
+		}
+		return err
+	}
 }
 
 // argumentWriters chooses a writer for each argument, once.

@@ -10,6 +10,7 @@ func init() {
 }
 
 func truncateInstant(c *Call, z types.Zone, row int) (int64, error) {
+	z = z.Place()
 	f, micros := fieldOf(c, row), c.Args[1].Words[row]
 	date, sinceMidnight := types.SplitTimestamp(z.Local(micros))
 	switch {
@@ -18,7 +19,7 @@ func truncateInstant(c *Call, z types.Zone, row int) (int64, error) {
 	case f.unit == types.NoUnit:
 		return 0, f.notAUnit(c.Result)
 	case f.isOfClock():
-		return micros - sinceMidnight%f.unit.Length().Micros, nil
+		return instantOf(types.Zone{}, micros-sinceMidnight%f.unit.Length().Micros)
 	}
 	if truncated, ok := z.InstantOn(periodStart(date, f.unit), 0); ok {
 		return truncated, nil
@@ -32,7 +33,7 @@ func periodStart(date int64, unit types.Unit) int64 {
 	case types.Day:
 		return date
 	case types.Week:
-		return date - weekday(date)
+		return date - types.Weekday(date)
 	}
 	civil, length := types.CivilOf(date), int64(unit.Length().Months)
 	// Decades start with a year that ends in 0; centuries and millennia with one that ends in 1.

@@ -170,7 +170,7 @@ func shiftInstant(z types.Zone, instant int64, d types.Duration, sign int64) (in
 	if !types.IsFiniteTimestamp(instant) {
 		return instant, nil
 	}
-	ok := true
+	z, ok := z.Place(), true
 	if d.Months != 0 {
 		date, sinceMidnight := types.SplitTimestamp(z.Local(instant))
 		instant, ok = z.InstantOn(types.CivilOf(date).AddMonths(sign*int64(d.Months)).Days(), sinceMidnight)

@@ -117,3 +117,16 @@ func (c Civil) AddMonths(months int64) Civil {
 	c.Day = min(c.Day, c.MonthLength())
 	return c
 }
+
+// Weekday counts from 0 for Monday.
+func Weekday(date int64) int64 { return ((date+5)%7 + 7) % 7 }
+
+// ISOWeek returns the week of a date, which belongs to the year of its Thursday.
+func ISOWeek(date int64) (year, week int64) {
+	thursday := date - Weekday(date) + 3
+	year = CivilOf(thursday).Year
+	return year, (thursday-NewYear(year))/7 + 1
+}
+
+// NewYear returns the first day of a year.
+func NewYear(year int64) int64 { return Civil{Year: year, Month: 1, Day: 1}.Days() }

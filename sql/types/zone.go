@@ -10,6 +10,8 @@ type Zone struct {
 	rules        *time.Location
 	offset       int64
 	abbreviation string
+	// yearly marks the rules of a POSIX form.
+	yearly bool
 }
 
 // FixedZone returns the zone that always has one offset.
@@ -30,11 +32,23 @@ func (z Zone) Name() string {
 	return z.name
 }
 
+// Place returns the zone with all its offsets, if it was named by an abbreviation that stands for some of them.
+func (z Zone) Place() Zone {
+	if z.rules != nil {
+		z.abbreviation = ""
+	}
+	return z
+}
+
 // IsFixed reports whether the offset is known never to change.
 func (z Zone) IsFixed() bool { return z.rules == nil }
 
 func (z Zone) at(instant int64) time.Time {
 	seconds, _ := floorDivMod(instant, MicrosPerSecond)
+	if z.yearly {
+		// Package time is a day out with such rules before 1970. The calendar repeats, so ask about a later cycle.
+		_, seconds = floorDivMod(seconds, daysPerCycle*SecondsPerDay)
+	}
 	return time.Unix(seconds-UnixEpoch*SecondsPerDay, 0).In(z.rules)
 }
 

@@ -5,7 +5,7 @@ import "strings"
 // These are the abbreviations that PostgreSQL knows by default, with the meanings that it gives them.
 
 var abbreviationsByMinutesEast = map[int64]string{
-	-600: "HST TAHT",
+	-600: "HST TAHT", //nolint:misspell // Tahiti.
 	-570: "MART",
 	-540: "AKST GAMT",
 	-480: "AKDT PST",

@@ -127,7 +127,7 @@ func posixZone(name string) (Zone, bool) {
 		return Zone{name: name, offset: seconds, abbreviation: standard}, true
 	}
 	rules, err := time.LoadLocationFromTZData(name, zoneFile("<"+standard+">"+offset+"<"+summer+">"+parts[4]+parts[5]))
-	z := Zone{name: name, rules: rules}
+	z := Zone{name: name, rules: rules, yearly: true}
 	// Package time passes over a rule that it cannot read, and falls back on the file's nameless offset.
 	return z, err == nil && z.Abbreviation(0) != ""
 }

@@ -125,4 +125,31 @@ SELECT pg_temp.cases($$$1::text;$1::date;$1::timestamp;$1::timestamptz(0);$1 AT 
 SELECT pg_temp.cases($$$1::timestamptz;date_trunc('month', $1)$$, kind) FROM unnest('{date,timestamp}'::text[]) kind;
 SELECT pg_temp.cases($$age($1, $2);$1 < $2$$, 'instant', 'instant');
 SELECT pg_temp.cases($$extract($1 from $2);date_part($1, $2)$$, 'unit', 'instant');
-SELECT pg_temp.cases($$to_timestamp(0);to_timestamp(1284352323.5);to_timestamp(-1e12);to_timestamp('nan');to_timestamp('-inf');timestamp 'infinity' AT TIME ZONE 'PST'$$);
+SELECT pg_temp.cases($$to_timestamp(0);to_timestamp(1284352323.5);to_timestamp(-1e12);to_timestamp('nan');to_timestamp('-inf');date_trunc('quarter', timestamptz '2005-07-01 12:00Z', 'MSK');
+	timestamptz '1960-10-30 12:00Z' AT TIME ZONE 'CET-1CEST,M3.5.0,M10.5.0/3';timestamptz '1960-10-29 12:00Z' AT TIME ZONE 'CET-1CEST,M3.5.0,M10.5.0/3';timestamp 'infinity' AT TIME ZONE 'PST'$$);
+
+-- Templates.
+CALL pg_temp.pool('time template', NULL, $$YYYY-MM-DD HH24:MI:SS.US;FMDay, FMDDth FMMonth Y,YYY BC;DAY Dy dy MONTH mon RM rm b.c.;HH:MI:SS.MS am P.M. FF1 FF4 SSSS;
+	IYYY-IW-ID IDDD IY I J;CC YYY YY Y Q W WW DDD D DDTH;TZ tz OF TZH:TZM;"Year \"Q\"" yyyy\"é TMMonth;FMHH12:FMMI FMMM/FMDD/FMYY;$$);
+CALL pg_temp.pool('interval template', NULL, $$YYYY-MM-DD HH24:MI:SS.MS;HH12 AM FMHH24 SSSS YY Y CC Q RM;Mon$$);
+CALL pg_temp.pool('number template', NULL, $$999;9999.99;FM9999.99;FM9990.00;0000;99099.90;FM999.909;9,999,999.99;FM9G999G990D00;S9999.9;9999.9S;FM9999S;
+	FM9999.99S;9999MI;MI9999;FMMI9999.9;PL9999;SG9999;9999.99PR;FM9999PR;9999th;FM9999TH;RN;FMrn;999V99;L9999.9;$9990.00;"n=" 9999 %;.999;FM.99;9.9.9;S9MI;$$);
+CALL pg_temp.pool('amount', 'numeric', $$0;1;-1;12;0.5;-0.05;-0.001;485;-485.8;1234.567;9999.995;1234567.891;100.10$$);
+UPDATE setting SET sample = 10 * sample;
+SELECT pg_temp.cases($$to_char($1, $2)$$, kind, 'time template') FROM unnest('{instant,timestamp}'::text[]) kind;
+SELECT pg_temp.cases($$to_char($1, $2)$$, 'interval', 'interval template');
+SELECT pg_temp.cases($$to_char($1, $2);to_char($1::int, $2);to_char($1::float8, $2)$$, 'amount', 'number template');
+UPDATE setting SET sample = sample / 10;
+SELECT pg_temp.cases(format('to_timestamp(%s);to_date(%1$s)', args)) FROM pg_temp.items($$'2024-03-10 14:05:06.78', 'YYYY-MM-DD HH24:MI:SS.MS';
+	'20240310', 'YYYYMMDD';'2024031', 'YYYYMMDD';'24031', 'YYYYMMDDHH24';'05 Dec 2000', 'DD Mon YYYY';'  2000/JUNE', 'YYYY MONTH';'2000    JUN', 'FXYYYY MON';
+	'2024-02-30', 'YYYY-MM-DD';'2024-13-01', 'YYYY-MM-DD';'3/4/69 12:30 am', 'MM/DD/YY HH:MI AM';'3/4/70 1:30 P.M.', 'MM/DD/YY HH12:MI A.M.';'13', 'HH';
+	'2006-42-4', 'IYYY-IW-ID';'2006-291', 'IYYY-IDDD';'2024 060', 'YYYY DDD';'2024 10', 'YYYY WW';'2024 10', 'YYYY IW';'60', 'DDD';'2460000', 'J';
+	'44 BC', 'YYYY BC';'21 05', 'CC YY';'1,999 VIII 3rd', 'Y,YYY RM DDth';'2024-01-01T10:00 -05:30', 'YYYY-MM-DD"T"HH24:MI TZH:TZM';'2024 +03', 'YYYY TZH';
+	'2024 EST', 'YYYY TZ';'Monday 2024 Foo', 'Day YYYY Mon';'x', 'YYYY';'2024 2025', 'YYYY YYYY';'99999999999', 'YYYY';'9999999', 'YYYY';'', 'YYYY';
+	'2024 45296.123456', 'YYYY SSSS.FF3';'2024-1', 'YYYY-MM-DD';'2024 24', 'YYYY HH24';'2024 3 2', 'YYYY MM W';'995', 'YYY'$$) args;
+SELECT pg_temp.cases($$to_char(date '2024-03-10', 'Dy DD');to_char(interval '1 year 2 days', 'DDD');to_char(1.0/3::float8, '0.99999999999999999999');to_char(12345.678::real, '99999.999');to_char('nan'::numeric, '999');
+	make_interval();make_interval(1, 2, 3, 4, 5, 6, 7.5);make_interval(days => -3, secs => 0.25);make_interval(1, mins => 90);make_interval(secs => 'inf')$$);
+SELECT pg_temp.cases($$quote_ident($1);quote_literal($1);quote_nullable($1);format('%s|%5s|%-5s|', $1, $1, $1);format('%I = %L', $1, $1)$$, 'text');
+SELECT pg_temp.cases($$quote_ident('select');quote_ident('name');quote_ident('int');quote_literal(true);quote_literal('a\b''c');quote_nullable(null);quote_nullable(1.50);
+	format(null);format(null, 1);format('100%%');format('%s %L', null, null);format('%I', null);format('%s %s', 1);format('%d', 1);format('%');
+	format('%3$s %s', 1, 2, true, 4);format('%0$s', 1);format('%*s|%-*s|', -3, 'a', 3, 'é');format('%3$*4$s|', 1, 2, 'x', '4')$$);

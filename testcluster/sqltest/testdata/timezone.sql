@@ -55,3 +55,10 @@ set time zone 200;
 set time zone 'UTC';
 alter table events alter local type timestamptz;
 select id, local from events;
+set timezone = 'Europe/Paris';
+select id, to_char(at, 'FMDay DD Mon YYYY HH24:MI TZ OF'), to_timestamp('2024-03-31 02:30', 'YYYY-MM-DD HH24:MI'), at + make_interval(days => id), format('%s %L', id, at) from events;
+COPY events (id, at) FROM STDIN;
+11	2024-07-01 12:00
+12	2024-07-01 12:00:00-03
+\.
+COPY (select at from events where id > 10 ORDER BY id) TO STDOUT;
