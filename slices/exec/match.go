@@ -78,7 +78,7 @@ func (m *matcher) eachPair(b *vector.Batch, rows vector.Selection, skip, limit i
 	if m.index.Unique() {
 		m.left, m.right = append(m.left, rows...), vector.Resize(m.right, len(rows))
 		for i, row := range rows {
-			m.right[i] = m.ids[row]
+			m.right[i] = m.index.RowOf(m.ids[row])
 		}
 		return m.flush(b, visit)
 	}

@@ -1,6 +1,8 @@
 package hashtable
 
 import (
+	"slices"
+
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
@@ -9,8 +11,8 @@ import (
 // many rows costs no more to find than a unique one.
 type Index struct {
 	*Keys
-	// rows[starts[id]:starts[id+1]] have key number id. Both are nil if every key is
-	// unique, when a key's number is its row.
+	// rows[starts[id]:starts[id+1]] have key number id. If every key is unique, starts is nil
+	// and rows[id] is the key's row; rows is nil too if that is always id.
 	starts, rows []int32
 }
 
@@ -29,6 +31,12 @@ func NewIndex(key []types.Type, keys *vector.Batch, check func(sizeBytes int64) 
 		}
 	}
 	if x.Len() == keys.Rows {
+		if !slices.IsSorted(ids) {
+			x.rows = make([]int32, len(ids))
+			for row, id := range ids {
+				x.rows[id] = int32(row)
+			}
+		}
 		return x, nil
 	}
 	x.starts, x.rows = make([]int32, x.Len()+2), make([]int32, keys.Rows)
@@ -45,8 +53,16 @@ func NewIndex(key []types.Type, keys *vector.Batch, check func(sizeBytes int64) 
 	return x, nil
 }
 
-// Unique reports whether each key has one row, whose number is the key's.
-func (x *Index) Unique() bool { return x.rows == nil }
+// Unique reports whether each key has one row.
+func (x *Index) Unique() bool { return x.starts == nil }
+
+// RowOf returns the row of a key, in an index that is unique.
+func (x *Index) RowOf(id int32) int32 {
+	if x.rows == nil {
+		return id
+	}
+	return x.rows[id]
+}
 
 // RowsOf returns the rows of a key, in an index that is not unique.
 func (x *Index) RowsOf(id int32) vector.Selection { return x.rows[x.starts[id]:x.starts[id+1]] }

@@ -10,7 +10,7 @@ import (
 // Absent is the number of a key that is not in the table.
 const Absent = -1
 
-// Keys gives each distinct key a number, counting from 0 in the order that they come.
+// Keys gives each distinct key a number, counting from 0. The keys of one batch need not be numbered in its order.
 type Keys struct {
 	// Rows holds the keys, by number.
 	Rows *vector.Batch
@@ -44,7 +44,7 @@ func (k *Keys) SizeBytes() int64 {
 }
 
 // Insert sets ids to the number of each row's key, adding those that are new.
-// It returns the first row with each new key, valid until the next call.
+// It returns the first row with each new key, in the order of their numbers, valid until the next call.
 func (k *Keys) Insert(ids []int32, keys *vector.Batch) vector.Selection {
 	k.fresh = k.fresh[:0]
 	switch {
