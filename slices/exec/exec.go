@@ -158,6 +158,8 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 		return q.join(n, out)
 	case plan.Aggregate:
 		return q.aggregate(n, out)
+	case plan.Window:
+		return q.window(n, out)
 	case plan.Sort:
 		return q.sort(n, out)
 	case plan.Limit:

@@ -24,7 +24,9 @@ func (w *printer) describeColumns(n *plan.Node) {
 	for _, agg := range n.Aggs {
 		call := func() string {
 			args := w.columns(agg.Args)
-			if agg.Distinct {
+			if agg.Window != nil && agg.Window.Func != 0 {
+				return logical.WindowFuncNames[agg.Window.Func] + "(" + args + ")"
+			} else if agg.Distinct {
 				args = "DISTINCT " + args
 			} else if args == "" {
 				args = "*"

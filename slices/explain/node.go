@@ -18,7 +18,7 @@ var joinNames = map[plan.JoinKind]string{
 
 var plainNames = map[plan.Op]string{
 	plan.Client: "Copy From Client", plan.Filter: "Result", plan.OneSegment: "Result", plan.Project: "Result", plan.Expand: "ProjectSet",
-	plan.Sort: "Sort", plan.Limit: "Limit", plan.Append: "Append", plan.Analyze: "Analyze", plan.Check: "Check Constraints",
+	plan.Window: "WindowAgg", plan.Sort: "Sort", plan.Limit: "Limit", plan.Append: "Append", plan.Analyze: "Analyze", plan.Check: "Check Constraints",
 }
 
 // SliceTitle names what a slice does with its rows.
@@ -134,6 +134,9 @@ func (w *printer) details(n *plan.Node) (lines []string) {
 	case plan.Motion:
 		add("Hash Key", w.columns(n.Keys))
 		add("Merge Key", w.order(n.Order))
+	case plan.Window:
+		add("Partition By", w.columns(n.Keys))
+		add("Order By", w.order(n.Order))
 	case plan.Sort:
 		add("Sort Key", w.order(n.Order))
 	case plan.Aggregate, plan.Limit:

@@ -104,7 +104,7 @@ func (c *cutter) filterTargets(n *plan.Node, slice int, col columnID, found []fi
 		}
 	case plan.Join:
 		return c.filterTargetsInJoin(n, slice, col, found)
-	case plan.Aggregate, plan.Limit:
+	case plan.Aggregate, plan.Limit, plan.Window:
 		if slices.Contains(n.Keys, col) {
 			return c.filterTargets(n.Input(), slice, col, found)
 		}

@@ -124,6 +124,8 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 		return p.above(p.once(input, n.Conds...), &plan.Node{Op: plan.Check, Table: n.Table, Cols: n.Keys, Conds: n.Conds}, input.EstimatedRows, costPerValue)
 	case logical.OpExpand:
 		return p.expand(input, n.Items[0])
+	case logical.OpWindow:
+		return p.window(n, input)
 	case logical.OpSort:
 		return p.gather(p.sort(input, n.Order, logical.NoLimit), n.Order)
 	}

@@ -89,6 +89,9 @@ func (p *planner) expand(input *plan.Node, series logical.Item) *plan.Node {
 // sort orders each segment's rows and keeps the first count. Copies of rows might break ties
 // differently, so the caller gathers just one.
 func (p *planner) sort(input *plan.Node, order []logical.SortKey, count int64) *plan.Node {
+	if len(order) == 0 {
+		return input
+	}
 	n := &plan.Node{Op: plan.Sort, Order: order, Count: count}
 	return p.above(input, n, p.firstRows(input, count), costPerSorted)
 }

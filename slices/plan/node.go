@@ -40,6 +40,8 @@ const (
 	Join
 	// Aggregate groups by Keys and runs one Stage of Aggs.
 	Aggregate
+	// Window adds Aggs to rows that are sorted by Keys and then by Order.
+	Window
 	// Sort gives rows in Order: the first Count for each value of Keys.
 	Sort
 	// Limit skips Offset rows and keeps Count, for each value of Keys. If it has Cols, they give those numbers.

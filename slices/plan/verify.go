@@ -48,7 +48,7 @@ func (n *Node) available() logical.Set {
 	switch n.Op {
 	case Scan:
 		ids = n.Cols
-	case Values, Client, Shared, Project, Expand, Aggregate, Append:
+	case Values, Client, Shared, Project, Expand, Aggregate, Window, Append:
 		ids = append(ids, n.Output...)
 	}
 	return logical.SetOf(ids...)
@@ -65,7 +65,7 @@ func (n *Node) wellPlaced() bool {
 	case Join:
 		derived, ok := JoinPlacement(n.Join, n.Input().Placement, n.Inputs[1].Placement, n.JoinKeys)
 		return ok && (derived.Covers(n.Placement) || derived.Locus == General && n.Placement.Locus == Single)
-	case Aggregate, Limit:
+	case Aggregate, Limit, Window:
 		return n.Stage == Partial || n.Input().Placement.Groups(n.Keys)
 	case Append:
 		return !slices.ContainsFunc(n.Inputs, func(input *Node) bool {

@@ -80,6 +80,11 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 	case logical.OpAggregate:
 		c.Aggs, _ = partition(n.Aggs, func(agg logical.Agg) bool { return need.Has(agg.Col) })
 		ordered = slices.ContainsFunc(c.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters && len(agg.Order) == 0 })
+	case logical.OpWindow:
+		if c.Aggs, _ = partition(n.Aggs, func(agg logical.Agg) bool { return need.Has(agg.Col) }); len(c.Aggs) == 0 {
+			return p.prune(n.Input(), need, ordered)
+		}
+		ordered = len(n.Keys)+len(n.Order) == 0
 	case logical.OpSort, logical.OpLimit:
 		ordered = len(n.Order) == 0
 	case logical.OpInsert:

@@ -39,7 +39,7 @@ func (r *rewriter) pushDown(n *node, conds []*expr) *node {
 		}
 	case logical.OpSort, logical.OpExpand:
 		below, conds = partition(conds, within(n.Input().OutputSet()))
-	case logical.OpAggregate, logical.OpLimit:
+	case logical.OpAggregate, logical.OpLimit, logical.OpWindow:
 		if len(n.Keys) > 0 {
 			below, conds = partition(conds, within(logical.SetOf(n.Keys...)))
 		}

@@ -99,7 +99,7 @@ func (d *domain) push(n *node) (*node, []columnID) {
 	switch n.Op {
 	case logical.OpProject:
 		pushed.Items = append(pushed.Items, d.columns.Pass(ids)...)
-	case logical.OpAggregate, logical.OpLimit:
+	case logical.OpAggregate, logical.OpLimit, logical.OpWindow:
 		pushed.Keys = slices.Concat(n.Keys, ids)
 	}
 	if n.Op == logical.OpAggregate && len(n.Keys) == 0 {

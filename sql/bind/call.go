@@ -15,7 +15,9 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	name := builtinName(c.Funcname)
 	switch {
 	case c.Over != nil:
-		return b.unsupported(c.Location, "a window function")
+		return b.windowCall(c, name, s)
+	case slices.Contains(logical.WindowFuncNames[1:], name) && !c.AggWithinGroup:
+		return b.fail(c.Location, sqlerr.WrongObjectType, "window function %s requires an OVER clause", name)
 	case c.AggWithinGroup:
 		return b.unsupported(c.Location, "WITHIN GROUP")
 	case c.FuncVariadic:

@@ -18,7 +18,6 @@ var unsupportedExprs = map[string]string{
 	"A_ArrayExpr":   "an array",
 	"A_Indirection": "a subscript or field selection",
 	"RowExpr":       "a row as a value",
-	"GroupingFunc":  "GROUPING",
 	"NamedArgExpr":  "a named argument",
 }
 
@@ -39,6 +38,8 @@ func (b *binder) expr(node *pg.Node, s *scope) *logical.Expr {
 		return b.connective(n.BoolExpr, s)
 	case *pg.Node_FuncCall:
 		return b.call(n.FuncCall, s)
+	case *pg.Node_GroupingFunc:
+		return b.groupingCall(n.GroupingFunc, s)
 	case *pg.Node_TypeCast:
 		return b.cast(n.TypeCast, s)
 	case *pg.Node_SubLink:

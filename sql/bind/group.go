@@ -50,6 +50,8 @@ func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *l
 	switch {
 	case owner.clause != "":
 		return b.fail(agg.at, sqlerr.GroupingError, "aggregate functions are not allowed in %s", owner.clause)
+	case reads.Intersects(owner.windowColumns()):
+		return b.fail(agg.at, sqlerr.GroupingError, "aggregate function calls cannot contain window function calls")
 	case owner.series != nil && reads.Has(owner.series.Col):
 		return b.fail(agg.at, sqlerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
 	}
@@ -83,38 +85,35 @@ func (s *scope) aggregateColumns() (columns logical.Set) {
 	for _, agg := range s.aggregates {
 		columns.Add(agg.col)
 	}
+	for _, call := range s.groupings {
+		columns.Add(call.col)
+	}
 	return columns
 }
 
-// groupBy returns the expressions to group by.
-func (b *binder) groupBy(items []*pg.Node, sel *selection) (keys []*logical.Expr) {
-	s := sel.scope
-	for _, item := range items {
-		if set := item.GetGroupingSet(); set != nil {
-			if set.Kind != pg.GroupingSetKind_GROUPING_SET_EMPTY {
-				b.unsupported(set.Location, "GROUPING SETS, ROLLUP or CUBE")
-			}
-			continue
+// groupKeys returns the expressions of an item of GROUP BY: one, or a list in parentheses.
+func (b *binder) groupKeys(item *pg.Node, sel *selection) (keys groupingSet) {
+	if row := item.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
+		for _, field := range row.Args {
+			keys = append(keys, b.groupKeys(field, sel)...)
 		}
-		if row := item.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
-			keys = append(keys, b.groupBy(row.Args, sel)...)
-			continue
-		}
-		at := b.entry(item, sel, "GROUP BY")
-		key := sel.entries[at]
-		switch reads := key.expr.Columns(); {
-		case reads.Intersects(s.aggregateColumns()):
-			b.fail(key.at, sqlerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
-		case s.series != nil && reads.Has(s.series.Col):
-			b.unsupported(key.at, "grouping by a set-returning function")
-		}
-		keys = append(keys, key.expr)
+		return keys
 	}
-	return keys
+	s, at := sel.scope, b.entry(item, sel, "GROUP BY")
+	key := sel.entries[at]
+	switch reads := key.expr.Columns(); {
+	case reads.Intersects(s.aggregateColumns()):
+		b.fail(key.at, sqlerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
+	case reads.Intersects(s.windowColumns()):
+		b.fail(key.at, sqlerr.WindowingError, "window functions are not allowed in GROUP BY")
+	case s.series != nil && reads.Has(s.series.Col):
+		b.unsupported(key.at, "grouping by a set-returning function")
+	}
+	return groupingSet{key.expr}
 }
 
 // group puts the aggregation above input, and rewrites what follows it to read its output.
-func (b *binder) group(input *logical.Node, keys []*logical.Expr, having *logical.Expr, sel *selection) *logical.Node {
+func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.Expr, sel *selection) *logical.Node {
 	s := sel.scope
 	// Filters are computed first, since arguments depend on them.
 	p, filters := b.newProjection(input), make([]logical.ColumnID, len(s.aggregates))
@@ -126,7 +125,10 @@ func (b *binder) group(input *logical.Node, keys []*logical.Expr, having *logica
 	p = b.newProjection(p.node())
 	node := &logical.Node{Op: logical.OpAggregate}
 	g := grouping{binder: b}
-	for _, key := range keys {
+	for _, key := range slices.Concat(sets...) {
+		if slices.ContainsFunc(g.keys, func(known logical.Item) bool { return known.Expr.Equal(key) }) {
+			continue
+		}
 		id := p.add(key, "")
 		g.keys = append(g.keys, logical.Item{Col: id, Expr: key})
 		if !slices.Contains(node.Keys, id) {
@@ -142,6 +144,19 @@ func (b *binder) group(input *logical.Node, keys []*logical.Expr, having *logica
 	node.Inputs = []*logical.Node{p.node()}
 
 	g.ungrouped = s.owned.Minus(logical.SetOf(node.Keys...))
+	if len(sets) > 1 {
+		node = g.overSets(node, sets, s.groupings)
+	}
+	for i := 0; len(sets) == 1 && i < len(s.groupings); i++ {
+		node = b.columns.Extend(node, logical.Item{Col: s.groupings[i].col, Expr: g.groupingValue(s.groupings[i], sets[0])})
+	}
+	for _, w := range s.windows {
+		for _, list := range w.lists() {
+			for i, e := range list {
+				list[i] = g.regroup(e, w.at)
+			}
+		}
+	}
 	for i, entry := range sel.entries {
 		sel.entries[i].expr = g.regroup(entry.expr, entry.at)
 	}
@@ -169,12 +184,14 @@ type grouping struct {
 	*binder
 	keys      []logical.Item
 	ungrouped logical.Set
+	// masked, with several grouping sets, has the column that stands for each key's after the grouping.
+	masked map[logical.ColumnID]*logical.Expr
 }
 
 // regroup replaces the grouping expressions in e, and checks that no other column is left.
 func (g *grouping) regroup(e *logical.Expr, at int32) *logical.Expr {
 	for _, key := range g.keys {
-		if g.alike(key.Expr, e) && e.Kind != logical.KindConst {
+		if g.alike(key.Expr, e) && (e.Kind != logical.KindConst || g.masked != nil && e == key.Expr) {
 			return g.columns.Ref(key.Col)
 		}
 	}
@@ -187,6 +204,10 @@ func (g *grouping) regroup(e *logical.Expr, at int32) *logical.Expr {
 	if e.Subquery != nil && e.Subquery.Outer().Intersects(g.ungrouped) {
 		id := e.Subquery.Outer().Intersect(g.ungrouped).List()[0]
 		return g.fail(at, sqlerr.GroupingError, "subquery uses ungrouped column \"%s\" from outer query", g.label(id))
+	}
+	if e.Subquery != nil && g.masked != nil {
+		e = e.WithArgs(e.Args...)
+		e.Subquery = e.Subquery.SubstituteOuter(g.masked)
 	}
 	return e.MapArgs(func(arg *logical.Expr) *logical.Expr { return g.regroup(arg, at) })
 }

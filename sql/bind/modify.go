@@ -55,8 +55,8 @@ func (b *binder) delete(stmt *pg.DeleteStmt, outer *scope) relation {
 
 // lockRows binds FOR UPDATE and its kin. Rows are locked after LIMIT has chosen them, and sorted afterwards.
 func (b *binder) lockRows(stmt *pg.SelectStmt, node *logical.Node, s *scope, having bool) *logical.Node {
-	if len(stmt.DistinctClause)+len(stmt.GroupClause)+len(s.aggregates) > 0 || having || s.series != nil {
-		b.fail(nowhere, sqlerr.FeatureNotSupported, "FOR UPDATE or FOR SHARE is not allowed with DISTINCT, GROUP BY, HAVING, aggregates or set-returning functions")
+	if len(stmt.DistinctClause)+len(stmt.GroupClause)+len(s.aggregates)+len(s.windows) > 0 || having || s.series != nil {
+		b.fail(nowhere, sqlerr.FeatureNotSupported, "FOR UPDATE or FOR SHARE is not allowed with DISTINCT, GROUP BY, HAVING, or aggregate, window or set-returning functions")
 	} else if !node.Outer().Empty() {
 		b.unsupported(nowhere, "FOR UPDATE or FOR SHARE in a subquery that refers to an outer query")
 	}

@@ -96,6 +96,8 @@ func (b *binder) limit(stmt *pg.SelectStmt, input *logical.Node, order []logical
 	}
 	node.Offset, node.Count = b.computeBounds(offset, count)
 	switch {
+	case stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES:
+		return b.withTies(node)
 	case stmt.LimitOffset != nil || node.Count != logical.NoLimit:
 		// OFFSET 0 stays: people write it to keep conditions out of a subquery.
 		return node

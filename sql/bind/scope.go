@@ -99,7 +99,10 @@ type scope struct {
 	// owned holds the columns of the query's FROM.
 	owned logical.Set
 
-	aggregates []aggregateCall
+	aggregates   []aggregateCall
+	groupings    []groupingCall
+	windows      []*windowCall
+	namedWindows []*pg.Node
 	// series is the set-returning call of the select list, and seriesAllowed whether one may appear.
 	series        *logical.Item
 	seriesAllowed bool

@@ -32,10 +32,6 @@ func (b *binder) query(stmt *pg.SelectStmt, outer *scope) relation {
 		b.fail(stmt.IntoClause.Rel.Location, sqlerr.SyntaxError, "SELECT ... INTO is not allowed here")
 	case len(stmt.LockingClause) > 0 && (stmt.Larg != nil || len(stmt.ValuesLists) > 0):
 		b.unsupported(nowhere, "FOR UPDATE or FOR SHARE with a set operation or VALUES")
-	case len(stmt.WindowClause) > 0:
-		b.unsupported(locate(stmt.WindowClause[0]), "a window definition")
-	case stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES:
-		b.unsupported(locate(stmt.LimitCount), "FETCH ... WITH TIES")
 	case stmt.Larg != nil:
 		outer = b.with(stmt.WithClause, outer)
 		return b.ordered(stmt, b.setOperation(stmt, outer), outer)
@@ -51,6 +47,7 @@ func (b *binder) query(stmt *pg.SelectStmt, outer *scope) relation {
 func (b *binder) plainSelect(stmt *pg.SelectStmt, outer *scope) relation {
 	s := &scope{parent: outer}
 	node := b.from(stmt.FromClause, s)
+	b.nameWindows(stmt.WindowClause, s)
 	s.seriesAllowed = true
 	sel := b.selectList(stmt.TargetList, s)
 	s.seriesAllowed = false
@@ -62,19 +59,26 @@ func (b *binder) plainSelect(stmt *pg.SelectStmt, outer *scope) relation {
 	var having *logical.Expr
 	if stmt.HavingClause != nil {
 		having = b.condition(stmt.HavingClause, s, "HAVING")
+		if having.Columns().Intersects(s.windowColumns()) {
+			b.fail(locate(stmt.HavingClause), sqlerr.WindowingError, "window functions are not allowed in HAVING")
+		}
 	}
 	order := b.orderBy(stmt.SortClause, sel)
-	keys := b.groupBy(stmt.GroupClause, sel)
+	sets := b.groupingSets(stmt.GroupClause, sel)
+	if stmt.GroupDistinct {
+		sets = distinctSets(sets)
+	}
 	distinct := b.distinctKeys(stmt.DistinctClause, order, sel)
 	if b.stopped() {
 		return failedRelation()
 	}
-	if len(stmt.GroupClause) > 0 || having != nil || len(s.aggregates) > 0 {
-		node = b.group(node, keys, having, sel)
+	if len(stmt.GroupClause) > 0 || having != nil || len(s.aggregates)+len(s.groupings) > 0 {
+		node = b.group(node, sets, having, sel)
 	}
 	if b.stopped() {
 		return failedRelation()
 	}
+	node = b.computeWindows(node, s.windows)
 	if s.series != nil {
 		node = expand(node, *s.series)
 	}

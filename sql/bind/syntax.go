@@ -78,6 +78,8 @@ func (b *binder) columnName(node *pg.Node) (name string, strong bool) {
 		return last(Strings(n.FuncCall.Funcname)), true
 	case *pg.Node_CollateClause:
 		return b.columnName(n.CollateClause.Arg)
+	case *pg.Node_GroupingFunc:
+		return "grouping", true
 	case *pg.Node_CoalesceExpr:
 		return "coalesce", true
 	case *pg.Node_MinMaxExpr:

@@ -62,7 +62,7 @@ func (r *renamer) node(n *Node) *Node {
 	}
 	for i, agg := range c.Aggs {
 		c.Aggs[i].Col, c.Aggs[i].Args, c.Aggs[i].Filter = r.id(agg.Col), r.ids(agg.Args), r.id(agg.Filter)
-		c.Aggs[i].Order = r.order(agg.Order)
+		c.Aggs[i].Order, c.Aggs[i].Bounds = r.order(agg.Order), r.ids(agg.Bounds)
 	}
 	return c
 }

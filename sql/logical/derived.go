@@ -63,8 +63,10 @@ func (n *Node) computeOutput() []ColumnID {
 			return append(n.Input().Output(), n.Inputs[1].Output()...)
 		}
 		return append(n.Input().Output(), n.Cols...)
-	case OpAggregate:
-		output = slices.Clone(n.Keys)
+	case OpAggregate, OpWindow:
+		if output = slices.Clone(n.Keys); n.Op == OpWindow {
+			output = n.Input().Output()
+		}
 		for _, agg := range n.Aggs {
 			output = append(output, agg.Col)
 		}

@@ -33,6 +33,8 @@ const (
 	// OpAggregate groups by Keys and computes Aggs.
 	// With no keys it gives exactly one row.
 	OpAggregate
+	// OpWindow adds Aggs, which are calls of window functions, for partitions by Keys that are in Order.
+	OpWindow
 	// OpSort puts rows in Order.
 	OpSort
 	// OpLimit sorts by Order, skips Offset rows and keeps Count, for each value of Keys.
@@ -109,13 +111,17 @@ type Agg struct {
 	Distinct bool
 	// Filter, if set, is a boolean column that picks the rows to aggregate.
 	Filter ColumnID
+	// Window is set in an OpWindow. Bounds has two columns for each end of its frame that is
+	// ByValue: the sort key, and its value at that end.
+	Window *Window
+	Bounds []ColumnID
 	// Order, if set, is the order in which it sees the rows of each group.
 	Order []SortKey
 }
 
-// Inputs returns the columns that the call takes from each row: its arguments, and then its sort keys.
+// Inputs returns the columns that the call takes from each row: its arguments, and then its bounds or sort keys.
 func (a Agg) Inputs() []ColumnID {
-	ids := slices.Clone(a.Args)
+	ids := slices.Concat(a.Args, a.Bounds)
 	for _, key := range a.Order {
 		ids = append(ids, key.Col)
 	}
