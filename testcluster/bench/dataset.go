@@ -18,9 +18,10 @@ import (
 // A suite says how DuckDB produces one benchmark's data and queries.
 type suite struct {
 	name, title string
-	generate    string   // A statement with a %s for the scale factor.
-	listQueries string   // Yields each query's number and text.
-	replicated  []string // Every other table is distributed by its first column.
+	generate    string // A statement with a %s for the scale factor.
+	listQueries string // Yields each query's number and text.
+	replicated  []string
+	keys        map[string]string // A table that is in neither is distributed by its first column.
 }
 
 // A dataset is a suite at one scale factor: an open DuckDB database, and a CSV file per table.

@@ -53,7 +53,7 @@ func main() {
 
 func parseOptions() (options, error) {
 	o := options{segments: numberList{4}}
-	flag.StringVar(&o.suite, "suite", "all", "what to run: tpch, pgbench or all")
+	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, tpcds, pgbench, or default for the first and the last")
 	flag.IntVar(&o.seconds, "seconds", 5, "length of each of pgbench's three runs of a script")
 	flag.Float64Var(&o.scale, "sf", 1, "scale `factor`")
 	flag.Var(&o.segments, "segments", "segment `counts` to run, such as 1,3,7")
@@ -69,13 +69,14 @@ func parseOptions() (options, error) {
 	flag.StringVar(&o.keepDir, "keep", "", "keep the loaded clusters under `dir`, and reuse them")
 	flag.StringVar(&o.dumpDir, "dump", "", "write the schema, load script and queries to `dir`, and exit")
 	flag.Parse()
-	if o.checkOnly || o.dumpDir != "" || len(o.queries) > 0 {
+	partial := o.checkOnly || o.dumpDir != "" || len(o.queries) > 0
+	if partial && o.suite == "default" {
 		o.suite = "tpch"
-	} else if o.postgresBin == "" {
+	} else if !partial && o.postgresBin == "" {
 		o.postgresBin = findPostgres()
 	}
 	switch {
-	case !slices.Contains([]string{"tpch", "pgbench", "all"}, o.suite):
+	case !slices.Contains([]string{"tpch", "tpcds", "pgbench", "default"}, o.suite):
 		return o, fmt.Errorf("there is no suite %q", o.suite)
 	case o.suite == "pgbench" && o.postgresBin == "":
 		return o, errors.New("pgbench needs a PostgreSQL; name one with -postgres")

@@ -32,11 +32,11 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 	}
-	if opts.suite != "pgbench" {
-		err = runSuite(ctx, tpch, opts, scratch)
+	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "tpcds": tpcds}[opts.suite]; ok {
+		err = runSuite(ctx, s, opts, scratch)
 	}
 	switch {
-	case opts.suite == "tpch" || ctx.Err() != nil:
+	case opts.suite == "tpch" || opts.suite == "tpcds" || ctx.Err() != nil:
 	case opts.postgresBin == "":
 		fmt.Println("\npgbench is left out: it needs a PostgreSQL, which -postgres names.")
 	default:

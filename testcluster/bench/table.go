@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -33,7 +34,7 @@ func readTables(ctx context.Context, duck *sql.DB, s suite, dir string) ([]table
 			return nil, err
 		}
 		if len(tables) == 0 || tables[len(tables)-1].name != name {
-			distribution := "BY (" + quoteName(column) + ")"
+			distribution := "BY (" + quoteName(cmp.Or(s.keys[name], column)) + ")"
 			if slices.Contains(s.replicated, name) {
 				distribution = "REPLICATED"
 			}
