@@ -68,7 +68,7 @@ func digest(v *vector.Vector, row int) uint64 {
 		return math.Float64bits(f) | signBit
 	case !v.HasSpans():
 		return uint64(v.Words[row]) ^ signBit
-	case v.Class != types.ClassText && v.Class != types.ClassPadded:
+	case v.Class != types.ClassText && v.Class != types.ClassPadded && v.Class != types.ClassBytes:
 		return 0
 	}
 	var prefix [8]byte

@@ -42,7 +42,7 @@ func (r *rewriter) withSpellings(n *node, ids []columnID) (*node, []columnID) {
 	for _, id := range ids {
 		t := r.columns.Info(id).Type
 		switch class := t.Class(); {
-		case class == types.ClassInt, class == types.ClassText:
+		case class == types.ClassInt, class == types.ClassText, class == types.ClassBytes:
 		case class == types.ClassFloat, class == types.ClassInterval, t.Mod == types.NoMod:
 			spelling := logical.Call(function.FindCast(t.OID, types.TextOID, function.Explicit), r.columns.Ref(id))
 			if class == types.ClassPadded {

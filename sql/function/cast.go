@@ -137,13 +137,13 @@ func declareStringCasts() {
 			written := defineCast(t, s, Assignment, building(func(dst []byte, c *Call, row int) ([]byte, error) {
 				return argumentWriters(c, textCaster)[0](dst, c.Args[0], row), nil
 			}))
-			// A numeric's text can be so long that a batch of them is refused.
-			written.NeverFails = t != types.Numeric
+			// The text of a numeric, say, can be so long that a batch of them is refused.
+			written.NeverFails = t.Size() > 0
 			read := defineCast(s, t, Explicit, readTexts(t))
-			if t == types.Timestamptz {
+			if t.OutputNeedsSession() {
 				written.Volatility = Stable
 			}
-			if t == types.Date || t.IsTimestamp() {
+			if t.InputNeedsSession() {
 				read.Volatility = Stable
 			}
 		}

@@ -12,13 +12,19 @@ var (
 	floatTypes  = []types.Type{types.Float4, types.Float8}
 	stringTypes = []types.Type{types.Text, types.Varchar, types.Char}
 	// nonStringTypes are the types whose values are converted to and from strings by their text form.
-	nonStringTypes = slices.Concat(intTypes, floatTypes, []types.Type{types.Numeric, types.Bool, types.Date, types.Timestamp, types.Timestamptz, types.Interval})
+	nonStringTypes = slices.DeleteFunc(types.Builtins(), func(t types.Type) bool {
+		return t.Category() == types.StringCategory || t == types.Regclass
+	})
 )
 
 func init() {
 	// As in PostgreSQL, varchar has no operators of its own, and borrows those of text or char.
-	families := [][]types.Type{intTypes, floatTypes, {types.Numeric}, {types.Bool}, {types.Text}, {types.Char},
-		{types.Date}, {types.Timestamp}, {types.Timestamptz}, {types.Interval}}
+	families := [][]types.Type{intTypes, floatTypes, {types.Text}, {types.Char}}
+	for _, t := range nonStringTypes {
+		if t.IsOrdered() && !slices.Contains(intTypes, t) && !slices.Contains(floatTypes, t) {
+			families = append(families, []types.Type{t})
+		}
+	}
 	for _, family := range families {
 		for _, left := range family {
 			for _, right := range family {
@@ -31,7 +37,9 @@ func init() {
 	}
 	for _, t := range slices.Concat(stringTypes, nonStringTypes) {
 		for name, better := range map[string]Comparison{"greatest": Greater, "least": Less} {
-			register(Func{Name: name, Args: []types.Type{t}, Variadic: true, Result: t, NeverFails: true, Kernel: chooseBest(better)})
+			if t.IsOrdered() {
+				register(Func{Name: name, Args: []types.Type{t}, Variadic: true, Result: t, NeverFails: true, Kernel: chooseBest(better)})
+			}
 		}
 	}
 }

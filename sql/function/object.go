@@ -18,10 +18,6 @@ type Relations interface {
 
 func init() {
 	asObjectID, asRegclass := asWord(types.ObjectID), asBytes(types.Regclass)
-	for c := Less; c <= GreaterOrEqual; c++ {
-		register(Func{Name: c.String(), Syntax: Operator, Args: []types.Type{types.ObjectID, types.ObjectID}, Result: types.Bool,
-			Strict: true, NeverFails: true, Comparison: c})
-	}
 	for _, t := range intTypes {
 		defineCast(t, types.ObjectID, Implicit, lift1(asWord(t), asObjectID, func(n int64) (int64, error) {
 			if t == types.Int8 && (n < 0 || n > math.MaxUint32) {
@@ -32,7 +28,6 @@ func init() {
 	}
 	defineRelabel(types.ObjectID, types.Int8, Assignment)
 	defineCast(types.ObjectID, types.Int4, Assignment, lift1(asObjectID, asInt4, func(id int64) (int64, error) { return int64(int32(id)), nil }))
-	defineCast(types.ObjectID, types.Text, Assignment, lift1(asObjectID, asText, func(id int64) ([]byte, error) { return strconv.AppendInt(nil, id, 10), nil }))
 	defineCast(types.Regclass, types.Text, Assignment, lift1(asRegclass, asText, func(value []byte) ([]byte, error) {
 		_, shown := types.SplitRegclass(value)
 		return shown, nil

@@ -9,37 +9,9 @@ import (
 
 // This file follows the chapter "Type Conversion" of PostgreSQL's manual.
 
-// category groups the types among which resolution may choose.
-type category uint8
+func categoryOf(oid types.OID) types.Category { return types.Of(oid).Category() }
 
-const (
-	noCategory category = iota
-	booleanCategory
-	numberCategory
-	stringCategory
-	datetimeCategory
-	timespanCategory
-)
-
-func categoryOf(oid types.OID) category {
-	switch oid {
-	case types.BoolOID:
-		return booleanCategory
-	case types.Int2OID, types.Int4OID, types.Int8OID, types.Float4OID, types.Float8OID, types.NumericOID, types.ObjectIDOID, types.RegclassOID:
-		return numberCategory
-	case types.TextOID, types.VarcharOID, types.CharOID:
-		return stringCategory
-	case types.DateOID, types.TimestampOID, types.TimestamptzOID:
-		return datetimeCategory
-	case types.IntervalOID:
-		return timespanCategory
-	}
-	return noCategory
-}
-
-func isPreferred(oid types.OID) bool {
-	return oid == types.BoolOID || oid == types.Float8OID || oid == types.TextOID || oid == types.IntervalOID || oid == types.TimestamptzOID
-}
+func isPreferred(oid types.OID) bool { return types.Of(oid).IsPreferred() }
 
 // convertsImplicitly reports whether an argument of one type may be passed to a parameter of another.
 func convertsImplicitly(from, to types.OID) bool {
@@ -150,10 +122,10 @@ func narrowByLiterals(candidates []*Func, args []types.Type) []*Func {
 		if arg.OID != types.UnknownOID {
 			continue
 		}
-		inCategory := func(c category) []*Func {
+		inCategory := func(c types.Category) []*Func {
 			return keep(candidates, func(f *Func) bool { return categoryOf(f.parameter(i)) == c })
 		}
-		fitting := inCategory(stringCategory)
+		fitting := inCategory(types.StringCategory)
 		if len(fitting) == 0 {
 			if fitting = inCategory(categoryOf(candidates[0].parameter(i))); len(fitting) < len(candidates) {
 				return candidates

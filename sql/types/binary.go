@@ -3,7 +3,6 @@ package types
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"troupe/sql/sqlerr"
@@ -25,65 +24,30 @@ func checkBinarySize(data []byte, size int) error {
 }
 
 // ParseBinary reads the protocol's binary form of a value, and applies the type's modifier as an assignment does.
-func ParseBinary(t Type, data []byte) (Value, error) {
-	switch t.Class() {
-	case ClassText, ClassPadded:
-		return Parse(t, data)
-	case ClassNumeric:
-		d, err := parseBinaryDecimal(data)
-		if err == nil {
-			d, err = t.FitDecimal(d)
-		}
-		return DecimalValue(d), err
-	}
+func ParseBinary(t Type, data []byte) (Value, error) { return t.declaration().parseBinary(t, data) }
+
+// AppendBinary appends the protocol's binary form of a value that is not NULL.
+func AppendBinary(dst []byte, t Type, v Value) []byte { return t.declaration().appendBinary(dst, t, v) }
+
+// parseBinaryWord reads a signed, big-endian integer of the type's size.
+func parseBinaryWord(t Type, data []byte) (Value, error) {
 	if err := checkBinarySize(data, int(t.Size())); err != nil {
 		return Null, err
-	}
-	if t.OID == IntervalOID {
-		d, err := t.FitDuration(DecodeDuration(data))
-		return DurationValue(d), err
 	}
 	word := int64(int8(data[0]))
 	for _, b := range data[1:] {
 		word = word<<8 | int64(b)
 	}
-	switch {
-	case t.OID == ObjectIDOID:
-		return IntValue(int64(uint32(word))), nil
-	case t.OID == BoolOID:
-		return BoolValue(word != 0), nil
-	case t.OID == Float4OID:
-		return FloatValue(float64(math.Float32frombits(uint32(word)))), nil
-	case t.OID == DateOID && IsFiniteDate(word) && !DateInRange(word):
-		return Null, ErrDateRange
-	case t.IsTimestamp() && IsFiniteTimestamp(word) && !TimestampInRange(word):
-		return Null, ErrTimestampRange
-	case t.IsTimestamp():
-		return IntValue(t.FitTimestamp(word)), nil
-	}
-	return Value{Word: word}, nil
+	return IntValue(word), nil
 }
 
-// AppendBinary appends the protocol's binary form of a value that is not NULL.
-func AppendBinary(dst []byte, t Type, v Value) []byte {
-	switch t.OID {
-	case BoolOID:
-		return append(dst, byte(v.Word))
-	case Int2OID:
-		return binary.BigEndian.AppendUint16(dst, uint16(v.Word))
-	case RegclassOID:
-		return append(dst, v.Bytes[:regclassIDBytes]...)
-	case Int4OID, DateOID, ObjectIDOID:
-		return binary.BigEndian.AppendUint32(dst, uint32(v.Word))
-	case Float4OID:
-		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Float())))
-	case Int8OID, TimestampOID, TimestamptzOID, Float8OID:
-		return binary.BigEndian.AppendUint64(dst, uint64(v.Word))
-	case NumericOID:
-		return v.Decimal().AppendWire(dst)
-	}
-	return append(dst, v.Bytes...)
+func appendBinaryWord(dst []byte, t Type, v Value) []byte {
+	var word [8]byte
+	binary.BigEndian.PutUint64(word[:], uint64(v.Word))
+	return append(dst, word[len(word)-int(t.Size()):]...)
 }
+
+func appendBytes(dst []byte, _ Type, v Value) []byte { return append(dst, v.Bytes...) }
 
 // A numeric travels as 16-bit fields: a count of base-10000 digits, the power of the first,
 // a sign and the display scale, and then the digits.

@@ -2,6 +2,8 @@ package types
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"troupe/sql/sqlerr"
@@ -65,27 +67,28 @@ func badModifier(format string, args ...any) (Type, error) {
 	return Unknown, sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
 }
 
-func (t Type) withModifiers(mods []int32) (Type, error) {
-	switch {
-	case len(mods) == 0:
-		return t, nil
-	case t.OID == NumericOID:
-		return numericWith(mods)
-	case t.OID == IntervalOID:
-		return intervalWith(mods)
-	case t.OID != VarcharOID && t.OID != CharOID && !t.IsTimestamp():
-		return Unknown, sqlerr.New(sqlerr.SyntaxError, `type modifier is not allowed for type "%s"`, t.InternalName())
+var errManyModifiers = sqlerr.New(sqlerr.InvalidParameterValue, "invalid type modifier")
+
+// withPrecision sets the digits of a second that a type of time keeps.
+func (t Type) withPrecision(mods []int32) (Type, error) {
+	switch word, _, _ := strings.Cut(t.String(), " "); {
 	case len(mods) > 1:
-		return badModifier("invalid type modifier")
-	case !t.IsTimestamp():
-		return t.withLength(mods[0])
+		return Unknown, errManyModifiers
 	case mods[0] < 0:
-		return badModifier("TIMESTAMP(%d) precision must not be negative", mods[0])
+		return badModifier("%s(%d) precision must not be negative", strings.ToUpper(word), mods[0])
 	}
-	return Type{t.OID, min(mods[0], maxSecondDigits)}, nil
+	return t.WithMod(min(mods[0], maxSecondDigits)), nil
 }
 
-func (t Type) withLength(length int32) (Type, error) {
+func (t Type) nameWithPrecision() string {
+	return strings.Replace(t.Base().String(), " ", fmt.Sprintf("(%d) ", t.Mod), 1)
+}
+
+func (t Type) withLength(mods []int32) (Type, error) {
+	if len(mods) > 1 {
+		return Unknown, errManyModifiers
+	}
+	length := mods[0]
 	name := "varchar"
 	if t.OID == CharOID {
 		name = "char"
@@ -96,7 +99,7 @@ func (t Type) withLength(length int32) (Type, error) {
 	case length > maxStringLength:
 		return badModifier("length for type %s cannot exceed %d", name, maxStringLength)
 	}
-	return Type{t.OID, length + modOffset}, nil
+	return Type{OID: t.OID, Mod: length + modOffset}, nil
 }
 
 func numericWith(mods []int32) (Type, error) {
@@ -112,7 +115,7 @@ func numericWith(mods []int32) (Type, error) {
 	case scale < -maxNumericPrecision || scale > maxNumericPrecision:
 		return badModifier("NUMERIC scale %d must be between %d and %d", scale, -maxNumericPrecision, maxNumericPrecision)
 	}
-	return Type{NumericOID, (precision<<16 | scale&0x7ff) + modOffset}, nil
+	return Type{OID: NumericOID, Mod: (precision<<16 | scale&0x7ff) + modOffset}, nil
 }
 
 func intervalWith(mods []int32) (Type, error) {
@@ -123,11 +126,11 @@ func intervalWith(mods []int32) (Type, error) {
 	case len(mods) == 1 && fieldSet(mods[0]) == allFields:
 		return Interval, nil
 	case len(mods) == 1:
-		return Type{IntervalOID, mods[0]<<16 | anyPrecision}, nil
+		return Type{OID: IntervalOID, Mod: mods[0]<<16 | anyPrecision}, nil
 	case mods[1] < 0:
 		return badModifier("INTERVAL(%d) precision must not be negative", mods[1])
 	}
-	return Type{IntervalOID, mods[0]<<16 | min(mods[1], maxSecondDigits)}, nil
+	return Type{OID: IntervalOID, Mod: mods[0]<<16 | min(mods[1], maxSecondDigits)}, nil
 }
 
 // NumericBounds returns the precision and scale of a numeric type that has a modifier.

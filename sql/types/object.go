@@ -17,11 +17,30 @@ const (
 // ObjectID is oid. A Regclass is a relation's oid, as four bytes, and then the name that it shows as:
 // so it sorts as its oid does, and can be written where there is no catalog.
 var (
-	ObjectID = Type{ObjectIDOID, NoMod}
-	Regclass = Type{RegclassOID, NoMod}
+	ObjectID = Of(ObjectIDOID)
+	Regclass = Of(RegclassOID)
 )
 
 const regclassIDBytes = 4
+
+func init() {
+	declare(declaration{
+		oid: ObjectIDOID, array: 1028, internalName: "oid", sqlName: "oid", size: 4, category: NumberCategory,
+		parse: parseObjectID, appendText: appendInt, appendBinary: appendBinaryWord,
+		parseBinary: func(t Type, data []byte) (Value, error) {
+			v, err := parseBinaryWord(t, data)
+			return IntValue(int64(uint32(v.Word))), err
+		},
+	})
+	refused := sqlerr.Unsupported("a regclass from the client; send its name as text")
+	declare(declaration{
+		oid: RegclassOID, array: 2210, internalName: "regclass", sqlName: "regclass", size: 4, class: ClassBytes, category: NumberCategory,
+		parse:        func(Clock, Type, []byte) (Value, error) { return Null, refused },
+		parseBinary:  func(Type, []byte) (Value, error) { return Null, refused },
+		appendText:   func(dst []byte, _ Type, v Value, _ Zone) []byte { return append(dst, v.Bytes[regclassIDBytes:]...) },
+		appendBinary: func(dst []byte, _ Type, v Value) []byte { return append(dst, v.Bytes[:regclassIDBytes]...) },
+	})
+}
 
 // AppendRegclass appends a Regclass. One with no name shows as its number.
 func AppendRegclass(dst []byte, id uint32, name string) []byte {
@@ -39,7 +58,7 @@ func SplitRegclass(value []byte) (id uint32, shown []byte) {
 }
 
 // parseObjectID reads an oid. As in PostgreSQL, a negative integer wraps around.
-func parseObjectID(text []byte) (Value, error) {
+func parseObjectID(_ Clock, _ Type, text []byte) (Value, error) {
 	n, err := parseInt(Int8, string(text))
 	if sqlerr.Is(err, sqlerr.InvalidTextRepresentation) {
 		return Null, invalidSyntax(sqlerr.InvalidTextRepresentation, "oid", string(text))

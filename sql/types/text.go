@@ -21,7 +21,7 @@ func invalidSyntax(code sqlerr.Code, typeName, text string) *sqlerr.Error {
 // Parse reads the text form of a value, and applies the type's modifier as an assignment does.
 // The text need not be valid UTF-8.
 func (c Clock) Parse(t Type, text []byte) (Value, error) {
-	v, err := c.parse(t, text)
+	v, err := t.declaration().parse(c, t, text)
 	if err != nil {
 		// Errors quote the text, which must not reach a client unless it is valid.
 		return Null, cmp.Or(CheckText(text), err)
@@ -32,73 +32,9 @@ func (c Clock) Parse(t Type, text []byte) (Value, error) {
 // Parse is Clock.Parse where there is no session.
 func Parse(t Type, text []byte) (Value, error) { return Clock{}.Parse(t, text) }
 
-func (c Clock) parse(t Type, text []byte) (Value, error) {
-	switch t.OID {
-	case ObjectIDOID:
-		return parseObjectID(text)
-	case RegclassOID:
-		return Null, sqlerr.Unsupported("a regclass from the client; send its name as text")
-	case BoolOID:
-		b, err := parseBool(text)
-		return BoolValue(b), err
-	case Int2OID, Int4OID, Int8OID:
-		n, err := parseInt(t, string(text))
-		return IntValue(n), err
-	case Float4OID, Float8OID:
-		f, err := parseFloat(t, text)
-		return FloatValue(f), err
-	case DateOID:
-		days, err := c.parseDate(text)
-		return IntValue(days), err
-	case TimestampOID:
-		micros, err := c.parseTimestamp(text)
-		return IntValue(t.FitTimestamp(micros)), err
-	case TimestamptzOID:
-		micros, err := c.parseInstant(text)
-		return IntValue(t.FitTimestamp(micros)), err
-	case NumericOID:
-		d, err := ParseDecimal(string(text))
-		if err == nil {
-			d, err = t.FitDecimal(d)
-		}
-		return DecimalValue(d), err
-	case IntervalOID:
-		d, err := parseDuration(t, string(text))
-		if err == nil {
-			d, err = t.FitDuration(d)
-		}
-		return DurationValue(d), err
-	}
-	if err := CheckText(text); err != nil {
-		return Null, err
-	}
-	fitted, err := t.AppendFitted(nil, text, false)
-	return TextValue(string(fitted)), err
-}
-
 // AppendText appends the text form of a value that is not NULL. Only a timestamptz depends on the zone.
 func AppendText(dst []byte, t Type, v Value, z Zone) []byte {
-	switch t.OID {
-	case BoolOID:
-		return append(dst, "ft"[v.Word])
-	case RegclassOID:
-		return append(dst, v.Bytes[regclassIDBytes:]...)
-	case Int2OID, Int4OID, Int8OID, ObjectIDOID:
-		return strconv.AppendInt(dst, v.Word, 10)
-	case Float4OID, Float8OID:
-		return appendFloat(dst, t, v.Float())
-	case DateOID:
-		return appendDate(dst, v.Word)
-	case TimestampOID:
-		return appendTimestamp(dst, v.Word)
-	case TimestamptzOID:
-		return appendInstant(dst, v.Word, z)
-	case NumericOID:
-		return v.Decimal().Append(dst)
-	case IntervalOID:
-		return v.Duration().Append(dst)
-	}
-	return append(dst, v.Bytes...)
+	return t.declaration().appendText(dst, t, v, z)
 }
 
 func parseBool(text []byte) (bool, error) {

@@ -36,21 +36,21 @@ type Type struct {
 
 // The built-in types without modifiers.
 var (
-	Bool        = Type{BoolOID, NoMod}
-	Int2        = Type{Int2OID, NoMod}
-	Int4        = Type{Int4OID, NoMod}
-	Int8        = Type{Int8OID, NoMod}
-	Float4      = Type{Float4OID, NoMod}
-	Float8      = Type{Float8OID, NoMod}
-	Numeric     = Type{NumericOID, NoMod}
-	Text        = Type{TextOID, NoMod}
-	Varchar     = Type{VarcharOID, NoMod}
-	Char        = Type{CharOID, NoMod}
-	Date        = Type{DateOID, NoMod}
-	Timestamp   = Type{TimestampOID, NoMod}
-	Timestamptz = Type{TimestamptzOID, NoMod}
-	Interval    = Type{IntervalOID, NoMod}
-	Unknown     = Type{UnknownOID, NoMod}
+	Bool        = Of(BoolOID)
+	Int2        = Of(Int2OID)
+	Int4        = Of(Int4OID)
+	Int8        = Of(Int8OID)
+	Float4      = Of(Float4OID)
+	Float8      = Of(Float8OID)
+	Numeric     = Of(NumericOID)
+	Text        = Of(TextOID)
+	Varchar     = Of(VarcharOID)
+	Char        = Of(CharOID)
+	Date        = Of(DateOID)
+	Timestamp   = Of(TimestampOID)
+	Timestamptz = Of(TimestamptzOID)
+	Interval    = Of(IntervalOID)
+	Unknown     = Of(UnknownOID)
 )
 
 // Class says how values are held, ordered and hashed. It is also the hash family: equal values
@@ -72,27 +72,39 @@ const (
 	ClassPadded
 	// ClassInterval is an encoded Duration.
 	ClassInterval
+	// ClassBytes is an encoding that orders as its bytes do, and is the same for equal values.
+	ClassBytes
+	// ClassNested is an array or a record, and ClassJSON a jsonb. Each has an Ordering.
+	ClassNested
+	ClassJSON
+
+	// LastClass is the highest class.
+	LastClass = ClassJSON
 )
 
-// Class returns the type's class.
-func (t Type) Class() Class {
-	switch t.OID {
-	case Float4OID, Float8OID:
-		return ClassFloat
-	case NumericOID:
-		return ClassNumeric
-	case TextOID, VarcharOID, UnknownOID, RegclassOID:
-		return ClassText
-	case CharOID:
-		return ClassPadded
-	case IntervalOID:
-		return ClassInterval
-	}
-	return ClassInt
+// Ordering compares the values of a class whose encodings must be read for that.
+type Ordering struct {
+	Compare func(a, b []byte) int
+	// AppendCanonical appends bytes that are the same for equal values. Their hash places stored rows, so they are frozen.
+	AppendCanonical func(dst, value []byte) []byte
+}
+
+var orderings [LastClass + 1]Ordering
+
+// Ordering returns the ordering of a class above ClassBytes.
+func (c Class) Ordering() *Ordering { return &orderings[c] }
+
+// Of returns a built-in type without a modifier.
+func Of(oid OID) Type { return Type{OID: oid, Mod: NoMod} }
+
+// WithMod returns the type with another modifier.
+func (t Type) WithMod(mod int32) Type {
+	t.Mod = mod
+	return t
 }
 
 // Base returns the type without its modifier.
-func (t Type) Base() Type { return Type{t.OID, NoMod} }
+func (t Type) Base() Type { return t.WithMod(NoMod) }
 
 // IsTimestamp reports whether the type is a timestamp, with or without time zone.
 func (t Type) IsTimestamp() bool { return t.OID == TimestampOID || t.OID == TimestamptzOID }

@@ -62,6 +62,8 @@ func Compare(class Class, a, b Value) int {
 		return strings.Compare(strings.TrimRight(a.Bytes, " "), strings.TrimRight(b.Bytes, " "))
 	case ClassInterval:
 		return a.Duration().Cmp(b.Duration())
+	case ClassNested, ClassJSON:
+		return class.Ordering().Compare([]byte(a.Bytes), []byte(b.Bytes))
 	}
 	return strings.Compare(a.Bytes, b.Bytes)
 }

@@ -82,7 +82,7 @@ func (e *Encoded) Parse(src []byte, rows int) (rest []byte, err error) {
 }
 
 func (e *Encoded) parse(in *cursor, rows int) {
-	*e = Encoded{Class: types.Class(in.count(int(types.ClassInterval)))}
+	*e = Encoded{Class: types.Class(in.count(int(types.LastClass)))}
 	flags := in.count(encodedFlags)
 	if e.Class == types.ClassNumeric {
 		e.Scale, e.Wide = in.count(types.MaxScale), flags&encodedWide != 0

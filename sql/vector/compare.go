@@ -34,6 +34,8 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 		return bytes.Compare(TrimPadding(a.Bytes(i)), TrimPadding(b.Bytes(j)))
 	case types.ClassInterval:
 		return types.DecodeDuration(a.Bytes(i)).Cmp(types.DecodeDuration(b.Bytes(j)))
+	case types.ClassNested, types.ClassJSON:
+		return a.Class.Ordering().Compare(a.Bytes(i), b.Bytes(j))
 	}
 	return bytes.Compare(a.Bytes(i), b.Bytes(j))
 }

@@ -73,6 +73,8 @@ func (v *Vector) hashRow(i int) uint64 {
 	case types.ClassInterval:
 		days, micros := types.DecodeDuration(v.Bytes(i)).Normalized()
 		return HashWord(days)*combineSeed + HashWord(micros)
+	case types.ClassNested, types.ClassJSON:
+		return xxh3.Hash(v.Class.Ordering().AppendCanonical(nil, v.Bytes(i)))
 	}
 	return xxh3.Hash(v.Bytes(i))
 }
