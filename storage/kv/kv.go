@@ -83,6 +83,8 @@ func openBadger(dir string, trace disk.Trace) (*badger.DB, error) {
 		WithBlockCacheSize(0).
 		WithMemTableSize(memtableBytes).
 		WithNumMemtables(2).
+		// Most records are deleted within seconds, and compacting early gives their space back.
+		WithNumLevelZeroTables(1).
 		WithNumCompactors(2).
 		WithValueThreshold(valueLogThreshold).
 		WithValueLogFileSize(valueLogBytes).

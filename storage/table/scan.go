@@ -144,7 +144,8 @@ func (s *Scan) wantsWith(c *claim) bool {
 	case Contending:
 		return true
 	}
-	return !(c.removes() && c.by.seenBy(s.Snapshot)) && (s.SkipFor == 0 || c.obstacle(s.SkipFor, s.Snapshot) == nil)
+	removed := c.removes() && c.by.seenBy(s.Snapshot)
+	return !removed && (s.SkipFor == 0 || c.obstacle(s.SkipFor, s.Snapshot) == nil)
 }
 
 // Next returns the next row group, or nil at the end. Groups can be read until Close.
