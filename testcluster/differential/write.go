@@ -62,7 +62,7 @@ SELECT * FROM placed WHERE was <> gp_segment_id`, names(t.key))
 }
 
 func (g *Generator) newTarget() (*target, Trial) {
-	from := pick(g, g.tables[:len(g.tables)-pick(g, []int{0, 4, 4})])
+	from := pick(g, g.tables[:len(g.tables)-pick(g, []int{0, 2, 4, 4, 4, 4})])
 	t := &target{table: table{name: "target", columns: from.columns}}
 	distribution := g.distribution(&t.table)
 	definitions := list(len(t.columns), func(i int) string { return t.columns[i].name + " " + widest(t.columns[i].kind) })
@@ -174,10 +174,11 @@ func (g *Generator) insert(s scope, t *target) string {
 		for _, c := range t.columns {
 			both.own = append(both.own, column{"excluded." + c.name, c.kind})
 		}
-		sql += " ON CONFLICT (id) DO UPDATE SET " + g.assignments(both, t, own.columns[0].name)
-		// Whether a repeated key is an error would depend on which of its rows pass.
-		if !strings.HasPrefix(rows, "VALUES") && g.chance(40) {
-			sql += " WHERE " + g.predicate(both)
+		// VALUES may repeat a key. With a new id or a WHERE, whether that is an error would depend on the rows' order.
+		if sql += " ON CONFLICT (id) DO UPDATE SET "; strings.HasPrefix(rows, "VALUES") {
+			sql += "k = " + g.expr(both, integer)
+		} else {
+			sql += g.assignments(both, t, own.columns[0].name) + g.oneOf("", " WHERE "+g.predicate(both))
 		}
 	}
 	return sql + g.returning(s.with(own.columns))
