@@ -97,12 +97,12 @@ func (g *Generator) assignments(s scope, t *target, id string) string {
 	columns := slices.Clone(t.columns[1:])
 	g.random.Shuffle(len(columns)-g.random.IntN(len(columns)-2), func(i, j int) { columns[i], columns[j] = columns[j], columns[i] })
 	pair, of := "("+names(columns[:2])+") = ", []kind{columns[0].kind, columns[1].kind}
-	switch n := g.random.IntN(10); {
-	case n == 0:
+	switch g.random.IntN(10) {
+	case 0:
 		set = append(set, pair+"("+g.exprs(s, of)+")")
-	case n == 1:
+	case 1:
 		set = append(set, pair+"("+g.plain(s.inner(), of)+g.orderBy(2)+" LIMIT 1)")
-	case n == 2:
+	case 2:
 		set = append(set, columns[0].name+" = DEFAULT")
 	default:
 		set = append(set, list(g.between(1, 3), func(i int) string { return columns[i].name + " = " + g.expr(s, columns[i].kind) }))
