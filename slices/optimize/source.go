@@ -24,11 +24,12 @@ func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 	rows := clampRows(stats.Rows)
 	byPosition := make([]columnID, len(n.Table.Columns))
 	for i, at := range n.Source {
-		if at == logical.SegmentColumn {
+		switch at {
+		case logical.SegmentColumn:
 			p.facts[n.Cols[i]] = guessFacts(types.Int4, float64(p.Segments))
-		} else if at == logical.RowIDColumn {
+		case logical.RowIDColumn:
 			p.facts[n.Cols[i]] = guessFacts(types.Int8, rows)
-		} else {
+		default:
 			byPosition[at], p.facts[n.Cols[i]] = n.Cols[i], storedFacts(n.Table.Columns[at].Type, stats, at)
 		}
 	}

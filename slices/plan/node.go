@@ -220,10 +220,10 @@ func (n *Node) Writes() bool { return n.Write != nil || slices.ContainsFunc(n.In
 
 // IsAtHome reports whether a column is the gp_segment_id of rows that are still on their segment.
 func (n *Node) IsAtHome(segment logical.ColumnID) bool {
-	switch {
-	case n.Op == Scan:
+	switch n.Op {
+	case Scan:
 		return slices.Contains(n.Cols, segment)
-	case n.Op == Motion:
+	case Motion:
 		return n.Motion == Explicit && n.Keys[0] == segment
 	}
 	return slices.ContainsFunc(n.Inputs, func(input *Node) bool { return input.Gives(segment) && input.IsAtHome(segment) })

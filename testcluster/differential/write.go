@@ -201,6 +201,10 @@ func (g *Generator) merge(s scope, t *target) string {
 			columns, values := g.newValues(sees, t, fmt.Sprint(key, " + ", int64(1e12)<<t.moves))
 			action = "INSERT " + columns + " VALUES (" + values + ")"
 		}
+		// PostgreSQL mixes up the values of two such subqueries in one MERGE.
+		if pair := ") = (SELECT"; strings.Contains(sql, pair) && strings.Contains(action, pair) && when == " WHEN MATCHED" {
+			action = "DELETE"
+		}
 		if left > 1 || g.chance(40) {
 			when += " AND " + g.predicate(sees)
 		}
