@@ -49,6 +49,7 @@ type Supervisor struct {
 	dispatch *message.Dispatch
 	answer   func(message.Answer)
 	qes      []*qe
+	budget   task.Budget
 
 	exchange *motion.Exchange
 	started  bool
@@ -60,7 +61,7 @@ type Supervisor struct {
 
 // NewSupervisor returns the supervisor of a dispatch, to be spawned once.
 func NewSupervisor(host Host, d *message.Dispatch, answer func(message.Answer)) *Supervisor {
-	s := &Supervisor{host: host, dispatch: d, answer: answer}
+	s := &Supervisor{host: host, dispatch: d, answer: answer, budget: task.Budget{Limits: d.Limits}}
 	if d.Inline {
 		d.Client.Write = s.keepInline
 	}

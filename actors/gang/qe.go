@@ -33,7 +33,7 @@ func newQE(s *Supervisor, slice int) *qe {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	q := &qe{gang: s, cancel: cancel, work: exec.QE{
 		Plan: d.Plan, Slice: slice, Env: d.Env, Snapshot: d.Snapshot, Client: d.Client, FirstIDs: d.FirstIDs,
-		Task: s.host.Scheduler.NewTask(ctx), Store: s.host.Store, Counters: make([]exec.Counter, d.Plan.Nodes),
+		Task: s.host.Scheduler.NewTask(ctx, &s.budget), Store: s.host.Store, Counters: make([]exec.Counter, d.Plan.Nodes),
 	}}
 	q.work.Env.Segment = s.host.Segment
 	return q
@@ -68,7 +68,7 @@ func (q *qe) run() (err error) {
 		}
 		q.ended.Store(true)
 	}()
-	q.work.Port = q.gang.exchange.Port(q.work.Slice, q.work.Task)
+	q.work.Port = q.gang.exchange.Port(q.work.Slice, q.work.Task, q.work.Meter)
 	return q.work.Task.Run(d.Run.Query, func() error {
 		if host.BeforeQE != nil {
 			host.BeforeQE(d, q.work.Slice, host.Segment)
@@ -117,6 +117,7 @@ func (q *qe) operators() (all []message.Operator) {
 		c := &q.work.Counters[n.ID]
 		all = append(all, message.Operator{
 			ID: n.ID, Rows: c.Rows.Load(), Removed: c.Removed.Load(), FirstRow: time.Duration(c.FirstRow.Load()), End: time.Duration(c.End.Load()),
+			PeakBytes: c.PeakBytes.Load(), SpilledBytes: c.SpilledBytes.Load(),
 		})
 	})
 	return all

@@ -10,6 +10,7 @@ import (
 	"troupe/slices/exec"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
+	"troupe/slices/task"
 	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/sqlerr"
@@ -46,6 +47,7 @@ type Dispatch struct {
 	Template *Template
 	Params   []types.Value
 	Env      function.Env
+	Limits   task.Limits
 	Snapshot *snapshot.Snapshot
 	// Incarnations has those of the segments where the transaction has written. One that has
 	// restarted since refuses the statement, which would miss the transaction's own rows.
@@ -156,8 +158,9 @@ type QE struct {
 
 // Operator is the counters of one plan node in one QE.
 type Operator struct {
-	ID            int
-	Rows, Removed int64
+	ID                      int
+	Rows, Removed           int64
+	PeakBytes, SpilledBytes int64
 	// FirstRow and End count from the QE's start. End is 0 if the operator never ran.
 	FirstRow, End time.Duration
 }

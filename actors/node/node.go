@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -36,8 +35,10 @@ type Config struct {
 	Store *coordinator.Store
 	// MemoryBytes is shared between the queries and the cache of column chunks.
 	MemoryBytes int64
-	Log         *slog.Logger
-	Testing     Testing
+	// Cores is how many tasks compute at once.
+	Cores   int
+	Log     *slog.Logger
+	Testing Testing
 }
 
 // Testing is what tests may change or watch. Its zero value is the product.
@@ -83,7 +84,7 @@ func Start(ctx context.Context, config Config) (n *Node, err error) {
 		config.Testing.Window = motion.DefaultWindow
 	}
 	// Half is for queries, a third for the cache, and the rest for Motions, Badger and the collector.
-	n = &Node{config: config, scheduler: task.NewScheduler(runtime.GOMAXPROCS(0), config.MemoryBytes/2), supervisors: map[int]*actor.PID{}}
+	n = &Node{config: config, scheduler: task.NewScheduler(config.Cores, config.MemoryBytes/2), supervisors: map[int]*actor.PID{}}
 	if n.bus, err = bus.Start(filepath.Join(config.Dir, "bus"), config.Store.Cluster.Segments+1, config.Log); err != nil {
 		return nil, err
 	}
@@ -204,7 +205,7 @@ func (n *Node) Close() (err error) {
 
 // Reserve returns a reservation of memory for what a session holds outside any query.
 func (n *Node) Reserve() *task.Reservation {
-	return n.scheduler.NewTask(context.Background()).Reserve()
+	return n.scheduler.NewTask(context.Background(), new(task.Budget)).Reserve(new(task.Meter))
 }
 
 // Usage is what queries hold on a node. All but the last are 0 when it is idle.

@@ -65,7 +65,7 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 		for _, answer := range done.answers {
 			qes = append(qes, answer.QEs...)
 		}
-		shown.Actual = busiest(qes)
+		shown.Actual = actuals(qes)
 	}
 	running := time.Since(started) - planning
 	lines := append(explain.Lines(p, shown), "Optimizer: Troupe")
@@ -81,17 +81,25 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 	return texts("EXPLAIN", planColumns, rows...), nil
 }
 
-// busiest picks, for each operator, the segment on which it gave the most rows.
-func busiest(qes []message.QE) map[int]explain.Actual {
-	actual := map[int]explain.Actual{}
+// actuals combines each operator's counters from the segments that ran it.
+func actuals(qes []message.QE) map[int]explain.Actual {
+	all := map[int]explain.Actual{}
 	for _, qe := range qes {
 		for _, o := range qe.Operators {
-			if known, ok := actual[o.ID]; o.End > 0 && (!ok || o.Rows > known.Rows) {
-				actual[o.ID] = explain.Actual{Rows: o.Rows, Removed: o.Removed, FirstRow: o.FirstRow, End: o.End}
+			if o.End == 0 {
+				continue
 			}
+			a := all[o.ID]
+			if a.Workers == 0 || o.Rows > a.Rows {
+				a.Rows, a.Removed, a.FirstRow, a.End, a.Segment = o.Rows, o.Removed, o.FirstRow, o.End, qe.Segment
+			}
+			a.Workers, a.TotalRows = a.Workers+1, a.TotalRows+o.Rows
+			a.Memory.Add(qe.Segment, o.PeakBytes)
+			a.Spilled.Add(qe.Segment, o.SpilledBytes)
+			all[o.ID] = a
 		}
 	}
-	return actual
+	return all
 }
 
 func sliceMemory(p *plan.Plan, qes []message.QE) (lines []string) {

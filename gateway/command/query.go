@@ -152,7 +152,7 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 			}
 		})
 	}
-	d.Env, d.Incarnations = s.Env, s.Txn.Incarnations()
+	d.Env, d.Limits, d.Incarnations = s.Env, s.Settings.Limits(), s.Txn.Incarnations()
 	d.Snapshot, err = s.Txn.Snapshot(d.Plan.WritesOn(), s.latest)
 	return d, err
 }

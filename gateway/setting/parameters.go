@@ -39,6 +39,9 @@ var parameters = map[string]parameter{
 	"lock_timeout":                   {"0", timeout, false},
 	"search_path":                    {`"$user", public`, names, false},
 	"standard_conforming_strings":    {"on", only("on"), true},
+	"statement_mem":                  {"0", size(0), false},
+	"temp_file_limit":                {"-1", size(-1), false},
+	"troupe.batch_rows":              {"0", batchRows, false},
 	"statement_timeout":              {"0", timeout, false},
 	"timezone":                       {"UTC", timeZone, true},
 
@@ -49,7 +52,6 @@ var parameters = map[string]parameter{
 	"jit":                  {"off", boolean, false},
 	"work_mem":             {"32MB", anything, false},
 	"maintenance_work_mem": {"64MB", anything, false},
-	"statement_mem":        {"125MB", anything, false},
 	"synchronous_commit":   {"on", anything, false},
 
 	"gp_role":               {value: "dispatch"},

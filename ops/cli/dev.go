@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"strings"
@@ -84,6 +85,8 @@ func (f *devFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
 	debug.SetMemoryLimit(f.MemoryBytes)
+	// A goroutine that syncs a file keeps its processor for a while, so have some to spare.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	if f.demo {
 		if err := showDemo(ctx, cmd, cluster.Access); err != nil {
 			return fmt.Errorf("the demo: %w", err)

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"syscall"
@@ -31,6 +32,9 @@ const (
 	MaxSegments     = 64
 	MinMemoryBytes  = 128 << 20
 )
+
+// cores is read before a command can raise GOMAXPROCS.
+var cores = runtime.GOMAXPROCS(0)
 
 // Config describes a cluster.
 type Config struct {
@@ -102,7 +106,7 @@ func (c *Cluster) start(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	c.Node, err = node.Start(ctx, node.Config{Dir: config.Dir, Store: store, MemoryBytes: config.MemoryBytes, Log: config.Log, Testing: config.Testing})
+	c.Node, err = node.Start(ctx, node.Config{Dir: config.Dir, Store: store, MemoryBytes: config.MemoryBytes, Cores: cores, Log: config.Log, Testing: config.Testing})
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"troupe/slices/measure"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
+	"troupe/slices/spill"
 	"troupe/slices/task"
 	"troupe/sql/eval"
 	"troupe/sql/function"
@@ -26,6 +27,9 @@ import (
 
 // emit takes a borrowed batch of 1 to vector.BatchRows rows.
 type emit = func(*vector.Batch) error
+
+// source pushes all its rows to a function.
+type source = func(emit) error
 
 // errNotWanted ends a QE whose receivers have all had enough. It is no failure.
 var errNotWanted = errors.New("no more rows are wanted")
@@ -40,6 +44,7 @@ type Client struct {
 
 // Counter measures one operator. Any goroutine may read it while the query runs.
 type Counter struct {
+	task.Meter
 	Rows atomic.Int64
 	// FirstRow and End are times since the QE started, and 0 until they come.
 	FirstRow, End atomic.Int64
@@ -118,6 +123,9 @@ func (q *QE) check() error {
 
 func (q *QE) run(n *plan.Node, out emit) error {
 	counter := &q.Counters[n.ID]
+	if rows := q.Task.Budget().BatchRows; rows > 0 {
+		out = inPieces(rows, out)
+	}
 	err := q.operator(n, func(b *vector.Batch) error {
 		if counter.Rows.Add(int64(b.Rows)) == int64(b.Rows) {
 			counter.FirstRow.Store(int64(time.Since(q.started)))
@@ -189,19 +197,52 @@ func (q *QE) skip(tree *plan.Node) (err error) {
 		case plan.Motion:
 			q.Port.Receiver(n.Slice).Stop()
 		case plan.Join:
-			err = errors.Join(err, q.publishFilters(n, nil))
+			err = errors.Join(err, q.publishFilters(n, q.skippedPart))
 		}
 	})
 	return err
 }
 
-// collect runs an operator to its end, and keeps its rows in reserved memory.
-func (q *QE) collect(n *plan.Node, memory *task.Reservation) (*vector.Batch, error) {
-	rows := q.newBatch(n.Output)
-	return rows, q.run(n, func(b *vector.Batch) error {
-		rows.Append(b)
-		return memory.Resize(rows.SizeBytes())
-	})
+func (q *QE) source(n *plan.Node) source { return func(out emit) error { return q.run(n, out) } }
+
+// reading returns the rows of a finished spool.
+func (q *QE) reading(rows *spill.Spool) source {
+	return func(out emit) error {
+		for next := rows.Cursor(); ; {
+			b, err := next()
+			if err != nil || b == nil {
+				return err
+			}
+			if err := q.emitAll(b, out); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Meter returns the measures of an operator's memory and files.
+func (q *QE) Meter(n *plan.Node) *task.Meter { return &q.Counters[n.ID].Meter }
+
+func (q *QE) reserve(n *plan.Node) *task.Reservation { return q.Task.Reserve(q.Meter(n)) }
+
+func (q *QE) newFile(n *plan.Node) *spill.File { return q.Port.NewFile(q.Meter(n)) }
+
+// collect runs an operator to its end, and keeps its rows.
+func (q *QE) collect(n *plan.Node, rows *spill.Spool) error {
+	if err := q.run(n, rows.Append); err != nil {
+		return err
+	}
+	return rows.Finish()
+}
+
+// inPieces splits batches, so that none has more than so many rows.
+func inPieces(rows int, out emit) emit {
+	return func(b *vector.Batch) (err error) {
+		for from := 0; from < b.Rows && err == nil; from += rows {
+			err = out(b.View(from, min(from+rows, b.Rows)))
+		}
+		return err
+	}
 }
 
 // emitAll gives any number of rows, a batch at a time.

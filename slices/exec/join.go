@@ -11,6 +11,9 @@ import (
 	"troupe/sql/vector"
 )
 
+// indexBytesPerRow is about what hashing adds to a row.
+const indexBytesPerRow = 40
+
 // hashJoin is a join whose right input has been hashed. With no keys, it is a nested loop.
 type hashJoin struct {
 	*matcher
@@ -21,61 +24,93 @@ type hashJoin struct {
 	leftMatched, rightMatched []bool
 	chosen                    vector.Selection
 	unknowns                  *unknownFinder
+	// earlier is set if the hashed rows are one of several chunks.
+	earlier *verdicts
 }
 
 func (q *QE) join(n *plan.Node, out emit) error {
-	memory := q.Task.Reserve()
+	memory, file := q.reserve(n), q.newFile(n)
 	defer memory.Release()
-	rows, err := q.collect(n.Inputs[1], memory)
+	defer file.Close()
+	hashed := file.NewBuffer(q.Plan.TypesOf(n.Inputs[1].Output), memory, indexBytesPerRow)
+	if err := q.collect(n.Inputs[1], hashed); err != nil {
+		return err
+	}
+	rows := hashed.InMemory()
+	if rows == nil {
+		if err := q.publishFilters(n, func(plan.FilterUse) []byte { return joinfilter.Everything }); err != nil {
+			return err
+		}
+		return spilledJoin{q, n, out}.run(q.source(n.Input()), hashed, 0)
+	}
+	memory.Set(rows.SizeBytes())
+	j, err := q.newHashJoin(n, rows)
+	defer j.release()
 	if err != nil {
 		return err
 	}
-	conds := n.Conds
-	if n.Test != nil && len(n.TestKeys) == 0 {
-		conds = append(slices.Clip(conds), n.Test)
-	}
-	j := &hashJoin{node: n, output: q.newPairing(n, n.Output), out: out}
-	if j.matcher, err = q.newMatcher(n, rows, slices.Concat(n.JoinKeys, n.TestKeys), conds); err != nil {
-		return err
-	}
-	defer j.memory.Release()
-	if err := q.publishFilters(n, j.index.Rows); err != nil {
+	if err := q.publishFilters(n, j.filterPart); err != nil {
 		return err
 	}
 	if rows.Rows == 0 && n.Join.DropsUnmatchedLeft() {
 		return q.skip(n.Input())
 	}
-	if n.Test != nil {
-		j.unknowns = q.newUnknownFinder(n, rows)
-		defer j.unknowns.release()
-	}
-	if n.Join == plan.FullJoin || n.Join >= plan.RightJoin {
-		j.rightMatched = make([]bool, rows.Rows)
-	}
-	if err := q.run(n.Input(), j.probeWith); err != nil {
-		return err
-	}
-	return j.emitRight()
+	return j.probeAll(q.source(n.Input()), out)
 }
 
-// publishFilters sends the scans a join's distinct keys, or nil if it will not run on this QE.
-func (q *QE) publishFilters(n *plan.Node, keys *vector.Batch) error {
+// newHashJoin hashes some rows. The result must be released, even after an error.
+func (q *QE) newHashJoin(n *plan.Node, rows *vector.Batch) (j *hashJoin, err error) {
+	conds := n.Conds
+	if n.Test != nil && len(n.TestKeys) == 0 {
+		conds = append(slices.Clip(conds), n.Test)
+	}
+	j = &hashJoin{node: n, output: q.newPairing(n, n.Output)}
+	if n.Test != nil {
+		j.unknowns = q.newUnknownFinder(n, rows)
+	}
+	j.matcher, err = q.newMatcher(n, rows, slices.Concat(n.JoinKeys, n.TestKeys), conds)
+	return j, err
+}
+
+func (j *hashJoin) release() {
+	if j.memory.Release(); j.unknowns != nil {
+		j.unknowns.release()
+	}
+}
+
+func (j *hashJoin) filterPart(use plan.FilterUse) []byte {
+	return joinfilter.Part(j.index.Rows.Cols[slices.IndexFunc(j.node.JoinKeys, func(key plan.JoinKey) bool { return key.Right == use.Col })])
+}
+
+// publishFilters sends the scans this QE's part of each of a join's filters.
+func (q *QE) publishFilters(n *plan.Node, part func(plan.FilterUse) []byte) error {
 	for _, use := range n.Filters {
-		part := joinfilter.Everything
-		if keys != nil {
-			part = joinfilter.Part(keys.Cols[slices.IndexFunc(n.JoinKeys, func(key plan.JoinKey) bool { return key.Right == use.Col })])
-		} else if len(q.Plan.Filters[use.Filter].To) > 0 {
-			// This QE wants no row. A filter that is not merged must still serve the other QEs.
-			part = joinfilter.Part(vector.New(types.ClassInt))
-		}
-		if err := q.Port.PublishFilter(use.Filter, part); err != nil {
+		if err := q.Port.PublishFilter(use.Filter, part(use)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *hashJoin) probeWith(b *vector.Batch) error {
+// skippedPart is the part of a QE that wants no row. A filter that is not merged must still serve the other QEs.
+func (q *QE) skippedPart(use plan.FilterUse) []byte {
+	if len(q.Plan.Filters[use.Filter].To) == 0 {
+		return joinfilter.Everything
+	}
+	return joinfilter.Part(vector.New(types.ClassInt))
+}
+
+func (j *hashJoin) probeAll(probe source, out emit) error {
+	if j.out = out; j.node.Join == plan.FullJoin || j.node.Join >= plan.RightJoin {
+		j.rightMatched = make([]bool, j.rows.Rows)
+	}
+	if err := probe(j.probeWith); err != nil {
+		return err
+	}
+	return j.emitRight()
+}
+
+func (j *hashJoin) probeWith(b *vector.Batch) (err error) {
 	kind := j.node.Join
 	switch kind {
 	case plan.InnerJoin:
@@ -84,13 +119,37 @@ func (j *hashJoin) probeWith(b *vector.Batch) error {
 		return j.markRight(b)
 	}
 	j.leftMatched = vector.Resize(j.leftMatched, b.Rows)
-	clear(j.leftMatched)
-	if kind < plan.RightJoin && !logical.JoinKind(kind).GivesRight() {
-		return j.testExistence(b)
+	if clear(j.leftMatched); j.earlier != nil {
+		j.earlier.merge(j.leftMatched, j.earlier.matched)
 	}
-	err := j.allPairs(b, j.lookUp(b), func(left, right vector.Selection) error {
+	var unknown []bool
+	if kind == plan.RightJoin || logical.JoinKind(kind).GivesRight() {
+		err = j.emitPairs(b)
+	} else if err = j.markMatched(b, j.leftMatched, nil); err == nil && j.unknowns != nil {
+		unknown, err = j.unknowns.find(b, j.leftMatched)
+	}
+	if j.earlier != nil {
+		j.earlier.merge(j.leftMatched, j.earlier.matched)
+		j.earlier.merge(unknown, j.earlier.unknown)
+		j.earlier.next += b.Rows
+	}
+	switch {
+	case err != nil || kind == plan.RightJoin || j.earlier != nil && j.earlier.more:
+		return err
+	case kind == plan.MarkJoin:
+		return j.emitMarked(b, unknown)
+	}
+	for row, null := range unknown {
+		j.leftMatched[row] = j.leftMatched[row] || null
+	}
+	return j.emitLeft(b, kind == plan.SemiJoin)
+}
+
+// emitPairs gives the matches of an outer join, and notes whose they are.
+func (j *hashJoin) emitPairs(b *vector.Batch) error {
+	return j.allPairs(b, j.lookUp(b), func(left, right vector.Selection) error {
 		for i, row := range left {
-			if kind == plan.SingleJoin && j.leftMatched[row] {
+			if j.node.Join == plan.SingleJoin && j.leftMatched[row] {
 				return sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
 			}
 			if j.leftMatched[row] = true; j.rightMatched != nil {
@@ -99,36 +158,18 @@ func (j *hashJoin) probeWith(b *vector.Batch) error {
 		}
 		return j.out(j.output.pairs(b, left, j.rows, right))
 	})
-	if err != nil || kind == plan.RightJoin {
-		return err
-	}
-	return j.emitLeft(b, false)
 }
 
-func (j *hashJoin) testExistence(b *vector.Batch) (err error) {
-	if err := j.markMatched(b, j.leftMatched, nil); err != nil {
-		return err
-	}
-	var unknown []bool
-	if j.unknowns != nil {
-		if unknown, err = j.unknowns.find(b, j.leftMatched); err != nil {
-			return err
-		}
-	}
-	if j.node.Join != plan.MarkJoin {
-		for row, null := range unknown {
-			j.leftMatched[row] = j.leftMatched[row] || null
-		}
-		return j.emitLeft(b, j.node.Join == plan.SemiJoin)
-	}
+func (j *hashJoin) emitMarked(b *vector.Batch, unknown []bool) error {
 	result := j.output.pairs(b, vector.AllRows(b.Rows), nil, nil)
 	if at := slices.Index(j.node.Output, j.node.Mark); at >= 0 {
 		mark := result.Cols[at]
 		mark.Reset(b.Rows)
 		for row, matched := range j.leftMatched {
-			mark.Words[row] = types.BoolValue(matched).Word
+			if mark.Words[row] = types.BoolValue(matched).Word; !matched && unknown != nil && unknown[row] {
+				mark.SetNull(row)
+			}
 		}
-		mark.Nulls = append(mark.Nulls, unknown...)
 	}
 	return j.out(result)
 }

@@ -30,22 +30,24 @@ type matcher struct {
 }
 
 func (q *QE) newMatcher(n *plan.Node, rows *vector.Batch, keys []plan.JoinKey, conds []*logical.Expr) (m *matcher, err error) {
-	var left, right []logical.ColumnID
-	for _, key := range keys {
-		left, right = append(left, key.Left), append(right, key.Right)
-	}
-	m = &matcher{QE: q, rows: rows, keys: keys, probe: newPicker(n.Input().Output, left), memory: q.Task.Reserve()}
+	left, right := keyColumns(keys)
+	m = &matcher{QE: q, rows: rows, keys: keys, probe: newPicker(n.Input().Output, left), memory: q.reserve(n)}
 	if len(conds) > 0 {
 		read := logical.ColumnsOf(conds).List()
 		m.conds, m.tested = eval.CompilePredicate(conds, read, &q.Env), q.newPairing(n, read)
 	}
 	m.index, err = hashtable.NewIndex(q.Plan.TypesOf(right), newPicker(n.Inputs[1].Output, right).from(rows), func(sizeBytes int64) error {
-		if err := q.check(); err != nil {
-			return err
-		}
-		return m.memory.Resize(sizeBytes)
+		m.memory.Set(sizeBytes) // The rows were let in with room for this.
+		return q.check()
 	})
 	return m, err
+}
+
+func keyColumns(keys []plan.JoinKey) (left, right []logical.ColumnID) {
+	for _, key := range keys {
+		left, right = append(left, key.Left), append(right, key.Right)
+	}
+	return left, right
 }
 
 // lookUp finds the key of each row of b, and returns the rows that have one in the table.

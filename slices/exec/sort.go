@@ -2,133 +2,35 @@ package exec
 
 import (
 	"cmp"
-	"encoding/binary"
-	"math"
 	"slices"
 
 	"troupe/slices/hashtable"
 	"troupe/slices/plan"
-	"troupe/sql/eval"
+	"troupe/slices/spill"
+	"troupe/slices/task"
 	"troupe/sql/logical"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
 
-// ordering compares rows by sort keys.
-type ordering struct {
-	keys      []logical.SortKey
-	positions []int
-}
+// mergeWidth is the most runs that are merged at once.
+const mergeWidth = 64
 
-func newOrdering(layout eval.Layout, keys []logical.SortKey) ordering {
-	o := ordering{keys: keys}
-	for _, key := range keys {
-		o.positions = append(o.positions, layout.Position(key.Col))
-	}
-	return o
-}
-
-func (o ordering) compare(a *vector.Batch, i int, b *vector.Batch, j int) int {
-	for k, key := range o.keys {
-		x, y := a.Cols[o.positions[k]], b.Cols[o.positions[k]]
-		switch xNull, yNull := x.IsNull(i), y.IsNull(j); {
-		case xNull && yNull:
-		case xNull || yNull:
-			if xNull == key.NullsFirst {
-				return -1
-			}
-			return 1
-		default:
-			if c := vector.Compare(x, i, y, j); c != 0 && key.Descending {
-				return -c
-			} else if c != 0 {
-				return c
-			}
-		}
-	}
-	return 0
-}
-
-// sortEntry is a row with a digest of its first key. Rows whose digests differ are in that order.
-type sortEntry struct {
-	digest uint64
-	row    int32
-}
-
-func digest(v *vector.Vector, row int) uint64 {
-	const signBit = 1 << 63
-	switch {
-	case v.Class == types.ClassFloat:
-		f := v.Floats()[row] + 0 // The sum turns -0 into 0.
-		if math.IsNaN(f) {
-			return math.MaxUint64
-		} else if f < 0 {
-			return ^math.Float64bits(f)
-		}
-		return math.Float64bits(f) | signBit
-	case !v.HasSpans():
-		return uint64(v.Words[row]) ^ signBit
-	case v.Class != types.ClassText && v.Class != types.ClassPadded && v.Class != types.ClassBytes:
-		return 0
-	}
-	var prefix [8]byte
-	if text := v.Bytes(row); v.Class == types.ClassPadded {
-		copy(prefix[:], vector.TrimPadding(text))
-	} else {
-		copy(prefix[:], text)
-	}
-	return binary.BigEndian.Uint64(prefix[:])
-}
-
-// sorted returns the rows of b in order. Ties keep theirs.
-func (q *QE) sorted(o ordering, b *vector.Batch) (vector.Selection, error) {
-	entries := make([]sortEntry, b.Rows)
-	first, key := b.Cols[o.positions[0]], o.keys[0]
-	for row := range entries {
-		var d uint64
-		switch {
-		case !first.IsNull(row):
-			if d = digest(first, row); key.Descending {
-				d = ^d
-			}
-		case !key.NullsFirst:
-			d = math.MaxUint64
-		}
-		entries[row] = sortEntry{d, int32(row)}
-	}
-	var err error
-	var comparisons uint16
-	slices.SortFunc(entries, func(x, y sortEntry) int {
-		if comparisons++; comparisons == 0 && err == nil {
-			err = q.check()
-		}
-		switch {
-		case err != nil:
-			return 0 // Once all rows are equal, the sort ends soon.
-		case x.digest != y.digest:
-			return cmp.Compare(x.digest, y.digest)
-		}
-		return cmp.Or(o.compare(b, int(x.row), b, int(y.row)), int(x.row-y.row))
-	})
-	rows := make(vector.Selection, len(entries))
-	for i, entry := range entries {
-		rows[i] = entry.row
-	}
-	return rows, err
-}
-
-// sortBytesPerRow is what sorted allocates.
-const sortBytesPerRow = 20
-
-// sorter holds the rows of a sort. With a Count, it drops those that can no longer be among the first of their group.
+// sorter sorts rows, and keeps the order of ties. When its memory is full it writes a sorted run to its file.
+// With a count, it drops rows that can no longer be among the first of their group, but may give more.
 type sorter struct {
 	*QE
-	node  *plan.Node
-	order ordering
-	rows  *vector.Batch
+	columns []types.Type
+	order   ordering
+	memory  *task.Reservation
+	file    *spill.File
+	runs    []*spill.Spool
+	rows    *vector.Batch
 
-	groups *hashtable.Keys
-	keys   *picker
+	count    int64
+	keys     *picker
+	keyTypes []types.Type
+	groups   *hashtable.Keys
 	// groupOf has the group of each row, and cutoffs the last row wanted of each group, or vector.NoRow.
 	groupOf, cutoffs []int32
 	// kept is how many rows were left after the last drop.
@@ -136,41 +38,101 @@ type sorter struct {
 	ids, better []int32
 }
 
+func (q *QE) newSorter(n *plan.Node, columns []types.Type, order ordering) *sorter {
+	s := &sorter{QE: q, columns: columns, order: order, memory: q.reserve(n), file: q.newFile(n), count: logical.NoLimit}
+	s.clear()
+	return s
+}
+
+func (s *sorter) clear() {
+	s.rows, s.groups, s.groupOf, s.cutoffs, s.kept = vector.NewBatch(s.columns), hashtable.NewKeys(s.keyTypes, 0), nil, nil, 0
+	s.memory.Release()
+}
+
+func (s *sorter) close() {
+	s.memory.Release()
+	s.file.Close()
+}
+
 func (q *QE) sort(n *plan.Node, out emit) error {
-	memory := q.Task.Reserve()
-	defer memory.Release()
-	s := &sorter{
-		QE: q, node: n, order: newOrdering(n.Output, n.Order), rows: q.newBatch(n.Output),
-		groups: hashtable.NewKeys(q.Plan.TypesOf(n.Keys), 0), keys: newPicker(n.Output, n.Keys),
+	s := q.newSorter(n, q.Plan.TypesOf(n.Output), newOrdering(n.Output, n.Order))
+	defer s.close()
+	s.count, s.keys, s.keyTypes = n.Count, newPicker(n.Output, n.Keys), q.Plan.TypesOf(n.Keys)
+	s.clear()
+	if err := q.run(n.Input(), s.add); err != nil {
+		return err
 	}
-	err := q.run(n.Input(), func(b *vector.Batch) error {
-		if err := s.add(b); err != nil {
-			return err
+	return s.emit(out)
+}
+
+func (s *sorter) add(b *vector.Batch) error {
+	if s.count == logical.NoLimit {
+		s.rows.Append(b)
+	} else if err := s.addWanted(b); err != nil {
+		return err
+	}
+	if s.memory.Fit(s.rows.SizeBytes() + sortBytesPerRow*int64(s.rows.Rows) + s.groups.SizeBytes() + 4*int64(cap(s.groupOf)+cap(s.cutoffs))) {
+		return nil
+	}
+	return s.spillRun()
+}
+
+func (s *sorter) spillRun() error {
+	defer s.clear()
+	return s.addRun(s.emitHeld)
+}
+
+func (s *sorter) addRun(rows source) error {
+	run := s.file.NewSpool(s.columns)
+	s.runs = append(s.runs, run)
+	return cmp.Or(rows(run.Append), run.Finish())
+}
+
+// emit gives the rows in order.
+func (s *sorter) emit(out emit) error {
+	if len(s.runs) == 0 {
+		return s.emitHeld(out)
+	}
+	err := s.spillRun()
+	for err == nil && len(s.runs) > mergeWidth {
+		runs := s.runs
+		s.runs = nil
+		for some := range slices.Chunk(runs, mergeWidth) {
+			if err == nil {
+				err = s.addRun(func(out emit) error { return s.mergeRuns(some, out) })
+			}
 		}
-		return memory.Resize(s.rows.SizeBytes() + sortBytesPerRow*int64(s.rows.Rows) + s.groups.SizeBytes() + 4*int64(cap(s.groupOf)+cap(s.cutoffs)))
-	})
+	}
 	if err != nil {
 		return err
 	}
+	return s.mergeRuns(s.runs, out)
+}
+
+func (s *sorter) mergeRuns(runs []*spill.Spool, out emit) error {
+	cursors := make([]func() (*vector.Batch, error), len(runs))
+	for i, run := range runs {
+		cursors[i] = run.Cursor()
+	}
+	return s.merge(s.columns, s.order, len(runs), func(run int) (*vector.Batch, error) { return cursors[run]() }, out)
+}
+
+func (s *sorter) emitHeld(out emit) error {
 	sorted, err := s.wanted()
 	if err != nil {
 		return err
 	}
-	result := q.newBatch(n.Output)
+	result := vector.NewBatch(s.columns)
 	for piece := range slices.Chunk(sorted, vector.BatchRows) {
 		result.Gather(s.rows, piece)
-		if err := q.emitAll(result, out); err != nil {
+		if err := s.emitAll(result, out); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *sorter) add(b *vector.Batch) error {
-	if s.node.Count == logical.NoLimit {
-		s.rows.Append(b)
-		return nil
-	}
+func (s *sorter) addWanted(b *vector.Batch) error {
 	s.ids, s.better = vector.Resize(s.ids, b.Rows), s.better[:0]
 	for range s.groups.Insert(s.ids, s.keys.from(b)) {
 		s.cutoffs = append(s.cutoffs, vector.NoRow)
@@ -182,26 +144,26 @@ func (s *sorter) add(b *vector.Batch) error {
 	}
 	s.rows.AppendRows(b, s.better)
 	// Waiting until half can go keeps the cost of the extra sorts in proportion.
-	if half := (s.rows.Rows - vector.BatchRows) / 2; int64(half) >= s.node.Count && half >= max(s.kept, s.groups.Len()) {
+	if half := (s.rows.Rows - vector.BatchRows) / 2; int64(half) >= s.count && half >= max(s.kept, s.groups.Len()) {
 		return s.dropUnwanted()
 	}
 	return nil
 }
 
-// wanted returns the first Count rows of each group, all in order.
+// wanted returns the first count rows of each group, all in order.
 func (s *sorter) wanted() (vector.Selection, error) {
 	sorted, err := s.sorted(s.order, s.rows)
-	if err != nil || s.node.Count == logical.NoLimit {
+	if err != nil || s.count == logical.NoLimit {
 		return sorted, err
 	}
 	taken, wanted := make([]int32, s.groups.Len()), sorted[:0]
 	for _, row := range sorted {
 		group := s.groupOf[row]
-		if taken[group]++; int64(taken[group]) == s.node.Count {
+		if taken[group]++; int64(taken[group]) == s.count {
 			// This is the row's place once the others have been dropped.
 			s.cutoffs[group] = int32(len(wanted))
 		}
-		if int64(taken[group]) <= s.node.Count {
+		if int64(taken[group]) <= s.count {
 			wanted = append(wanted, row)
 		}
 	}
@@ -213,7 +175,7 @@ func (s *sorter) dropUnwanted() error {
 	if err != nil {
 		return err
 	}
-	rows, groupOf := s.newBatch(s.node.Output), make([]int32, len(wanted))
+	rows, groupOf := vector.NewBatch(s.columns), make([]int32, len(wanted))
 	rows.AppendRows(s.rows, wanted)
 	for i, row := range wanted {
 		groupOf[i] = s.groupOf[row]

@@ -53,13 +53,16 @@ func (q *QE) readClient(n *plan.Node, out emit) error {
 
 // keep computes a share. Its rows outlive the QE, and so does their reservation.
 func (q *QE) keep(n *plan.Node) error {
-	memory := q.Task.Reserve()
-	rows, err := q.collect(n.Input(), memory)
-	if err == nil {
-		q.Counters[n.ID].Rows.Store(int64(rows.Rows))
-		q.Port.Keep(rows, memory.Detach())
+	memory, file := q.reserve(n), q.newFile(n)
+	rows := file.NewBuffer(q.Plan.TypesOf(n.Output), memory, 0)
+	if err := q.collect(n.Input(), rows); err != nil {
+		file.Close()
+		return err
 	}
-	return err
+	q.Counters[n.ID].Rows.Store(int64(rows.Rows()))
+	release := memory.Detach()
+	q.Port.Keep(rows, func() { release(); file.Close() })
+	return nil
 }
 
 func (q *QE) shared(n *plan.Node, out emit) error {
@@ -67,5 +70,6 @@ func (q *QE) shared(n *plan.Node, out emit) error {
 	if err != nil {
 		return err
 	}
-	return q.emitAll(pickPositions(n.Source).from(rows), out)
+	columns := pickPositions(n.Source)
+	return q.reading(rows)(func(b *vector.Batch) error { return out(columns.from(b)) })
 }

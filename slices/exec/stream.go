@@ -1,10 +1,8 @@
 package exec
 
 import (
-	"errors"
 	"slices"
 
-	"troupe/slices/hashtable"
 	"troupe/slices/plan"
 	"troupe/sql/eval"
 	"troupe/sql/function"
@@ -36,20 +34,10 @@ func sessionCalls(exprs []*logical.Expr) (calls int) {
 	return calls
 }
 
-// rowByRow splits batches, for expressions that must finish one row before they start the next.
-func rowByRow(out emit) emit {
-	return func(b *vector.Batch) (err error) {
-		for row := 0; row < b.Rows && err == nil; row++ {
-			err = out(b.View(row, row+1))
-		}
-		return err
-	}
-}
-
 func (q *QE) project(n *plan.Node, out emit) error {
 	exprs := eval.CompileList(n.Exprs(), n.Input().Output, &q.Env)
 	var result vector.Batch
-	memory := q.Task.Reserve()
+	memory := q.reserve(n)
 	defer memory.Release()
 	pass := func(b *vector.Batch, values []*vector.Vector) error {
 		// Only a single row can be over the allowance that every operator has for a batch.
@@ -63,7 +51,7 @@ func (q *QE) project(n *plan.Node, out emit) error {
 	}
 	compute := func(b *vector.Batch) error { return exprs.Each(b, pass) }
 	if sessionCalls(n.Exprs()) > 1 {
-		compute = rowByRow(compute)
+		compute = inPieces(1, compute) // Such calls must finish one row before they start the next.
 	}
 	return q.run(n.Input(), compute)
 }
@@ -118,79 +106,4 @@ func (q *QE) appendInputs(n *plan.Node, out emit) error {
 		}
 	}
 	return nil
-}
-
-func (q *QE) limit(n *plan.Node, out emit) error {
-	switch {
-	case n.Count == 0:
-		return q.skip(n.Input())
-	case len(n.Keys) > 0:
-		return q.limitGroups(n, out)
-	}
-	// Each limit has its own error, so that it never swallows that of one above it.
-	satisfied := errors.New("the limit is reached")
-	var toSkip, toKeep int64
-	started := false
-	err := q.run(n.Input(), func(b *vector.Batch) (err error) {
-		if !started {
-			if toSkip, toKeep, err = bounds(n, b, 0); err != nil {
-				return err
-			}
-			started = true
-		}
-		from, to := min(toSkip, int64(b.Rows)), int64(b.Rows)
-		if toSkip -= from; toKeep != logical.NoLimit {
-			to = from + min(to-from, toKeep)
-			toKeep -= to - from
-		}
-		if from < to {
-			if err := out(b.View(int(from), int(to))); err != nil {
-				return err
-			}
-		}
-		if toKeep == 0 {
-			return satisfied
-		}
-		return nil
-	})
-	if errors.Is(err, satisfied) {
-		return q.skip(n.Input())
-	}
-	return err
-}
-
-// bounds returns the offset and the count of a limit, for a row's group.
-func bounds(n *plan.Node, b *vector.Batch, row int) (offset, count int64, err error) {
-	if len(n.Cols) == 0 {
-		return n.Offset, n.Count, nil
-	}
-	layout := eval.Layout(n.Output)
-	return logical.Bounds(b.Cols[layout.Position(n.Cols[0])].Value(row), b.Cols[layout.Position(n.Cols[1])].Value(row))
-}
-
-func (q *QE) limitGroups(n *plan.Node, out emit) error {
-	memory := q.Task.Reserve()
-	defer memory.Release()
-	groups, keys := hashtable.NewKeys(q.Plan.TypesOf(n.Keys), 0), newPicker(n.Output, n.Keys)
-	buffer := q.newBatch(n.Output)
-	var ids, kept []int32
-	var seen []int64
-	return q.run(n.Input(), func(b *vector.Batch) error {
-		ids, kept = vector.Resize(ids, b.Rows), kept[:0]
-		seen = append(seen, make([]int64, len(groups.Insert(ids, keys.from(b))))...)
-		for row, id := range ids {
-			offset, count, err := bounds(n, b, row)
-			if err != nil {
-				return err
-			}
-			if place := seen[id] - offset; place >= 0 && (place < count || count == logical.NoLimit) {
-				kept = append(kept, int32(row))
-			}
-			seen[id]++
-		}
-		if err := memory.Resize(groups.SizeBytes() + 8*int64(cap(seen))); err != nil || len(kept) == 0 {
-			return err
-		}
-		return out(subset(buffer, b, kept))
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"troupe/dtx/snapshot"
 	"troupe/slices/hashtable"
 	"troupe/slices/plan"
+	"troupe/slices/task"
 	"troupe/sql/catalog"
 	"troupe/sql/eval"
 	"troupe/sql/logical"
@@ -68,7 +69,7 @@ func (q *QE) checkKeys(w *logical.Write, command snapshot.Command, outcome Outco
 }
 
 func (c *keyCheck) run() error {
-	memory := c.Task.Reserve()
+	memory := c.Task.Reserve(new(task.Meter))
 	defer memory.Release()
 	key := typesOf(c.request.Columns)
 	keys, present := hashtable.NewKeys(key, 0), vector.NewBatch(key)
@@ -79,11 +80,12 @@ func (c *keyCheck) run() error {
 			b = subset(present, b, rows)
 		}
 		ids = vector.Resize(ids, b.Rows)
-		if keys.Insert(ids, b); keys.Len() < maxHashedKeys {
-			return memory.Resize(keys.SizeBytes())
+		if keys.Insert(ids, b); memory.Fit(keys.SizeBytes()) && keys.Len() < maxHashedKeys || keys.Len() < vector.BatchRows {
+			return nil
 		}
 		full := keys
 		keys = hashtable.NewKeys(key, 0)
+		defer memory.Release()
 		return c.findRivals(full)
 	})
 	if err != nil || keys.Len() == 0 {

@@ -25,10 +25,7 @@ type unknownFinder struct {
 }
 
 func (q *QE) newUnknownFinder(n *plan.Node, rows *vector.Batch) *unknownFinder {
-	var left, right []logical.ColumnID
-	for _, key := range n.TestKeys {
-		left, right = append(left, key.Left), append(right, key.Right)
-	}
+	left, right := keyColumns(n.TestKeys)
 	keys := newPicker(n.Inputs[1].Output, right).from(rows)
 	var partly vector.Selection
 	for row := range int32(rows.Rows) {

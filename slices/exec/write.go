@@ -114,7 +114,7 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 	writer := q.Store.NewWriter(t.Generation, stored, q.Snapshot.Own)
 	defer writer.Abandon()
 	writer.NextID = table.RowID(q.FirstIDs[n.ID])
-	memory, collector := q.Task.Reserve(), measure.NewCollector(len(t.Columns), false)
+	memory, collector := q.reserve(n), measure.NewCollector(len(t.Columns), false)
 	defer memory.Release()
 	choose, repeats, check := q.chooser(n), q.newRepeatFinder(n), q.rowChecker(n, t)
 	columns, buffer := newPicker(n.Output, n.Cols), q.newBatch(n.Output)

@@ -19,12 +19,6 @@ type Options struct {
 	Actual map[int]Actual
 }
 
-// Actual is what an operator did on its busiest segment.
-type Actual struct {
-	Rows, Removed int64
-	FirstRow, End time.Duration
-}
-
 type printer struct {
 	Options
 	plan *plan.Plan
@@ -56,7 +50,7 @@ func (w *printer) node(n *plan.Node, slice, depth int) {
 		return
 	}
 	w.heading(w.title(n, slice)+w.figures(n, slice), depth)
-	for _, detail := range w.details(n) {
+	for _, detail := range append(w.details(n), w.Actual[n.ID].details()...) {
 		w.lines = append(w.lines, strings.Repeat(" ", 6*depth+2)+detail)
 	}
 	switch {

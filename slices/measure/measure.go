@@ -4,6 +4,7 @@ package measure
 
 import (
 	"cmp"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -22,6 +23,7 @@ const (
 	maxValueBytes   = 128
 	minSketchedRows = 2
 	buckets         = 100
+	maxRecentHashes = 4096
 	maxCommon       = 100
 )
 
@@ -39,11 +41,13 @@ type Collector struct {
 	// thorough is false until enough rows have come to be worth the cost of sketches.
 	thorough bool
 	hashes   []uint64
+	// recent has some hashes that each column's sketch has taken. Most columns repeat themselves, and a sketch is slow next to this test.
+	recent [][]uint64
 }
 
 // NewCollector returns a collector for rows of some columns, which samples them if asked to.
 func NewCollector(columns int, sample bool) *Collector {
-	c := &Collector{Summary: Summary{Stats: catalog.NewStats(columns)}, thorough: sample}
+	c := &Collector{Summary: Summary{Stats: catalog.NewStats(columns)}, thorough: sample, recent: make([][]uint64, columns)}
 	if sample && columns > 0 {
 		c.Sample, c.sampleRows = make([][]types.Value, columns), min(SampleRows, maxSampleBytes/maxValueBytes*4/columns)
 	}
@@ -63,7 +67,7 @@ func (c *Collector) Add(b *vector.Batch) {
 			stats.Include(v.Class, bounds.Max)
 		}
 		if c.thorough {
-			c.sketch(stats, v)
+			c.sketch(i, v)
 		}
 		if v.HasSpans() {
 			bytes := 0
@@ -80,16 +84,19 @@ func (c *Collector) Add(b *vector.Batch) {
 	c.Stats.Rows += float64(b.Rows)
 }
 
-func (c *Collector) sketch(stats *catalog.ColumnStats, v *vector.Vector) {
+func (c *Collector) sketch(column int, v *vector.Vector) {
+	stats := &c.Stats.Columns[column]
 	if stats.Sketch == nil {
 		stats.Sketch = catalog.NewSketch()
 	}
 	vector.Hash(c.hashes, []*vector.Vector{v})
-	// Most columns repeat themselves, and a sketch is slow next to this test.
-	var recent [256]uint64
+	if size := min(1<<bits.Len(uint(4*v.Len())), maxRecentHashes); len(c.recent[column]) < size {
+		c.recent[column] = make([]uint64, size)
+	}
+	recent := c.recent[column]
 	for row, hash := range c.hashes {
-		if recent[byte(hash)] != hash && !v.IsNull(row) {
-			recent[byte(hash)] = hash
+		if slot := &recent[hash&uint64(len(recent)-1)]; *slot != hash && !v.IsNull(row) {
+			*slot = hash
 			stats.Sketch.InsertHash(hash)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"troupe/slices/plan"
+	"troupe/slices/spill"
 	"troupe/slices/task"
-	"troupe/sql/vector"
 )
 
 // Exchange is what the QEs of one run share on one segment: their edges, the parts of
@@ -23,7 +23,7 @@ type Exchange struct {
 	ports     []*Port
 	receivers []*Receiver
 	senders   []*Sender
-	kept      []*vector.Batch
+	kept      []*spill.Spool
 	releases  []func()
 	filters   [][][]byte
 }
@@ -32,7 +32,7 @@ func newExchange(hub *Hub, run Run, p *plan.Plan, fail func(error)) *Exchange {
 	n := len(p.Slices)
 	x := &Exchange{
 		hub: hub, run: run, plan: p, fail: fail, filters: make([][][]byte, len(p.Filters)),
-		ports: make([]*Port, n), receivers: make([]*Receiver, n), senders: make([]*Sender, n), kept: make([]*vector.Batch, n),
+		ports: make([]*Port, n), receivers: make([]*Receiver, n), senders: make([]*Sender, n), kept: make([]*spill.Spool, n),
 	}
 	for i, slice := range p.Slices {
 		if slice.RunsOn(hub.segment) {
@@ -120,15 +120,21 @@ type Port struct {
 	wake  chan struct{}
 	// published lists the join filters that the QE has done its part for.
 	published []int
-	// spill is set once the QE has been seen to stall. From then on it spills whenever it waits,
+	// spills is set once the QE has been seen to stall. From then on it spills whenever it waits,
 	// or else each window would cost another stall.
-	spill *spillFile
+	spills bool
 }
 
-// Port returns the port of the QE that runs a slice in a task.
-func (x *Exchange) Port(slice int, t *task.Task) *Port {
-	x.ports[slice].task = t
-	return x.ports[slice]
+// Port returns the port of the QE that runs a slice in a task. Each Motion's spill is counted in the meter of its node.
+func (x *Exchange) Port(slice int, t *task.Task, meter func(*plan.Node) *task.Meter) *Port {
+	p := x.ports[slice]
+	p.task = t
+	x.plan.Slices[slice].Root.Walk(func(n *plan.Node) {
+		if n.Op == plan.Motion {
+			x.receivers[n.Slice].file = p.NewFile(meter(n))
+		}
+	})
+	return p
 }
 
 func (p *Port) signal() {
@@ -138,14 +144,14 @@ func (p *Port) signal() {
 	}
 }
 
-// Close stops the senders that the QE has not heard out, and frees its file.
+// Close stops the senders that the QE has not heard out, and frees their files.
 func (p *Port) Close() {
 	for _, receiver := range p.receivers {
 		if receiver != nil && receiver.port == p {
 			receiver.Stop()
+			receiver.file.Close()
 		}
 	}
-	p.spill.close()
 }
 
 // test reads the exchange's state.
@@ -158,18 +164,16 @@ func (p *Port) test(ready func() bool) bool {
 // awaitInput waits for something other than room to send.
 func (p *Port) awaitInput(ready func() bool) error {
 	for !p.test(ready) {
-		if p.spill != nil {
+		if p.spills {
 			if err := p.spillFullEdges(); err != nil {
 				return err
 			}
 		}
-		stalled, err := p.task.Wait(p.wake, p.spill == nil)
+		stalled, err := p.task.Wait(p.wake, !p.spills)
 		if err != nil {
 			return err
 		}
-		if stalled {
-			p.spill = &spillFile{dir: p.hub.spillDir}
-		}
+		p.spills = p.spills || stalled
 	}
 	return nil
 }
@@ -207,15 +211,15 @@ func (p *Port) AwaitFilter(id int) (parts [][]byte, err error) {
 }
 
 // Keep hands the QE's whole result to the other slices on the segment. Closing the exchange releases it.
-func (p *Port) Keep(rows *vector.Batch, release func()) {
+func (p *Port) Keep(rows *spill.Spool, release func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.kept[p.slice], p.releases = rows, append(p.releases, release)
 	p.wakeAll()
 }
 
-// AwaitKept returns what a slice has kept, which must not be changed.
-func (p *Port) AwaitKept(slice int) (rows *vector.Batch, err error) {
+// AwaitKept returns what a slice has kept.
+func (p *Port) AwaitKept(slice int) (rows *spill.Spool, err error) {
 	err = p.awaitInput(func() bool {
 		rows = p.kept[slice]
 		return rows != nil

@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"troupe/slices/spill"
 	"troupe/sql/vector"
 )
 
@@ -13,6 +14,8 @@ type Receiver struct {
 	slice   int
 	edges   []inEdge
 	stopped bool
+	// file has the frames that the QE has had to take before it could use them.
+	file *spill.File
 	// turn rotates the choice among senders, so that none starves.
 	turn int
 }
@@ -31,11 +34,11 @@ type inEdge struct {
 	rows      vector.Batch
 }
 
-// frame has its payload in memory, or in the QE's spill file.
+// frame has its payload in memory, or in the receiver's file.
 type frame struct {
 	kind    frameKind
 	payload []byte
-	extent  extent
+	extent  spill.Extent
 }
 
 // Receiver returns the QE's end of the Motion from a slice.
@@ -88,7 +91,7 @@ func (r *Receiver) take(at int) (next frame, err error) {
 	edge := &r.edges[at]
 	if len(edge.spilled) > 0 {
 		next, edge.spilled = edge.spilled[0], edge.spilled[1:]
-		next.payload, err = r.port.spill.read(next.extent)
+		next.payload, err = r.file.Read(next.extent, nil)
 		return next, err
 	}
 	r.port.mu.Lock()

@@ -123,11 +123,8 @@ func (s *Sender) route(b *vector.Batch) {
 }
 
 func (s *Sender) flushIfFull(buffer int) error {
-	rows, bytes := s.buffers[buffer], 0
-	for _, col := range rows.Cols {
-		bytes += 8*len(col.Words) + len(col.Heap)
-	}
-	if rows.Rows < s.flushRows && bytes < s.port.hub.window.FrameBytes {
+	rows := s.buffers[buffer]
+	if rows.Rows < s.flushRows && rows.FlatBytes() < s.port.hub.window.FrameBytes {
 		return nil
 	}
 	s.flushRows = min(4*max(s.flushRows, rows.Rows), s.port.hub.window.FrameRows)

@@ -1,28 +1,19 @@
 package motion
 
 import (
-	"os"
-
-	"troupe/storage/disk"
+	"troupe/slices/spill"
+	"troupe/slices/task"
 )
 
-// spillFile holds the frames that a QE has had to take before it could use them.
-// It has no name, so it goes when it is closed or the process dies.
-type spillFile struct {
-	dir  string
-	file *os.File
-	size int64
-}
-
-type extent struct {
-	offset int64
-	length int
+// NewFile returns a temporary file for one of the QE's operators.
+func (p *Port) NewFile(meter *task.Meter) *spill.File {
+	return spill.NewFile(p.hub.spillDir, p.task.Budget(), meter)
 }
 
 // spillFullEdges makes room on every edge whose sender may be waiting for this QE.
 func (p *Port) spillFullEdges() error {
 	for _, receiver := range p.receivers {
-		if receiver == nil || receiver.port != p {
+		if receiver == nil || receiver.port != p || receiver.stopped {
 			continue
 		}
 		for at := range receiver.edges {
@@ -46,7 +37,7 @@ func (r *Receiver) spillIfFull(at int) error {
 		return nil
 	}
 	for _, f := range full {
-		written, err := r.port.spill.write(f.payload)
+		written, err := r.file.Write(f.payload)
 		if err != nil {
 			return err
 		}
@@ -55,42 +46,4 @@ func (r *Receiver) spillIfFull(at int) error {
 	// These may be the very frames that the QE is waiting for.
 	r.port.signal()
 	return r.credit(at, len(full))
-}
-
-func (s *spillFile) write(payload []byte) (written extent, err error) {
-	if err := disk.CheckSpace(s.dir, disk.RowsReserveBytes+int64(len(payload))); err != nil {
-		return written, err
-	}
-	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.dir, "spill"); err != nil {
-			return written, err
-		}
-		if err := os.Remove(s.file.Name()); err != nil {
-			return written, err
-		}
-	}
-	written = extent{s.size, len(payload)}
-	s.size += int64(len(payload))
-	_, err = s.file.WriteAt(payload, written.offset)
-	return written, err
-}
-
-func (s *spillFile) read(at extent) ([]byte, error) {
-	payload := make([]byte, at.length)
-	_, err := s.file.ReadAt(payload, at.offset)
-	return payload, err
-}
-
-func (s *spillFile) close() {
-	if s != nil && s.file != nil {
-		_ = s.file.Close() // Nothing in it is wanted any more.
-	}
-}
-
-// SpilledBytes returns how much the QE has written to its file.
-func (p *Port) SpilledBytes() int64 {
-	if p.spill == nil {
-		return 0
-	}
-	return p.spill.size
 }

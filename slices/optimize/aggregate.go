@@ -19,9 +19,10 @@ func (p *planner) aggregate(n *logical.Node, input *plan.Node) *plan.Node {
 	orderMatters := slices.ContainsFunc(n.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters })
 	sorts := slices.ContainsFunc(n.Aggs, func(agg logical.Agg) bool { return len(agg.Order) > 0 })
 	distinct, splittable := distinctArguments(n.Aggs)
+	if orderMatters {
+		input = p.inOneOrder(input)
+	}
 	switch {
-	case input.Placement.Locus == plan.Replicated && orderMatters:
-		input = p.gather(input, nil)
 	case input.Placement.Groups(n.Keys):
 	case sorts || !splittable:
 		input = p.collect(input, n.Keys)

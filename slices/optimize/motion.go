@@ -17,6 +17,14 @@ func (p *planner) gather(input *plan.Node, order []logical.SortKey) *plan.Node {
 	return p.motion(input, &plan.Node{Motion: plan.Gather, Order: order, Placement: plan.Placement{Locus: plan.Single}})
 }
 
+// inOneOrder gathers rows whose copies might be in different orders, as after an operator that spills on some segments.
+func (p *planner) inOneOrder(input *plan.Node) *plan.Node {
+	if input.Placement.Locus == plan.Replicated || input.Placement.Locus == plan.General && !input.KeepsOneOrder() {
+		return p.gather(input, nil)
+	}
+	return input
+}
+
 func (p *planner) redistribute(input *plan.Node, keys []columnID) *plan.Node {
 	return p.motion(input, &plan.Node{Motion: plan.Redistribute, Keys: keys, Placement: plan.HashedOn(keys)})
 }

@@ -114,9 +114,7 @@ func (p *planner) limit(n *logical.Node, input *plan.Node) *plan.Node {
 	}
 	switch {
 	case len(n.Keys) > 0:
-		if input.Placement.Locus == plan.Replicated {
-			input = p.gather(input, nil)
-		} else if !input.Placement.Groups(n.Keys) {
+		if input = p.inOneOrder(input); !input.Placement.Groups(n.Keys) {
 			input = p.redistribute(input, n.Keys)
 		}
 		rows := p.groups(n.Keys, input.EstimatedRows) * float64(max(wanted, 1))
@@ -131,7 +129,7 @@ func (p *planner) limit(n *logical.Node, input *plan.Node) *plan.Node {
 	case wanted != logical.NoLimit && input.Placement.Partitioned():
 		input = p.above(input, &plan.Node{Op: plan.Limit, Stage: plan.Partial, Count: wanted}, p.firstRows(input, wanted), 0)
 	}
-	if input.Placement.Locus != plan.General {
+	if input.Placement.Locus != plan.General || !input.KeepsOneOrder() {
 		input = p.gather(input, n.Order)
 	}
 	return p.above(input, limit, p.firstRows(input, n.Count), 0)

@@ -14,6 +14,9 @@ func (p *planner) window(n *logical.Node, input *plan.Node) *plan.Node {
 		order = append(order, logical.SortKey{Col: key})
 	}
 	order = append(order, n.Order...)
+	if input.Placement.Locus == plan.General {
+		input = p.inOneOrder(input)
+	}
 	// Copies of replicated rows might break ties differently.
 	if len(n.Keys) == 0 && input.Placement.Locus != plan.General || input.Placement.Locus == plan.Replicated {
 		input = p.gather(p.sort(input, order, logical.NoLimit), order)

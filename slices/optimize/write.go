@@ -24,7 +24,7 @@ func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
 	var input *plan.Node
 	if below := n.Input().Write; below != nil && below.Table == table {
 		input = p.writeOnAll(n.Input(), need)
-	} else if input = p.plan(n.Input(), need); replicated && input.Placement.Locus != plan.General {
+	} else if input = p.plan(n.Input(), need); replicated && (input.Placement.Locus != plan.General || !input.KeepsOneOrder()) {
 		// From one sender, all copies get the rows in one order, and so give them the same ids.
 		input = p.broadcast(p.gather(input, nil))
 	}

@@ -218,6 +218,12 @@ func (n *Node) Walk(visit func(*Node)) {
 // Writes reports whether the node, or any below it, claims or inserts rows.
 func (n *Node) Writes() bool { return n.Write != nil || slices.ContainsFunc(n.Inputs, (*Node).Writes) }
 
+// KeepsOneOrder reports whether the order of a tree's rows is the same whether or not it spills.
+func (n *Node) KeepsOneOrder() bool {
+	hashes := n.Op == Join || (n.Op == Aggregate || n.Op == Limit) && len(n.Keys) > 0
+	return !hashes && !slices.ContainsFunc(n.Inputs, func(input *Node) bool { return !input.KeepsOneOrder() })
+}
+
 // IsAtHome reports whether a column is the gp_segment_id of rows that are still on their segment.
 func (n *Node) IsAtHome(segment logical.ColumnID) bool {
 	switch n.Op {

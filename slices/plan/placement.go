@@ -18,7 +18,7 @@ const (
 	Replicated
 	// Single rows are on the coordinator.
 	Single
-	// General rows come out the same, in the same order, wherever they are computed.
+	// General rows come out the same wherever they are computed, and in the same order if their tree KeepsOneOrder.
 	General
 )
 

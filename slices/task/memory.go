@@ -6,6 +6,9 @@ import (
 	"troupe/sql/sqlerr"
 )
 
+// smallBytes is what a structure may hold however little is free, since spilling needs as much for its buffers.
+const smallBytes = 1 << 20
+
 // pool counts the memory that all tasks have reserved. Go's own limit is soft and a failed
 // allocation ends the process, so this count is what keeps a query from taking the node down.
 type pool struct {
@@ -13,45 +16,111 @@ type pool struct {
 	used  atomic.Int64
 }
 
+// Limits caps what one query uses on one segment. A field that is 0 sets no cap.
+type Limits struct {
+	_ struct{} `cbor:",toarray"`
+
+	// MemoryBytes is where operators spill, and FileBytes where the query fails.
+	MemoryBytes, FileBytes int64
+	// BatchRows makes batches smaller than usual, so that tests reach their edges with few rows.
+	BatchRows int
+}
+
+// Budget is what the tasks of one query on one segment have used of their limits.
+type Budget struct {
+	Limits
+	memory, files atomic.Int64
+}
+
+// AddFileBytes counts bytes written to temporary files or, if less than 0, removed.
+func (b *Budget) AddFileBytes(bytes int64) error {
+	if total := b.files.Add(bytes); total > b.FileBytes && b.FileBytes > 0 && bytes > 0 {
+		b.files.Add(-bytes)
+		return sqlerr.New(sqlerr.ConfigurationLimitExceeded, "temporary file size exceeds temp_file_limit (%dkB)", b.FileBytes>>10)
+	}
+	return nil
+}
+
+// Meter measures one operator. Any goroutine may read it.
+type Meter struct {
+	PeakBytes, SpilledBytes atomic.Int64
+	reserved                int64
+}
+
 // ReservedBytes returns the memory that all tasks have reserved.
 func (s *Scheduler) ReservedBytes() int64 { return s.memory.used.Load() }
 
 // PeakBytes returns the most memory that the task has had reserved. Any goroutine may ask.
-func (t *Task) PeakBytes() int64 { return t.peak.Load() }
+func (t *Task) PeakBytes() int64 { return t.total.PeakBytes.Load() }
+
+// Budget returns that of the task's query.
+func (t *Task) Budget() *Budget { return t.budget }
 
 // Reservation is the memory of one structure. It ends with its task, if not before.
 type Reservation struct {
 	task  *Task
+	meter *Meter
 	bytes int64
 }
 
 // Reserve returns an empty reservation.
-func (t *Task) Reserve() *Reservation { return &Reservation{task: t} }
+func (t *Task) Reserve(meter *Meter) *Reservation { return &Reservation{task: t, meter: meter} }
 
-// Resize sets the reservation, or fails with 53200 if the node has too little left.
-func (r *Reservation) Resize(bytes int64) error {
-	t, more := r.task, bytes-r.bytes
-	if more == 0 {
-		return nil
+// Room returns how much a structure that can spill may hold: half of what the others leave.
+// So those that come later always find some, and no plan has to share out memory in advance.
+func (r *Reservation) Room() int64 {
+	node, budget := &r.task.scheduler.memory, r.task.budget
+	free := node.limit - node.used.Load() + r.bytes
+	room := max((free-node.limit/8)/2, min(smallBytes, free))
+	if budget.MemoryBytes > 0 {
+		room = min(room, max((budget.MemoryBytes-budget.memory.Load()+r.bytes)/2, min(smallBytes, budget.MemoryBytes/8)))
 	}
-	memory := &t.scheduler.memory
-	if memory.used.Add(more) > memory.limit && more > 0 {
-		memory.used.Add(-more)
+	return room
+}
+
+// Fit sets the reservation of a structure that can spill, and reports whether it may keep so much.
+func (r *Reservation) Fit(bytes int64) bool {
+	fits := bytes <= r.bytes || bytes <= r.Room()
+	r.Set(bytes)
+	return fits
+}
+
+// Resize sets the reservation of a structure that cannot spill, or fails with 53200 if the node has too little left.
+func (r *Reservation) Resize(bytes int64) error {
+	if node := &r.task.scheduler.memory; bytes > r.bytes && node.used.Load()+bytes-r.bytes > node.limit {
 		return sqlerr.New(sqlerr.OutOfMemory, "out of memory").
-			WithDetail("The queries on this node may hold %d MB in all.", memory.limit>>20).
+			WithDetail("The queries on this node may hold %d MB in all.", node.limit>>20).
 			WithHint("Start the server with a larger --memory.")
 	}
-	r.bytes, t.reserved = bytes, t.reserved+more
-	t.peak.Store(max(t.peak.Load(), t.reserved))
+	r.Set(bytes)
 	return nil
+}
+
+// Set records memory that is held in any case.
+func (r *Reservation) Set(bytes int64) {
+	t, more := r.task, bytes-r.bytes
+	if more == 0 {
+		return
+	}
+	r.bytes = bytes
+	t.charge(more)
+	for _, m := range [...]*Meter{r.meter, &t.total} {
+		m.reserved += more
+		m.PeakBytes.Store(max(m.PeakBytes.Load(), m.reserved))
+	}
+}
+
+func (t *Task) charge(bytes int64) {
+	t.scheduler.memory.used.Add(bytes)
+	t.budget.memory.Add(bytes)
 }
 
 // Detach makes the reservation outlast its task, until the function returned is called.
 func (r *Reservation) Detach() (release func()) {
-	bytes, memory := r.bytes, &r.task.scheduler.memory
-	r.task.reserved, r.bytes = r.task.reserved-bytes, 0
-	return func() { memory.used.Add(-bytes) }
+	t, bytes := r.task, r.bytes
+	t.total.reserved, r.bytes = t.total.reserved-bytes, 0
+	return func() { t.charge(-bytes) }
 }
 
 // Release gives the memory back.
-func (r *Reservation) Release() { _ = r.Resize(0) } // Shrinking never fails.
+func (r *Reservation) Release() { r.Set(0) }

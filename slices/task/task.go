@@ -53,12 +53,14 @@ type Task struct {
 	working   bool
 	since     time.Duration
 	waiting   atomic.Bool
-	reserved  int64
-	peak      atomic.Int64
+	budget    *Budget
+	total     Meter
 }
 
 // NewTask returns a task that ends early if ctx does.
-func (s *Scheduler) NewTask(ctx context.Context) *Task { return &Task{ctx: ctx, scheduler: s} }
+func (s *Scheduler) NewTask(ctx context.Context, budget *Budget) *Task {
+	return &Task{ctx: ctx, scheduler: s, budget: budget}
+}
 
 // Run does the task's work, for a query, on the calling goroutine. It frees the worker
 // and the memory at the end, even after a panic.
@@ -75,7 +77,7 @@ func (t *Task) Run(query uint64, work func() error) error {
 	defer func() {
 		t.release()
 		t.rest()
-		s.memory.used.Add(-t.reserved)
+		t.charge(-t.total.reserved)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if t.query.tasks--; t.query.tasks == 0 {

@@ -77,6 +77,14 @@ func (b *Batch) SizeBytes() int64 {
 	return size
 }
 
+// FlatBytes returns the size of the rows of a batch that shares no heap.
+func (b *Batch) FlatBytes() (bytes int) {
+	for _, col := range b.Cols {
+		bytes += 8*len(col.Words) + len(col.Heap)
+	}
+	return bytes
+}
+
 // Split passes use the batch, in as many pieces as keep each within BatchBytes or to one row.
 func (b *Batch) Split(use func(*Batch) error) error {
 	total := 0

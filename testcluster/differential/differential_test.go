@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -29,11 +30,12 @@ const maxRows = 40_000
 
 func TestAnswersArePostgreSQLs(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { compareSchema(t, New(seed)) })
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { compareSchema(t, seed) })
 	}
 }
 
-func compareSchema(t *testing.T, g *Generator) {
+func compareSchema(t *testing.T, seed uint64) {
+	g := New(seed)
 	postgres, schema := oracle.Connect(t), g.Schema()
 	for _, sql := range schema {
 		cluster.Run(t, postgres, oracle.Translate(sql))
@@ -74,8 +76,10 @@ func compareSchema(t *testing.T, g *Generator) {
 			withRows++
 		}
 		for i, troupe := range troupes {
+			settings := settingsFor(seed, number, i)
+			cluster.Run(t, troupe, settings)
 			if fault := firstDifference(trial, runTrial(t, troupe, trial, func(sql string) string { return sql }), want); fault != "" {
-				t.Errorf("trial %d on %d segments: %s", number, segmentCounts[i], fault)
+				t.Errorf("trial %d on %d segments, after %s: %s", number, segmentCounts[i], settings, fault)
 				break
 			}
 		}
@@ -84,6 +88,13 @@ func compareSchema(t *testing.T, g *Generator) {
 	if *onlyTrial < 0 && !*onlyWrites && withRows < *trialsPer/4 {
 		t.Errorf("too few trials gave rows to show anything")
 	}
+}
+
+// settingsFor chooses the memory, the batch size and the optional rules of one trial on one cluster.
+func settingsFor(seed uint64, trial, cluster int) string {
+	random := rand.New(rand.NewPCG(seed, uint64(trial)<<8|uint64(cluster)))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	return fmt.Sprintf("SET statement_mem = '%s'; SET troupe.batch_rows = %s", pick("0", "0", "8kB", "128kB"), pick("0", "0", "7", "100"))
 }
 
 // answer is a statement's rows or its error.

@@ -67,24 +67,6 @@ func TestAnErrorOnOneSegmentIsTheQuerysError(t *testing.T) {
 	expect(t, conn, "select count(*) from numbers", "3000")
 }
 
-func TestMemoryLimit(t *testing.T) {
-	c, conn := startWithNumbers(t, cluster.Options{MemoryBytes: 128 << 20})
-	const wide = "(select generate_series(a, 100000000000000) g, repeat('x', 500) || a as s from numbers)"
-	for _, sql := range []string{
-		"select * from " + wide + " w order by g",
-		"select count(*) from (select distinct g, s from " + wide + " w) d",
-		"select max(x.s || y.s) from " + wide + " x join " + wide + " y on x.g = y.g",
-		"with w as materialized " + wide + " select max(s) from w union all select min(s) from w",
-		"select length(string_agg(s, '')) from " + wide + " w",
-	} {
-		expectError(t, conn, sql, "53200")
-		if c.AwaitIdle(t); testing.Short() {
-			break
-		}
-	}
-	expect(t, conn, selfJoin, "2700|13500")
-}
-
 // failSegment makes a segment's supervisor panic, with a dispatch that has no plan.
 func failSegment(t *testing.T, c *cluster.Cluster, segment int) {
 	t.Helper()

@@ -46,7 +46,11 @@ func TestScripts(t *testing.T) {
 			}
 			for i, c := range clusters {
 				t.Run(fmt.Sprint("segments=", segmentCounts[i]), func(t *testing.T) {
-					got := transcript(t, newDatabase(t, c, filepath.Base(base)), script, func(sql string) string { return sql })
+					conn := newDatabase(t, c, filepath.Base(base))
+					if segmentCounts[i] == 3 {
+						cluster.Run(t, conn, "SET statement_mem = '16kB'; SET troupe.batch_rows = 37")
+					}
+					got := transcript(t, conn, script, func(sql string) string { return sql })
 					compareTranscripts(t, got, readFile(t, base+".out"))
 				})
 			}

@@ -1,0 +1,68 @@
+package setting
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"troupe/slices/task"
+	"troupe/sql/vector"
+)
+
+// sizeUnits are each 1024 times the one before.
+var sizeUnits = []string{"B", "kB", "MB", "GB", "TB"}
+
+// parseKilobytes reads a size. A plain number is of kilobytes.
+func parseKilobytes(text string) (int64, bool) {
+	text = strings.TrimSpace(text)
+	number := strings.TrimRight(text, "BkMGT ")
+	amount, err := strconv.ParseFloat(number, 64)
+	unit := 1
+	if number != text {
+		unit = slices.Index(sizeUnits, strings.TrimSpace(text[len(number):]))
+	}
+	amount = math.Round(math.Ldexp(amount, 10*(unit-1)))
+	return int64(amount), err == nil && unit >= 0 && math.Abs(amount) <= math.MaxInt32
+}
+
+// size checks an amount of memory or disk of at least so many kilobytes.
+func size(least int64) check {
+	return func(name, value string) (string, error) {
+		amount, ok := parseKilobytes(value)
+		if !ok || amount < least {
+			return "", invalid(name, value)
+		} else if amount <= 0 {
+			return strconv.FormatInt(amount, 10), nil
+		}
+		unit := 1
+		for ; amount%1024 == 0 && unit < len(sizeUnits)-1; unit++ {
+			amount /= 1024
+		}
+		return fmt.Sprint(amount, sizeUnits[unit]), nil
+	}
+}
+
+func batchRows(name, value string) (string, error) {
+	if rows, err := strconv.Atoi(value); err != nil || rows < 0 || rows > vector.BatchRows {
+		return "", invalid(name, value)
+	}
+	return value, nil
+}
+
+// Limits returns what a statement may use on each segment. SET has checked the values.
+func (s *Settings) Limits() (limits task.Limits) {
+	if text, ok := s.current["statement_mem"]; ok {
+		kilobytes, _ := parseKilobytes(text)
+		limits.MemoryBytes = kilobytes << 10
+	}
+	if text, ok := s.current["temp_file_limit"]; ok && text != "-1" {
+		kilobytes, _ := parseKilobytes(text)
+		limits.FileBytes = max(kilobytes<<10, 1)
+	}
+	if text, ok := s.current["troupe.batch_rows"]; ok {
+		limits.BatchRows, _ = strconv.Atoi(text)
+	}
+	return limits
+}
