@@ -73,7 +73,7 @@ func withoutInto(node *pg.Node) (*pg.Node, *pg.IntoClause) {
 }
 
 func (s *Scope) cluster() optimize.Cluster {
-	return optimize.Cluster{Segments: len(s.Server.Node.Coordinator.Segments), Stats: func(table *catalog.Table, changes *logical.Changes) *catalog.Stats {
+	return optimize.Cluster{Segments: len(s.Server.Node.Coordinator.Segments), Off: s.Settings.RulesOff(), Stats: func(table *catalog.Table, changes *logical.Changes) *catalog.Stats {
 		if changes != nil {
 			return s.reading.stats(table, changes)
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"troupe/slices/rewrite"
 	"troupe/slices/task"
 	"troupe/sql/vector"
 )
@@ -65,4 +66,20 @@ func (s *Settings) Limits() (limits task.Limits) {
 		limits.BatchRows, _ = strconv.Atoi(text)
 	}
 	return limits
+}
+
+func ruleNames(name, value string) (string, error) {
+	if given, ok := splitNames(value); !ok || slices.ContainsFunc(given, func(rule string) bool { return !slices.Contains(rewrite.RuleNames, rule) }) {
+		return "", invalid(name, value)
+	}
+	return value, nil
+}
+
+// RulesOff returns the optional rules that the planner is not to use.
+func (s *Settings) RulesOff() (off rewrite.Rules) {
+	given, _ := splitNames(s.current["troupe.rules_off"])
+	for _, rule := range given {
+		off |= 1 << slices.Index(rewrite.RuleNames, rule)
+	}
+	return off
 }

@@ -41,6 +41,7 @@ var parameters = map[string]parameter{
 	"standard_conforming_strings":    {"on", only("on"), true},
 	"statement_mem":                  {"0", size(0), false},
 	"temp_file_limit":                {"-1", size(-1), false},
+	"troupe.rules_off":               {"", ruleNames, false},
 	"troupe.batch_rows":              {"0", batchRows, false},
 	"statement_timeout":              {"0", timeout, false},
 	"timezone":                       {"UTC", timeZone, true},

@@ -82,6 +82,7 @@ type QE struct {
 	// Outcomes is set by the operators that write or analyze rows.
 	Outcomes []Outcome
 
+	loops
 	sender  *motion.Sender
 	started time.Time
 }
@@ -174,6 +175,16 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 		return q.limit(n, out)
 	case plan.Append:
 		return q.appendInputs(n, out)
+	case plan.Recursive:
+		return q.recursive(n, out)
+	case plan.WorkTable:
+		return q.workTable(n, out)
+	case plan.Materialize:
+		h, err := q.materialize(n, 0)
+		if err != nil {
+			return err
+		}
+		return q.reading(h.rows)(out)
 	case plan.Motion:
 		return q.receive(n, out)
 	case plan.Claim:
@@ -192,6 +203,9 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 
 // skip releases the QEs that wait on a tree, or on what is left of it, when it will not be run.
 func (q *QE) skip(tree *plan.Node) (err error) {
+	if q.stepping {
+		return nil // A later round may need it.
+	}
 	tree.Walk(func(n *plan.Node) {
 		switch n.Op {
 		case plan.Motion:
@@ -226,14 +240,6 @@ func (q *QE) Meter(n *plan.Node) *task.Meter { return &q.Counters[n.ID].Meter }
 func (q *QE) reserve(n *plan.Node) *task.Reservation { return q.Task.Reserve(q.Meter(n)) }
 
 func (q *QE) newFile(n *plan.Node) *spill.File { return q.Port.NewFile(q.Meter(n)) }
-
-// collect runs an operator to its end, and keeps its rows.
-func (q *QE) collect(n *plan.Node, rows *spill.Spool) error {
-	if err := q.run(n, rows.Append); err != nil {
-		return err
-	}
-	return rows.Finish()
-}
 
 // inPieces splits batches, so that none has more than so many rows.
 func inPieces(rows int, out emit) emit {

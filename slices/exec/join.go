@@ -28,34 +28,37 @@ type hashJoin struct {
 	earlier *verdicts
 }
 
-func (q *QE) join(n *plan.Node, out emit) error {
-	memory, file := q.reserve(n), q.newFile(n)
-	defer memory.Release()
-	defer file.Close()
-	hashed := file.NewBuffer(q.Plan.TypesOf(n.Inputs[1].Output), memory, indexBytesPerRow)
-	if err := q.collect(n.Inputs[1], hashed); err != nil {
+func (q *QE) join(n *plan.Node, out emit) (err error) {
+	var h *heldInput
+	if right := n.Inputs[1]; right.Op == plan.Materialize {
+		h, err = q.materialize(right, indexBytesPerRow)
+	} else {
+		h, err = q.hold(n, right, indexBytesPerRow)
+		defer h.release()
+	}
+	if err != nil {
 		return err
 	}
-	rows := hashed.InMemory()
+	rows := h.rows.InMemory()
 	if rows == nil {
 		if err := q.publishFilters(n, func(plan.FilterUse) []byte { return joinfilter.Everything }); err != nil {
 			return err
 		}
-		return spilledJoin{q, n, out}.run(q.source(n.Input()), hashed, 0)
+		return spilledJoin{q, n, out}.run(q.source(n.Input()), h.rows, 0)
 	}
-	memory.Set(rows.SizeBytes())
-	j, err := q.newHashJoin(n, rows)
-	defer j.release()
-	if err != nil {
-		return err
+	if h.table == nil {
+		h.memory.Set(rows.SizeBytes())
+		if h.table, err = q.newHashJoin(n, rows); err != nil {
+			return err
+		}
 	}
-	if err := q.publishFilters(n, j.filterPart); err != nil {
+	if err := q.publishFilters(n, h.table.filterPart); err != nil {
 		return err
 	}
 	if rows.Rows == 0 && n.Join.DropsUnmatchedLeft() {
 		return q.skip(n.Input())
 	}
-	return j.probeAll(q.source(n.Input()), out)
+	return h.table.probeAll(q.source(n.Input()), out)
 }
 
 // newHashJoin hashes some rows. The result must be released, even after an error.

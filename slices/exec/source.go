@@ -53,15 +53,14 @@ func (q *QE) readClient(n *plan.Node, out emit) error {
 
 // keep computes a share. Its rows outlive the QE, and so does their reservation.
 func (q *QE) keep(n *plan.Node) error {
-	memory, file := q.reserve(n), q.newFile(n)
-	rows := file.NewBuffer(q.Plan.TypesOf(n.Output), memory, 0)
-	if err := q.collect(n.Input(), rows); err != nil {
-		file.Close()
+	h, err := q.hold(n, n.Input(), 0)
+	if err != nil {
+		h.release()
 		return err
 	}
-	q.Counters[n.ID].Rows.Store(int64(rows.Rows()))
-	release := memory.Detach()
-	q.Port.Keep(rows, func() { release(); file.Close() })
+	q.Counters[n.ID].Rows.Store(int64(h.rows.Rows()))
+	release := h.memory.Detach()
+	q.Port.Keep(h.rows, func() { release(); h.file.Close() })
 	return nil
 }
 

@@ -64,7 +64,11 @@ func (w *printer) node(n *plan.Node, slice, depth int) {
 			name = "Materialize"
 		}
 		w.heading(name+w.figures(n.Inputs[1], slice), depth+1)
-		w.node(n.Inputs[1], slice, depth+2)
+		hashed := n.Inputs[1]
+		if hashed.Op == plan.Materialize {
+			hashed = hashed.Input()
+		}
+		w.node(hashed, slice, depth+2)
 	default:
 		for _, input := range n.Inputs {
 			w.node(input, slice, depth+1)

@@ -18,6 +18,7 @@ var joinNames = map[plan.JoinKind]string{
 
 var plainNames = map[plan.Op]string{
 	plan.Client: "Copy From Client", plan.Filter: "Result", plan.OneSegment: "Result", plan.Project: "Result", plan.Expand: "ProjectSet",
+	plan.Recursive: "Recursive Union", plan.Materialize: "Materialize",
 	plan.Window: "WindowAgg", plan.Sort: "Sort", plan.Limit: "Limit", plan.Append: "Append", plan.Analyze: "Analyze", plan.Check: "Check Constraints",
 }
 
@@ -81,6 +82,8 @@ func (w *printer) title(n *plan.Node, slice int) string {
 			return "Values Scan"
 		}
 		return "Result"
+	case plan.WorkTable:
+		return "WorkTable Scan on " + parse.QuoteIdentifier(n.Name)
 	case plan.Shared:
 		return fmt.Sprintf("Shared Scan (share slice:id %d:%d)", slice, n.Slice)
 	case plan.Motion:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"troupe/slices/plan"
+	"troupe/slices/rewrite"
 	"troupe/sql/logical"
 )
 
@@ -24,11 +25,11 @@ func (p *planner) aggregate(n *logical.Node, input *plan.Node) *plan.Node {
 	}
 	switch {
 	case input.Placement.Groups(n.Keys):
-	case sorts || !splittable:
+	case sorts || !splittable || len(n.Keys) > 0 && p.Off.Has(rewrite.PartialAggregates):
 		input = p.collect(input, n.Keys)
 	case len(distinct) > 0:
 		return p.distinctAggregate(n.Keys, aggs, distinct, input, groups)
-	case len(n.Keys) == 0 || p.partialRows(input, groups) < worthwhileReduction*input.EstimatedRows || input.EstimatedRows <= unknownRows:
+	case len(n.Keys) == 0 || groups < worthwhileReduction*input.EstimatedRows || input.EstimatedRows <= unknownRows:
 		return p.twoStages(n.Keys, aggs, input, groups)
 	default:
 		input = p.collect(input, n.Keys)

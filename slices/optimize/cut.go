@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"troupe/slices/plan"
+	"troupe/slices/rewrite"
 	"troupe/sql/types"
 )
 
@@ -24,7 +25,9 @@ func (p *planner) cut(root *plan.Node) *plan.Plan {
 			c.shareSlice(number)
 		}
 	}
-	c.addJoinFilters()
+	if !p.Off.Has(rewrite.JoinFilters) {
+		c.addJoinFilters()
+	}
 	c.plan.Types = make([]types.Type, p.columns.Len()+1)
 	for id := 1; id < len(c.plan.Types); id++ {
 		c.plan.Types[id] = p.columns.Info(columnID(id)).Type
@@ -68,7 +71,7 @@ func (c *cutter) segmentsOf(root *plan.Node) []int {
 	case locus == plan.Replicated:
 		return []int{rand.IntN(c.Segments)}
 	}
-	if some := directSegments(root, c.Segments); len(some) > 0 {
+	if some := directSegments(root, c.Segments); len(some) > 0 && (root.Writes() || !c.Off.Has(rewrite.DirectDispatch)) {
 		slices.Sort(some)
 		return slices.Compact(some)
 	}

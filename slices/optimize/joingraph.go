@@ -25,9 +25,11 @@ type joinGraph struct {
 	conds     []graphCond
 	classes   []class
 	owner     map[columnID]relationSet
-	need      logical.Set
-	sizes     map[relationSet]float64
-	computed  map[*expr]columnID
+	// varying has the relations that read a work table.
+	varying  relationSet
+	need     logical.Set
+	sizes    map[relationSet]float64
+	computed map[*expr]columnID
 }
 
 // class is columns that must be equal: at most one of each relation, in order.
@@ -120,6 +122,9 @@ func (g *joinGraph) flatten(n *logical.Node, room int) (added relationSet) {
 func (g *joinGraph) add(n *logical.Node) relationSet {
 	bit := relationSet(1) << len(g.relations)
 	g.relations = append(g.relations, &relation{source: n})
+	if !n.Outer().Empty() {
+		g.varying |= bit
+	}
 	for _, id := range n.Output() {
 		g.owner[id] = bit
 	}

@@ -87,18 +87,21 @@ func partners(placed plan.Placement, own, others []columnID) (keys []columnID) {
 
 // eachCandidate offers every way to join two candidates.
 func (g *joinGraph) eachCandidate(s *joinStep, result *subplan, left, right *candidate, offer func(candidate)) {
-	_, mirrors := s.kind.Mirrored()
+	sides := []bool{false, true}
+	if _, mirrors := s.kind.Mirrored(); !mirrors || s.test != nil {
+		sides = sides[:1]
+	} else if varies := s.right.set&g.varying != 0; varies != (s.left.set&g.varying != 0) {
+		// What is the same in every round of a loop is hashed once.
+		sides = []bool{varies}
+	}
 	for _, moves := range s.moves(left.placement, right.placement) {
 		placed := [2]plan.Placement{moves[0].result(left.placement), moves[1].result(right.placement)}
 		placement, ok := plan.JoinPlacement(s.kind, placed[0], placed[1], s.keys)
-		if !ok || !s.allows(placement) {
+		if !ok || !s.allows(placement) || g.loop != nil && (moves[0].moved || moves[1].moved) {
 			continue
 		}
 		c := candidate{placement: placement, step: s, inputs: [2]*candidate{left, right}, moves: moves, rows: result.rows}
-		c.cost = g.joinCost(&c, result, placed)
-		offer(c)
-		if mirrors && s.test == nil {
-			c.hashLeft = true
+		for _, c.hashLeft = range sides {
 			c.cost = g.joinCost(&c, result, placed)
 			offer(c)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"troupe/slices/interrupt"
+	"troupe/slices/rewrite"
 )
 
 const (
@@ -29,7 +30,7 @@ func (g *joinGraph) search() *candidate {
 		leaf := &candidate{leaf: r.plan, cost: r.plan.Cost, placement: r.plan.Placement}
 		leaves[i] = &subplan{set: 1 << i, rows: r.plan.EstimatedRows, width: r.plan.Width, candidates: []*candidate{leaf}}
 	}
-	if len(leaves) <= maxExhaustive {
+	if len(leaves) <= maxExhaustive && !g.Off.Has(rewrite.ExhaustiveJoinOrder) {
 		if all := g.searchExhaustively(leaves); all != nil {
 			return all.candidates[0]
 		}

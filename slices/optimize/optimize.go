@@ -22,6 +22,8 @@ type (
 // Cluster is what a query is planned for.
 type Cluster struct {
 	Segments int
+	// Off has the rules that are not to be used.
+	Off rewrite.Rules
 	// Stats returns the statistics of a table, or of some changes to it, or nil if there are none.
 	Stats func(*catalog.Table, *logical.Changes) *catalog.Stats
 }
@@ -36,13 +38,15 @@ type planner struct {
 	facts map[columnID]facts
 	// kept has the root of each share that has been planned.
 	kept map[int]*plan.Node
+	// loop is set inside the step of a recursive query.
+	loop *loop
 }
 
 // Plan returns the plan of a query. The root of slice 0 gives the query's output, in order.
 // With no env, what depends on the session or the moment is left to be computed later.
 func Plan(ctx context.Context, q *logical.Query, cluster Cluster, env *function.Env) (_ *plan.Plan, err error) {
 	defer interrupt.Catch(&err)
-	if q, err = rewrite.Query(ctx, q, env); err != nil {
+	if q, err = rewrite.Query(ctx, q, env, cluster.Off); err != nil {
 		return nil, err
 	}
 	p := &planner{Cluster: cluster, ctx: ctx, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
@@ -85,6 +89,9 @@ func Analyze(table *catalog.Table, cluster Cluster) *plan.Plan {
 // plan returns the cheapest way found to compute n, giving just those of its columns that are needed.
 func (p *planner) plan(n *logical.Node, need logical.Set) *plan.Node {
 	interrupt.Check(p.ctx)
+	if p.loop != nil && n.Outer().Empty() {
+		return p.invariant(n, need)
+	}
 	return p.narrow(p.operator(n, need), need)
 }
 
@@ -104,6 +111,10 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 		return p.write(n, need)
 	case logical.OpUnion:
 		return p.union(n)
+	case logical.OpRecursive:
+		return p.recursive(n)
+	case logical.OpWorkTable:
+		return p.workTable(n)
 	case logical.OpProject:
 		items := slices.DeleteFunc(slices.Clone(n.Items), func(item logical.Item) bool { return !need.Has(item.Col) && !item.Expr.Volatile() })
 		return p.project(p.plan(n.Input(), (&logical.Node{Items: items}).Reads()), items)

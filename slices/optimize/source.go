@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"troupe/slices/plan"
+	"troupe/slices/rewrite"
 	"troupe/sql/catalog"
 	"troupe/sql/logical"
 	"troupe/sql/types"
@@ -39,7 +40,10 @@ func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 	case !slices.Contains(key, 0):
 		scan.Placement = plan.HashedOn(key)
 	}
-	read := rows * p.chooseIndex(scan)
+	read := rows
+	if !p.Off.Has(rewrite.IndexScans) {
+		read *= p.chooseIndex(scan)
+	}
 	passing := p.restrict(rows, conds)
 	p.thin(n.Cols, rows, passing/rows)
 	return p.estimated(scan, passing, p.work(scan.Placement, (read+passing*float64(len(n.Cols)))*costPerValue))

@@ -48,6 +48,11 @@ const (
 	Limit
 	// Append gives the columns From[k] of each input k in turn.
 	Append
+	// Recursive and WorkTable are their logical operators, within one slice.
+	Recursive
+	WorkTable
+	// Materialize runs its input once, however often the Recursive above it asks.
+	Materialize
 	// Motion receives the rows of slice number Slice, which hashes them on Keys or has them in Order.
 	Motion
 	// Claim and Insert do a Write, as their logical operators do, with Cols for those operators' Keys.
@@ -194,6 +199,9 @@ type Node struct {
 	SkipFor logical.ClaimKind `cbor:"29,keyasint,omitempty"`
 	Write   *logical.Write    `cbor:"30,keyasint,omitempty"`
 
+	Loop     logical.ColumnID `cbor:"31,keyasint,omitempty"`
+	Distinct bool             `cbor:"32,keyasint,omitempty"`
+
 	// EstimatedRows counts the rows on all segments, but replicated ones only once.
 	EstimatedRows float64 `cbor:"26,keyasint,omitempty"`
 
@@ -217,6 +225,11 @@ func (n *Node) Walk(visit func(*Node)) {
 
 // Writes reports whether the node, or any below it, claims or inserts rows.
 func (n *Node) Writes() bool { return n.Write != nil || slices.ContainsFunc(n.Inputs, (*Node).Writes) }
+
+// ReadsWorkTable reports whether a tree in the step of a recursive query changes from round to round.
+func (n *Node) ReadsWorkTable() bool {
+	return n.Op == WorkTable || n.Op != Materialize && slices.ContainsFunc(n.Inputs, (*Node).ReadsWorkTable)
+}
 
 // KeepsOneOrder reports whether the order of a tree's rows is the same whether or not it spills.
 func (n *Node) KeepsOneOrder() bool {

@@ -48,7 +48,7 @@ func (n *Node) available() logical.Set {
 	switch n.Op {
 	case Scan:
 		ids = n.Cols
-	case Values, Client, Shared, Project, Expand, Aggregate, Window, Append:
+	case Values, Client, Shared, Project, Expand, Aggregate, Window, Append, Recursive, WorkTable:
 		ids = append(ids, n.Output...)
 	}
 	return logical.SetOf(ids...)
@@ -74,12 +74,25 @@ func (n *Node) wellPlaced() bool {
 			}
 			return input.Placement.Locus != General && input.Placement.Locus != n.Placement.Locus
 		})
+	case Motion:
+		return !n.Input().runsInLoop(nil)
+	case Recursive:
+		return n.Input().Placement.Partitioned() == n.Placement.Partitioned() && n.Inputs[1].Placement.Partitioned() == n.Placement.Partitioned()
 	case Claim:
 		return len(n.Cols) == 1 && !n.Placement.Partitioned() || len(n.Cols) > 1 && n.Input().IsAtHome(n.Cols[1])
 	case Insert:
 		return n.Input().Placement.Suits(n.Write.Table, n.Cols)
 	}
 	return true
+}
+
+// runsInLoop reports whether a tree reads a work table other than its own, and those of some loops.
+func (n *Node) runsInLoop(loops []logical.ColumnID) bool {
+	if n.Op == Recursive {
+		loops = append(loops, n.Loop)
+	}
+	return n.Op == WorkTable && !slices.Contains(loops, n.Loop) ||
+		n.Op != Motion && slices.ContainsFunc(n.Inputs, func(input *Node) bool { return input.runsInLoop(loops) })
 }
 
 // Suits reports whether rows, given as a column for each of a table's, are where the table keeps them.

@@ -22,7 +22,7 @@ func (r *rewriter) decorrelate(join *node) *node {
 			return logical.Filter(grafted, join.Conds...)
 		}
 	}
-	if right.Volatile() {
+	if right.Volatile() || r.off.Has(LiftConditions) {
 		return join
 	}
 	l := lifter{r, left.OutputSet()}

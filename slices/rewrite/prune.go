@@ -61,7 +61,7 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 	}
 	c := n.Copy()
 	switch n.Op {
-	case logical.OpScan, logical.OpShared:
+	case logical.OpScan, logical.OpShared, logical.OpWorkTable:
 		c.Cols, c.Source = pick(n.Cols, n.Cols, need), pick(n.Source, n.Cols, need)
 	case logical.OpValues:
 		c.Cols, c.Rows = pick(n.Cols, n.Cols, need), make([][]*expr, len(n.Rows))
@@ -95,7 +95,7 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 		right := n.Inputs[1]
 		oneRow := exactlyOneRow(right) || right.Op == logical.OpLimit && right.Count == 1 && len(right.Keys) == 0
 		ordered = ordered && (n.Join == logical.AntiJoin || n.Join == logical.SingleJoin || oneRow)
-	case logical.OpClaim:
+	case logical.OpClaim, logical.OpRecursive:
 		ordered = false
 	}
 	if n.Op == logical.OpShared {

@@ -25,6 +25,8 @@ func (r *rewriter) pushDown(n *node, conds []*expr) *node {
 		return r.pushIntoJoin(n, conds)
 	case logical.OpUnion:
 		return r.pushIntoUnion(n, conds)
+	case logical.OpRecursive:
+		return filter(n.MapInputs(func(input *node) *node { return r.pushDown(input, nil) }), conds)
 	case logical.OpProject:
 		with := definitions(n.Items)
 		below, conds = partition(conds, func(cond *expr) bool {

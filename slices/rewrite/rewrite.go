@@ -28,14 +28,15 @@ type rewriter struct {
 	ctx        context.Context
 	columns    *logical.Columns
 	env        *function.Env
+	off        Rules
 	// shares grows as rewrites find subtrees that are needed twice.
 	shares []logical.Share
 }
 
 // Query rewrites a query. Shares that nothing reads are left with no root.
-func Query(ctx context.Context, q *logical.Query, env *function.Env) (_ *logical.Query, err error) {
+func Query(ctx context.Context, q *logical.Query, env *function.Env, off Rules) (_ *logical.Query, err error) {
 	defer interrupt.Catch(&err)
-	r := &rewriter{ctx: ctx, maxColumns: 2*q.Columns.Len() + maxAddedColumns, columns: q.Columns, env: env, shares: slices.Clone(q.Shares)}
+	r := &rewriter{ctx: ctx, maxColumns: 2*q.Columns.Len() + maxAddedColumns, columns: q.Columns, env: env, off: off, shares: slices.Clone(q.Shares)}
 	root := r.eachTree(q.Root, r.hoist)
 	root = r.inlineShares(root)
 	root = r.eachTree(root, func(n *node) *node {
@@ -45,6 +46,9 @@ func Query(ctx context.Context, q *logical.Query, env *function.Env) (_ *logical
 		}
 		return n
 	})
+	if !off.Has(FilterShares) {
+		r.filterShares(root)
+	}
 	rewritten := *q
 	rewritten.Root = r.pruneAll(root, q.Output, q.Names != nil)
 	rewritten.Shares = r.shares

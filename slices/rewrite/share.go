@@ -3,7 +3,9 @@ package rewrite
 import (
 	"slices"
 
+	"troupe/slices/interrupt"
 	"troupe/sql/logical"
+	"troupe/sql/sqlerr"
 )
 
 // inlineShares merges a share into its readers where that does no more work, so that
@@ -24,7 +26,7 @@ func (r *rewriter) inlineShares(root *node) *node {
 			return n.MapInputs(inline)
 		}
 		share := r.shares[n.Share]
-		if share.Materialized || share.Root.Volatile() || reads[n.Share] > 1 && !cheapToRepeat(share.Root) {
+		if share.Materialized || share.Root.Volatile() && (reads[n.Share] > 1 || share.Modifies || !isRecursive(share.Root)) || reads[n.Share] > 1 && (r.off.Has(InlineShares) || !cheapToRepeat(share.Root)) {
 			return n
 		}
 		source, output := share.Root, share.Output
@@ -38,6 +40,46 @@ func (r *rewriter) inlineShares(root *node) *node {
 		return logical.Project(source, items)
 	}
 	return r.eachTree(root, inline)
+}
+
+// filterShares keeps each share from computing rows that none of its readers wants.
+func (r *rewriter) filterShares(root *node) {
+	wanted := make([][]*expr, len(r.shares))
+	var note func(n *node, conds []*expr)
+	note = func(n *node, conds []*expr) {
+		if n.Op == logical.OpShared {
+			output := make([]columnID, len(n.Cols))
+			for i, at := range n.Source {
+				output[i] = r.shares[n.Share].Output[at]
+			}
+			safe, _ := partition(conds, func(cond *expr) bool { return within(n.OutputSet())(cond) && !cond.MayFail() })
+			wanted[n.Share] = append(wanted[n.Share], logical.And(substituteAll(safe, r.renaming(n.Cols, output))...))
+		}
+		if conds = nil; n.Op == logical.OpFilter {
+			conds = n.Conds
+		}
+		for _, input := range n.Inputs {
+			note(input, conds)
+		}
+	}
+	note(root, nil)
+	for _, i := range slices.Backward(r.sharesInOrder(root)) {
+		if share := &r.shares[i]; !share.Materialized && !share.Root.Volatile() && len(wanted[i]) <= maxInferred {
+			// A condition on one column can go further down than the whole OR.
+			var conds []*expr
+			for _, id := range logical.ColumnsOf(wanted[i]).List() {
+				conds = append(conds, impliedByOr([]*expr{logical.Predicate(logical.KindOr, wanted[i]...)}, logical.SetOf(id))...)
+			}
+			if len(conds) > 0 {
+				share.Root = r.pushDown(share.Root, conds)
+			}
+		}
+		note(r.shares[i].Root, nil)
+	}
+}
+
+func isRecursive(n *node) bool {
+	return n.Op == logical.OpRecursive || n.Op == logical.OpProject && isRecursive(n.Input())
 }
 
 func countReads(n *node, reads []int) {
@@ -64,7 +106,9 @@ func cheapToRepeat(n *node) bool {
 // reread returns a replacement for n, and a function that gives its rows again with
 // new ids for some of its columns.
 func (r *rewriter) reread(n *node, ids []columnID) (first *node, again func() (*node, []columnID)) {
-	if !cheapToRepeat(n) {
+	if inLoop := !n.Outer().Empty(); inLoop && n.Volatile() {
+		interrupt.Raise(sqlerr.Unsupported("this volatile subquery in a recursive query"))
+	} else if !inLoop && !cheapToRepeat(n) {
 		inner, output := r.columns.Clone(n, n.Output())
 		r.shares = append(r.shares, logical.Share{Root: inner, Output: output})
 		n = &node{Op: logical.OpShared, Share: len(r.shares) - 1, Cols: n.Output()}

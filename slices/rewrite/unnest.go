@@ -93,6 +93,8 @@ func (d *domain) push(n *node) (*node, []columnID) {
 		return d.pushJoin(n)
 	case n.Op == logical.OpUnion:
 		return d.pushUnion(n)
+	case n.Op == logical.OpRecursive:
+		return d.pushRecursive(n)
 	}
 	input, ids := d.push(n.Input())
 	pushed := d.reading(ids, n.With(input))
@@ -145,4 +147,23 @@ func (d *domain) pushUnion(n *node) (*node, []columnID) {
 		union.Inputs, union.From = append(union.Inputs, input), append(union.From, slices.Concat(n.From[k], ids))
 	}
 	return union, merged
+}
+
+// pushRecursive runs one loop for the whole domain. Each row of the work table says which outer values it is for.
+func (d *domain) pushRecursive(n *node) (*node, []columnID) {
+	var restrict func(*node) *node
+	restrict = func(read *node) *node {
+		if read.Op != logical.OpWorkTable || read.Loop != n.Loop {
+			return read.MapInputs(restrict)
+		}
+		own, wider := d.columns.Copy(d.outer), read.Copy()
+		wider.Cols, wider.Source = slices.Concat(read.Cols, own), slices.Clone(read.Source)
+		for i := range own {
+			wider.Source = append(wider.Source, len(n.Cols)+i)
+		}
+		return logical.Filter(wider, d.allSame(own, d.outer)...)
+	}
+	union, ids := d.pushUnion(n.With(n.Input(), restrict(n.Inputs[1])))
+	union.Op, union.Loop, union.Distinct = n.Op, n.Loop, n.Distinct
+	return union, ids
 }

@@ -63,9 +63,9 @@ type binder struct {
 	// literals is kept only for Context.Moments.
 	literals map[*logical.Expr]*pg.A_Const
 	err      *sqlerr.Error
-	// top is the WITH clause of the statement itself, and inWith says that one of its queries is being bound.
-	top    *pg.WithClause
-	inWith bool
+	// top is the WITH clause of the statement itself, and ctes has the WITH queries that are being bound.
+	top  *pg.WithClause
+	ctes []*cte
 
 	// views are those being expanded, outermost first.
 	views []*catalog.Object

@@ -15,7 +15,11 @@ const maxCopiedColumns = 10_000
 
 // cte is a query of a WITH clause.
 type cte struct {
-	// rel has no node while the query is still to be bound.
+	def *pg.CommonTableExpr
+	// scope is that of its WITH clause.
+	scope  *scope
+	clause *pg.WithClause
+	// rel has no node until the query has been bound.
 	rel relation
 	// share is its number among the query's shares, unless it refers to an outer query.
 	share int
@@ -23,6 +27,12 @@ type cte struct {
 	// silent marks a data-modifying statement with no RETURNING.
 	silent bool
 	writes []*logical.Write
+
+	// While a recursive query is bound, work has the columns of its work table,
+	// and misplaced says why that cannot be read now.
+	loop      logical.ColumnID
+	work      []column
+	misplaced string
 }
 
 // with binds a WITH clause, and returns the scope that has its names.
@@ -31,37 +41,53 @@ func (b *binder) with(clause *pg.WithClause, outer *scope) *scope {
 		return outer
 	}
 	s := &scope{parent: outer, ctes: map[string]*cte{}}
+	var all []*cte
 	for _, node := range clause.Ctes {
-		if clause.Recursive {
-			s.ctes[node.GetCommonTableExpr().Ctename] = &cte{}
+		with := &cte{def: node.GetCommonTableExpr(), scope: s, clause: clause}
+		if s.ctes[with.def.Ctename] != nil {
+			b.fail(with.def.Location, sqlerr.DuplicateAlias, "WITH query name \"%s\" specified more than once", with.def.Ctename)
+		} else if !clause.Recursive {
+			b.bindCTE(with)
 		}
+		s.ctes[with.def.Ctename], all = with, append(all, with)
 	}
-	for _, node := range clause.Ctes {
-		def := node.GetCommonTableExpr()
-		if earlier := s.ctes[def.Ctename]; earlier != nil && earlier.rel.node != nil {
-			b.fail(def.Location, sqlerr.DuplicateAlias, "WITH query name \"%s\" specified more than once", def.Ctename)
-		}
-		modifies := writes(def.Ctequery)
-		if def.Ctequery.GetMergeStmt() != nil {
-			b.unsupported(def.Location, "MERGE in a WITH query")
-		} else if modifies && clause != b.top {
-			b.fail(def.Location, sqlerr.FeatureNotSupported, "WITH clause containing a data-modifying statement must be at the top level")
-		}
-		if def.SearchClause != nil || def.CycleClause != nil {
-			b.unsupported(def.Location, "a recursive query")
-		}
-		wasInWith, writesBefore := b.inWith, len(b.writes)
-		b.inWith = true
-		rel := b.materialize(b.statement(def.Ctequery, s))
-		b.inWith = wasInWith
-		rel.columns = b.renamed(rel.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
-		s.ctes[def.Ctename] = &cte{rel: rel, share: len(b.shares), silent: modifies && len(rel.columns) == 0, writes: b.writes[writesBefore:]}
-		if rel.node.Outer().Empty() {
-			materialized := def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways
-			b.shares = append(b.shares, logical.Share{Root: rel.node, Output: rel.ids(), Materialized: materialized, Modifies: modifies})
+	// In WITH RECURSIVE a query may read a later one, which is then bound first.
+	for _, with := range all {
+		if with.rel.node == nil {
+			b.bindCTE(with)
 		}
 	}
 	return s
+}
+
+func (b *binder) bindCTE(with *cte) {
+	def, modifies := with.def, writes(with.def.Ctequery)
+	recursive := with.clause.Recursive && isRecursive(def)
+	switch {
+	case def.Ctequery.GetMergeStmt() != nil:
+		b.unsupported(def.Location, "MERGE in a WITH query")
+	case modifies && with.clause != b.top:
+		b.fail(def.Location, sqlerr.FeatureNotSupported, "WITH clause containing a data-modifying statement must be at the top level")
+	case def.SearchClause != nil || def.CycleClause != nil:
+		b.unsupported(def.Location, "SEARCH or CYCLE")
+	}
+	writesBefore := len(b.writes)
+	b.ctes = append(b.ctes, with)
+	var rel relation
+	if recursive {
+		rel = b.recursive(with)
+	} else {
+		rel = b.statement(def.Ctequery, with.scope)
+	}
+	rel = b.materialize(rel)
+	b.ctes = b.ctes[:len(b.ctes)-1]
+	rel.columns = b.renamed(rel.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
+	with.rel, with.share, with.silent, with.writes = rel, len(b.shares), modifies && len(rel.columns) == 0, b.writes[writesBefore:]
+	if rel.node.Outer().Empty() {
+		// A recursive query may be endless, and so must be read as it is computed.
+		materialized := def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways && !recursive
+		b.shares = append(b.shares, logical.Share{Root: rel.node, Output: rel.ids(), Materialized: materialized, Modifies: modifies})
+	}
 }
 
 func (s *scope) findCTE(v *pg.RangeVar) *cte {
@@ -74,9 +100,10 @@ func (s *scope) findCTE(v *pg.RangeVar) *cte {
 }
 
 func (b *binder) readCTE(with *cte, at int32) relation {
-	if with.rel.node == nil {
-		b.unsupported(at, "a recursive query")
-		return failedRelation()
+	if slices.Contains(b.ctes, with) {
+		return b.readWorkTable(with, at)
+	} else if with.rel.node == nil {
+		b.bindCTE(with)
 	}
 	if with.silent {
 		b.fail(at, sqlerr.FeatureNotSupported, "a WITH query that has no RETURNING clause cannot be read")

@@ -62,7 +62,8 @@ func (b *binder) fromItem(item *pg.Node, outer *scope, earlier []source) (*logic
 	case *pg.Node_JoinExpr:
 		return b.join(n.JoinExpr, outer, earlier)
 	case *pg.Node_RangeTableSample:
-		b.unsupported(locate(item), "TABLESAMPLE")
+		node, from := b.sampled(n.RangeTableSample, lateralScope(outer, earlier, "TABLESAMPLE"))
+		return node, []source{from}
 	default:
 		b.unsupported(locate(item), NodeKind(item)+" in FROM")
 	}

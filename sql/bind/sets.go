@@ -124,8 +124,9 @@ func (g *grouping) groupingValue(call groupingCall, set groupingSet) *logical.Ex
 }
 
 // overSets turns an aggregation by all keys into one by each of several sets, in a single pass.
-// Every row is paired with every set, and its keys that are not in that set become NULL.
+// Every row, or if it can every group by all keys, is paired with every set, and its keys that are not in that set become NULL.
 func (g *grouping) overSets(node *logical.Node, sets []groupingSet, calls []groupingCall) *logical.Node {
+	node, finish := g.columns.InTwoSteps(node)
 	// The table of sets has a set's number, whether it has each key, and its values of GROUPING.
 	table := &logical.Node{Op: logical.OpValues, Cols: []logical.ColumnID{g.columns.Computed(types.Int8)}}
 	for range g.keys {
@@ -168,7 +169,7 @@ func (g *grouping) overSets(node *logical.Node, sets []groupingSet, calls []grou
 		g.columns.Label(g.keys[i].Col, g.columns.Info(key.Col).Table, g.columns.Info(key.Col).Name)
 		grouped.Keys, g.masked[key.Col] = append(grouped.Keys, g.keys[i].Col), g.columns.Ref(g.keys[i].Col)
 	}
-	var values []logical.Item
+	values := finish
 	for i, call := range calls {
 		grouped.Keys = append(grouped.Keys, fromTable(1+len(g.keys)+i))
 		values = append(values, logical.Item{Col: call.col, Expr: g.columns.Ref(last(grouped.Keys))})

@@ -71,7 +71,7 @@ func (b *binder) newWrite(t *stored) *logical.Write {
 // claim locks or removes the table's row in each row of input for which when, if given, is true.
 func (b *binder) claim(input *logical.Node, t *stored, kind logical.ClaimKind, when *logical.Expr) *logical.Node {
 	node := &logical.Node{Op: logical.OpClaim, Inputs: []*logical.Node{input}, Write: b.newWrite(t), Keys: t.address(), Test: when}
-	node.Write.Claim, node.Write.Counted = kind, kind == logical.Delete && !b.inWith
+	node.Write.Claim, node.Write.Counted = kind, kind == logical.Delete && len(b.ctes) == 0
 	if kind >= logical.Replace && t.table.Distribution.Policy == catalog.Replicated {
 		for _, other := range b.writes {
 			if other != node.Write && other.Claim >= logical.Replace && other.Table.Generation == t.table.Generation {
@@ -139,7 +139,7 @@ func (b *binder) overRow(text string, row newRow) *logical.Expr {
 func (b *binder) store(input *logical.Node, row newRow, when *logical.Expr, assigned []int, allReplace bool) *logical.Node {
 	w, table := b.newWrite(row.stored), row.table
 	node := &logical.Node{Op: logical.OpInsert, Inputs: []*logical.Node{input}, Write: w, Keys: slices.Clone(row.values), Test: when, Conds: b.checks(row)}
-	w.Counted, w.Assigned = !b.inWith, slices.Clone(assigned)
+	w.Counted, w.Assigned = len(b.ctes) == 0, slices.Clone(assigned)
 	for i, col := range table.Columns {
 		if col.Generated == catalog.Stored && len(assigned) > 0 && !slices.Contains(assigned, i) {
 			w.Assigned = append(w.Assigned, i)

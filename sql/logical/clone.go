@@ -52,7 +52,7 @@ func (r *renamer) expr(e *Expr) *Expr {
 
 func (r *renamer) node(n *Node) *Node {
 	c := n.MapInputs(r.node).MapExprs(r.expr)
-	c.Cols, c.Keys = r.ids(n.Cols), r.ids(n.Keys)
+	c.Cols, c.Keys, c.Loop = r.ids(n.Cols), r.ids(n.Keys), r.id(n.Loop)
 	c.From, c.Aggs, c.Order = slices.Clone(n.From), slices.Clone(n.Aggs), r.order(n.Order)
 	for i, item := range c.Items {
 		c.Items[i].Col = r.id(item.Col)

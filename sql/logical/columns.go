@@ -164,3 +164,12 @@ func (s Set) List() []ColumnID {
 	}
 	return ids
 }
+
+// Refs returns a reference to each of some columns.
+func (c *Columns) Refs(ids []ColumnID) []*Expr {
+	refs := make([]*Expr, len(ids))
+	for i, id := range ids {
+		refs[i] = c.Ref(id)
+	}
+	return refs
+}

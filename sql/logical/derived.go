@@ -41,6 +41,11 @@ func (n *Node) derive() *derived {
 		supplied.AddAll(input.OutputSet())
 		d.volatile = d.volatile || input.Volatile()
 	}
+	if n.Op == OpWorkTable {
+		d.outer.Add(n.Loop)
+	} else if n.Op == OpRecursive {
+		supplied.Add(n.Loop)
+	}
 	d.outer = d.outer.Minus(supplied)
 	n.derived = d
 	return d

@@ -42,6 +42,12 @@ const (
 	OpLimit
 	// OpUnion appends its inputs: Cols[i] is column From[k][i] of input k.
 	OpUnion
+	// OpRecursive is an OpUnion of two inputs. It runs the second again and again, on what the round before gave,
+	// until that is nothing. If it is Distinct, it drops each row that it has given before.
+	OpRecursive
+	// OpWorkTable reads the round before: Cols[i] is Cols[Source[i]] of the OpRecursive that has the same Loop.
+	// Loop is a column with no value, so that a tree with a work table counts as referring to an outer query.
+	OpWorkTable
 	// OpClaim locks or removes the stored row whose id is Keys[0] and whose segment is Keys[1], if its table
 	// is not replicated. It does so where Test is true or absent, and passes on all rows but repeats of a removal.
 	OpClaim
@@ -149,6 +155,9 @@ type Node struct {
 	Source []int
 	Rows   [][]*Expr
 	From   [][]ColumnID
+
+	Loop     ColumnID
+	Distinct bool
 
 	// Changes and SkipFor change which rows a scan gives. The latter leaves out those that others hold against such a claim.
 	Changes *Changes

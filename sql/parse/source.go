@@ -23,6 +23,16 @@ func (s Statement) ViewQuery() (string, error) {
 	for tokens[len(tokens)-len(rest.tokens)-1].Token == dot {
 		rest, _ = rest.from(1).find("as")
 	}
+	view := s.Node.GetViewStmt()
+	// The grammar gives CREATE RECURSIVE VIEW a WITH clause that is not in the text.
+	if view.Query.GetSelectStmt().GetWithClause().GetLocation() < 0 {
+		var columns []string
+		for _, alias := range view.Aliases {
+			columns = append(columns, alias.GetString_().GetSval())
+		}
+		name := QuoteIdentifier(view.View.Relname)
+		return "WITH RECURSIVE " + name + " (" + quoteAll(columns, ", ") + ") AS (" + rest.from(1).text() + ") SELECT * FROM " + name, nil
+	}
 	return rest.from(1).text(), nil
 }
 

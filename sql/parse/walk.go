@@ -47,6 +47,11 @@ func relationsOutside(tree proto.Message, withNames []string) (found []*pg_query
 		with = stmt.WithClause
 	}
 	for _, node := range with.GetCtes() {
+		if with.Recursive {
+			withNames = append(slices.Clip(withNames), node.GetCommonTableExpr().Ctename)
+		}
+	}
+	for _, node := range with.GetCtes() {
 		found = append(found, relationsOutside(node.GetCommonTableExpr().Ctequery, withNames)...)
 		withNames = append(slices.Clip(withNames), node.GetCommonTableExpr().Ctename)
 	}

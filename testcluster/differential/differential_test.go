@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"troupe/slices/rewrite"
 	"troupe/testcluster/cluster"
 	"troupe/testcluster/oracle"
 )
@@ -94,7 +95,9 @@ func compareSchema(t *testing.T, seed uint64) {
 func settingsFor(seed uint64, trial, cluster int) string {
 	random := rand.New(rand.NewPCG(seed, uint64(trial)<<8|uint64(cluster)))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	return fmt.Sprintf("SET statement_mem = '%s'; SET troupe.batch_rows = %s", pick("0", "0", "8kB", "128kB"), pick("0", "0", "7", "100"))
+	off := slices.DeleteFunc(slices.Clone(rewrite.RuleNames), func(string) bool { return random.IntN(6) > 0 })
+	return fmt.Sprintf("SET statement_mem = '%s'; SET troupe.batch_rows = %s; SET troupe.rules_off = '%s'",
+		pick("0", "0", "8kB", "128kB"), pick("0", "0", "7", "100"), strings.Join(off, ","))
 }
 
 // answer is a statement's rows or its error.
