@@ -1,15 +1,20 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"troupe/slices/plan"
 	"troupe/sql/vector"
 )
 
-// maxPartialGroups is where a partial stage hands over what it has and starts afresh,
-// since a larger table would be slow and the final stage merges repeats anyway.
-const maxPartialGroups = 1 << 17
+const (
+	// maxPartialGroups is where a partial stage hands over what it has and starts afresh,
+	// since a larger table would be slow and the final stage merges repeats anyway.
+	maxPartialGroups = 1 << 17
+	// trialGroups is where it gives up, if hardly any rows have met.
+	trialGroups = 1 << 14
+)
 
 // grouping is one round of an aggregation.
 type grouping struct {
@@ -17,6 +22,9 @@ type grouping struct {
 	node  *plan.Node
 	table *groupTable
 	calls []*aggregateCall
+	// rows counts those in the table of a partial stage, and bypassed says that it makes each row a group.
+	rows     int
+	bypassed bool
 }
 
 func (q *QE) aggregate(n *plan.Node, out emit) error {
@@ -26,19 +34,12 @@ func (q *QE) aggregate(n *plan.Node, out emit) error {
 		defer g.close()
 		g.start()
 		err := rows(func(b *vector.Batch) error {
-			if err := g.take(b); err != nil {
+			if mayFlush {
+				return g.takePartial(b, out)
+			} else if err := g.take(b); err != nil {
 				return err
 			}
-			if !mayFlush {
-				return table.hold(g.stateBytes())
-			} else if table.memory.Fit(table.SizeBytes()+g.stateBytes()) && table.Len() < maxPartialGroups {
-				return nil
-			}
-			err := g.emit(out)
-			table.memory.Release()
-			table.clear(float64(table.Len()))
-			g.start()
-			return err
+			return table.hold(g.stateBytes())
 		})
 		if err != nil {
 			return err
@@ -77,6 +78,34 @@ func (g *grouping) take(b *vector.Batch) error {
 	return err
 }
 
+func (g *grouping) takePartial(b *vector.Batch, out emit) (err error) {
+	if g.bypassed {
+		for _, call := range g.calls {
+			call.Grow(b.Rows)
+			err = cmp.Or(err, call.take(vector.AllRows(b.Rows), b))
+		}
+		if err != nil {
+			return err
+		}
+		defer g.start()
+		return g.emitGroups(g.table.keys.from(b), out)
+	}
+	if err := g.take(b); err != nil {
+		return err
+	}
+	groups := g.table.Len()
+	g.rows += b.Rows
+	g.bypassed = groups >= trialGroups && g.rows < groups+groups/16
+	if g.table.memory.Fit(g.table.SizeBytes()+g.stateBytes()) && groups < maxPartialGroups && !g.bypassed {
+		return nil
+	}
+	err, g.rows = g.emit(out), 0
+	g.table.memory.Release()
+	g.table.clear(float64(groups))
+	g.start()
+	return err
+}
+
 func (g *grouping) stateBytes() (size int64) {
 	for _, call := range g.calls {
 		size += call.SizeBytes()
@@ -85,17 +114,20 @@ func (g *grouping) stateBytes() (size int64) {
 }
 
 func (g *grouping) emit(out emit) error {
-	n := g.node
 	for _, call := range g.calls {
 		if err := call.addDeferred(func() error { return g.table.memory.Resize(g.table.SizeBytes() + g.stateBytes()) }); err != nil {
 			return err
 		}
 	}
-	result := g.newBatch(n.Output)
-	for from := 0; from < g.table.Len(); from += vector.BatchRows {
-		to := min(from+vector.BatchRows, g.table.Len())
+	return g.emitGroups(g.table.Rows, out)
+}
+
+func (g *grouping) emitGroups(keys *vector.Batch, out emit) error {
+	n, result := g.node, g.newBatch(g.node.Output)
+	for from := 0; from < keys.Rows; from += vector.BatchRows {
+		to := min(from+vector.BatchRows, keys.Rows)
 		result.Rows = to - from
-		rest := result.Cols[copy(result.Cols, g.table.Rows.View(from, to).Cols):]
+		rest := result.Cols[copy(result.Cols, keys.View(from, to).Cols):]
 		for i, call := range g.calls {
 			if n.Stage == plan.Partial {
 				call.State(rest[:len(n.Aggs[i].State)], from, to)

@@ -47,72 +47,130 @@ func (o ordering) compare(a *vector.Batch, i int, b *vector.Batch, j int) int {
 	return 0
 }
 
-// sortEntry is a row with a digest of its first key. Rows whose digests differ are in that order.
+// sortEntry is a row with a digest of one key. Rows whose digests differ are in that order.
 type sortEntry struct {
 	digest uint64
 	row    int32
 }
 
-func digest(v *vector.Vector, row int) uint64 {
-	const signBit = 1 << 63
+const (
+	digestBytes = 8
+	// maxDigestedBytes is how far into strings digests go, and fewRows how many rows are not worth any.
+	maxDigestedBytes = 64
+	fewRows          = 8
+)
+
+func ordersByBytes(v *vector.Vector) bool {
+	return v.Class == types.ClassText || v.Class == types.ClassPadded || v.Class == types.ClassBytes
+}
+
+// digest sums up a value in a word. That of a string skips so many bytes.
+func digest(v *vector.Vector, row, skipped int) uint64 {
 	switch {
 	case v.Class == types.ClassFloat:
-		f := v.Floats()[row] + 0 // The sum turns -0 into 0.
-		if math.IsNaN(f) {
-			return math.MaxUint64
-		} else if f < 0 {
-			return ^math.Float64bits(f)
-		}
-		return math.Float64bits(f) | signBit
+		return floatDigest(v.Floats()[row])
 	case !v.HasSpans():
-		return uint64(v.Words[row]) ^ signBit
-	case v.Class != types.ClassText && v.Class != types.ClassPadded && v.Class != types.ClassBytes:
+		return uint64(v.Words[row]) ^ 1<<63
+	case v.Class == types.ClassNumeric:
+		return floatDigest(v.Decimal(row).Float64())
+	case !ordersByBytes(v):
 		return 0
 	}
-	var prefix [8]byte
-	if text := v.Bytes(row); v.Class == types.ClassPadded {
-		copy(prefix[:], vector.TrimPadding(text))
-	} else {
-		copy(prefix[:], text)
+	var prefix [digestBytes]byte
+	text := v.Bytes(row)
+	if v.Class == types.ClassPadded {
+		text = vector.TrimPadding(text)
 	}
+	copy(prefix[:], text[min(skipped, len(text)):])
 	return binary.BigEndian.Uint64(prefix[:])
+}
+
+func floatDigest(f float64) uint64 {
+	if math.IsNaN(f) {
+		return math.MaxUint64
+	} else if f < 0 {
+		return ^math.Float64bits(f)
+	}
+	return math.Float64bits(f) | 1<<63 // This turns -0 into 0 too.
+}
+
+// sorting is one sort of a batch. It goes a key at a time, so that most comparisons are of two words.
+type sorting struct {
+	ordering
+	rows  *vector.Batch
+	check func() error
+	err   error
+	steps uint16
 }
 
 // sorted returns the rows of b in order. Ties keep theirs.
 func (q *QE) sorted(o ordering, b *vector.Batch) (vector.Selection, error) {
-	entries := make([]sortEntry, b.Rows)
-	first, key := b.Cols[o.positions[0]], o.keys[0]
+	entries, s := make([]sortEntry, b.Rows), sorting{ordering: o, rows: b, check: q.check}
 	for row := range entries {
+		entries[row].row = int32(row)
+	}
+	s.sort(entries, 0, 0)
+	rows := make(vector.Selection, len(entries))
+	for i, entry := range entries {
+		rows[i] = entry.row
+	}
+	return rows, s.err
+}
+
+// stopped reports whether the query has ended. All rows then count as equal, so the sort ends soon.
+func (s *sorting) stopped() bool {
+	if s.steps++; s.steps == 0 && s.err == nil {
+		s.err = s.check()
+	}
+	return s.err != nil
+}
+
+// sort orders entries that tie on the keys before one, and on so many bytes of that one. They come in the order of their rows.
+func (s *sorting) sort(entries []sortEntry, k, skipped int) {
+	if len(entries) < 2 || k == len(s.keys) || s.stopped() {
+		return
+	}
+	v, key := s.rows.Cols[s.positions[k]], s.keys[k]
+	switch {
+	case !slices.ContainsFunc(entries[1:], func(e sortEntry) bool { return !vector.Same(v, int(e.row), v, int(entries[0].row)) }):
+		s.sort(entries, k+1, 0)
+		return
+	case len(entries) <= fewRows || skipped > 0 && (skipped >= maxDigestedBytes || !ordersByBytes(v)):
+		rest := ordering{s.keys[k:], s.positions[k:]}
+		slices.SortFunc(entries, func(x, y sortEntry) int {
+			if s.stopped() {
+				return 0
+			}
+			return cmp.Or(rest.compare(s.rows, int(x.row), s.rows, int(y.row)), int(x.row-y.row))
+		})
+		return
+	}
+	for i, e := range entries {
 		var d uint64
 		switch {
-		case !first.IsNull(row):
-			if d = digest(first, row); key.Descending {
+		case !v.IsNull(int(e.row)):
+			if d = digest(v, int(e.row), skipped); key.Descending {
 				d = ^d
 			}
 		case !key.NullsFirst:
 			d = math.MaxUint64
 		}
-		entries[row] = sortEntry{d, int32(row)}
+		entries[i].digest = d
 	}
-	var err error
-	var comparisons uint16
 	slices.SortFunc(entries, func(x, y sortEntry) int {
-		if comparisons++; comparisons == 0 && err == nil {
-			err = q.check()
-		}
-		switch {
-		case err != nil:
-			return 0 // Once all rows are equal, the sort ends soon.
-		case x.digest != y.digest:
+		if s.stopped() {
+			return 0
+		} else if x.digest != y.digest {
 			return cmp.Compare(x.digest, y.digest)
 		}
-		return cmp.Or(o.compare(b, int(x.row), b, int(y.row)), int(x.row-y.row))
+		return int(x.row - y.row)
 	})
-	rows := make(vector.Selection, len(entries))
-	for i, entry := range entries {
-		rows[i] = entry.row
+	for from, to := 0, 0; from < len(entries); from = to {
+		for to < len(entries) && entries[to].digest == entries[from].digest {
+			to++
+		}
+		s.sort(entries[from:to], k, skipped+digestBytes)
 	}
-	return rows, err
 }
 
 // sortBytesPerRow is what sorted allocates.

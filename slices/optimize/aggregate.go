@@ -29,7 +29,8 @@ func (p *planner) aggregate(n *logical.Node, input *plan.Node) *plan.Node {
 		input = p.collect(input, n.Keys)
 	case len(distinct) > 0:
 		return p.distinctAggregate(n.Keys, aggs, distinct, input, groups)
-	case len(n.Keys) == 0 || groups < worthwhileReduction*input.EstimatedRows || input.EstimatedRows <= unknownRows:
+	// The groups of several keys are often overestimated, and a partial stage that is no use soon gives up.
+	case len(n.Keys) != 1 || groups < worthwhileReduction*input.EstimatedRows || input.EstimatedRows <= unknownRows:
 		return p.twoStages(n.Keys, aggs, input, groups)
 	default:
 		input = p.collect(input, n.Keys)

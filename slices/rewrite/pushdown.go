@@ -105,9 +105,25 @@ func (r *rewriter) pushIntoJoin(n *node, above []*expr) *node {
 			toLeft = append(toLeft, more...)
 		}
 	}
+	if n.Join == logical.InnerJoin || n.Join == logical.SemiJoin {
+		n = n.MapInputs(func(input *node) *node { return narrowOuterJoins(input, own) })
+	}
 	join := n.With(r.pushDown(n.Input(), toLeft), r.pushDown(n.Inputs[1], toRight))
 	join.Conds = withoutRepeats(own)
 	return filter(join, above)
+}
+
+// narrowOuterJoins narrows all joins through which rows come unchanged to some conditions.
+func narrowOuterJoins(n *node, above []*expr) *node {
+	if n.Op != logical.OpJoin || len(above) == 0 {
+		return n
+	}
+	if n = narrowOuterJoin(n, above); n.Join == logical.InnerJoin {
+		return n.MapInputs(func(input *node) *node { return narrowOuterJoins(input, above) })
+	} else if left := narrowOuterJoins(n.Input(), above); n.Join != logical.FullJoin && left != n.Input() {
+		return n.With(left, n.Inputs[1])
+	}
+	return n
 }
 
 // narrowOuterJoin stops a join from making rows of NULLs that the conditions above would drop.

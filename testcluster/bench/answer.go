@@ -27,11 +27,12 @@ type row []cell
 // order, and a LIMIT that cuts through a tie may keep any of its rows.
 type answer struct {
 	columns     []string
-	approximate []bool // Per column: it holds decimals or floats.
-	rows        []row  // In order, and not cut by LIMIT.
-	count       int    // The rows left by LIMIT.
-	sortKeys    []int  // With none, all rows tie.
-	strictOrder bool   // No rows tie.
+	approximate []bool       // Per column: it holds decimals or floats.
+	floating    map[int]bool // Has the columns that DuckDB computes in floating point.
+	rows        []row        // In order, and not cut by LIMIT.
+	count       int          // The rows left by LIMIT.
+	sortKeys    []int        // With none, all rows tie.
+	strictOrder bool         // No rows tie.
 }
 
 // check returns the first difference between got and a right result.
@@ -105,7 +106,7 @@ func (a *answer) exactPart(r row) string {
 // differingColumn returns the first column in which the rows differ, or -1.
 func (a *answer) differingColumn(got, want row) int {
 	for i := range want {
-		if got[i] != want[i] && (!a.approximate[i] || !sameNumber(got[i], want[i])) {
+		if got[i] != want[i] && (!a.approximate[i] || !sameNumber(got[i], want[i])) && (!a.floating[i] || !roundedUp(got[i], want[i])) {
 			return i
 		}
 	}
@@ -127,4 +128,14 @@ func sameNumber(got, want cell) bool {
 	}
 	difference := g.Abs(g.Sub(g, w))
 	return difference.Cmp(halfCent) < 0 && difference.Cmp(w.Abs(w.Mul(w, millionth))) <= 0
+}
+
+// roundedUp reports whether both are whole cents, and got is one further from zero. A quotient such as 23/40
+// is just under its half cent in floating point, so DuckDB rounds it down where PostgreSQL's numeric rounds up.
+func roundedUp(got, want cell) bool {
+	g, gotNumber := new(big.Rat).SetString(got.text)
+	w, wantNumber := new(big.Rat).SetString(want.text)
+	cent := big.NewRat(1, 100)
+	return gotNumber && wantNumber && strings.LastIndex(got.text, ".") == len(got.text)-3 && g.Sign()*w.Sign() >= 0 &&
+		g.Sub(g.Abs(g), w.Abs(w)).Cmp(cent) == 0
 }

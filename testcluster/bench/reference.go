@@ -48,7 +48,7 @@ func referenceAnswer(ctx context.Context, duck *sql.DB, text string) (*answer, e
 	if err != nil {
 		return nil, err
 	}
-	a := &answer{columns: columns, count: len(rows), approximate: make([]bool, len(columns))}
+	a := &answer{columns: columns, count: len(rows), approximate: make([]bool, len(columns)), floating: map[int]bool{}}
 	a.sortKeys, a.strictOrder = tail.sortKeys(columns)
 	if tail.withoutLimit != "" {
 		if _, rows, err = fetchDuck(ctx, duck, tail.withoutLimit); err != nil {
@@ -63,6 +63,9 @@ func referenceAnswer(ctx context.Context, duck *sql.DB, text string) (*answer, e
 				return nil, fmt.Errorf("column %s: %w", columns[i], err)
 			}
 			a.approximate[i] = a.approximate[i] || approximate
+			if _, isFloat := v.(float64); isFloat {
+				a.floating[i] = true
+			}
 		}
 		a.rows = append(a.rows, r)
 	}
