@@ -11,6 +11,8 @@ import (
 const (
 	// maxExhaustive is the most relations whose every order is considered.
 	maxExhaustive = 10
+	// maxSteps is how many joins that search may cost before it gives up. It admits a star of 10, but not a clique of 9.
+	maxSteps = 4000
 	// maxCandidates is how many ways to join a set are kept: the cheapest, and those that
 	// leave the rows where a later join may want them.
 	maxCandidates = 3
@@ -38,9 +40,9 @@ func (g *joinGraph) search() *candidate {
 	return g.searchGreedily(leaves).candidates[0]
 }
 
-// searchExhaustively tries all bushy trees without cross products. It returns nil if there is none.
+// searchExhaustively tries all bushy trees without cross products. It returns nil if there is none, or too many.
 func (g *joinGraph) searchExhaustively(leaves []*subplan) *subplan {
-	best := make([]*subplan, 1<<len(leaves))
+	best, steps := make([]*subplan, 1<<len(leaves)), 0
 	for _, leaf := range leaves {
 		best[leaf.set] = leaf
 	}
@@ -48,6 +50,9 @@ func (g *joinGraph) searchExhaustively(leaves []*subplan) *subplan {
 		for part := (set - 1) & set; part > set&^part; part = (part - 1) & set {
 			if a, b := best[part], best[set&^part]; a != nil && b != nil {
 				if step := g.step(a, b); step != nil && step.connected() {
+					if steps++; steps > maxSteps {
+						return nil
+					}
 					best[set] = g.consider(best[set], step)
 				}
 			}

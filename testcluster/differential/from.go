@@ -18,7 +18,11 @@ var sources []production[sourceWriter]
 func init() {
 	sources = []production[sourceWriter]{
 		{30, func(g *Generator, _ scope) source { return g.storedTable() }},
-		{10, (*Generator).derivedTable},
+		{10, subquery((*Generator).derivedTable)},
+		{3, subquery((*Generator).windowed)},
+		{2, subquery((*Generator).groupingSets)},
+		{2, subquery((*Generator).recursive)},
+		{1, subquery((*Generator).withTies)},
 		{2, (*Generator).values},
 		{2, (*Generator).series},
 	}
@@ -71,10 +75,17 @@ func (g *Generator) nested(s scope, sql string, of []kind) source {
 	return from
 }
 
-func (g *Generator) derivedTable(s scope) source {
-	if s.depth <= 0 {
-		return g.storedTable()
+// subquery uses a writer if there is room for another level of queries.
+func subquery(write sourceWriter) sourceWriter {
+	return func(g *Generator, s scope) source {
+		if s.depth <= 0 {
+			return g.storedTable()
+		}
+		return write(g, s)
 	}
+}
+
+func (g *Generator) derivedTable(s scope) source {
 	of := append([]kind{integer}, g.kinds(3)...)
 	return g.nested(s, "("+g.query(s.inner(), of)+")", of)
 }
