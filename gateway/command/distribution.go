@@ -6,6 +6,7 @@ import (
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 	"troupe/sql/vector"
 )
 
@@ -13,6 +14,7 @@ import (
 // for a table with some unique keys.
 func (s *Scope) distribution(table *catalog.Table, keys [][]int) (catalog.Distribution, error) {
 	d, clause := catalog.Distribution{Segments: s.cluster().Segments, HashVersion: vector.HashVersion}, s.Distribution
+	first := slices.IndexFunc(table.Columns, func(col catalog.Column) bool { return col.Type.IsOrdered() })
 	switch {
 	case clause == nil && len(keys) > 0:
 		d.Key = slices.Clone(keys[0])
@@ -23,12 +25,12 @@ func (s *Scope) distribution(table *catalog.Table, keys [][]int) (catalog.Distri
 			return d, sqlerr.New(sqlerr.InvalidTableDefinition, "UNIQUE or PRIMARY KEY definitions are incompatible with each other").
 				WithHint("All of a table's unique keys must share a column by which it can be distributed, unless it is DISTRIBUTED REPLICATED.")
 		}
-	case clause == nil && (len(table.Columns) == 0 || s.Settings.Enabled("gp_create_table_random_default_distribution")):
+	case clause == nil && (first < 0 || s.Settings.Enabled("gp_create_table_random_default_distribution")):
 		d.Policy = catalog.Random
 	case clause == nil:
-		d.Key = []int{0}
+		d.Key = []int{first}
 		s.Notify("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion,
-			"Table doesn't have 'DISTRIBUTED BY' clause -- Using column named '%s' as the data distribution key for this table.", table.Columns[0].Name).
+			"Table doesn't have 'DISTRIBUTED BY' clause -- Using column named '%s' as the data distribution key for this table.", table.Columns[first].Name).
 			WithHint("The key decides which segment holds each row. Choose one with many distinct values."))
 	case clause.Kind == parse.Randomly:
 		d.Policy = catalog.Random
@@ -41,7 +43,19 @@ func (s *Scope) distribution(table *catalog.Table, keys [][]int) (catalog.Distri
 			}
 		}
 	}
-	return d, nil
+	return d, checkKeyTypes(table, d.Key)
+}
+
+// checkKeyTypes refuses a key with a column that cannot be compared. PostgreSQL's error is about its operator class.
+func checkKeyTypes(table *catalog.Table, key []int) error {
+	for _, at := range key {
+		if t := table.Columns[at].Type; !t.IsOrdered() && t.Class() != types.ClassNested {
+			return sqlerr.New(sqlerr.UndefinedObject, "data type %s has no default operator class", t)
+		} else if err := t.CheckOrdered("an equality"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkUniqueKey makes sure that rows with equal keys meet on one segment, which is where they are told apart.

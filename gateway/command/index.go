@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -130,7 +131,7 @@ func (s *Scope) addIndex(ctx context.Context, key catalog.Key, index catalog.Ind
 	default:
 		index.Name = s.chooseName(table, labels, "idx")
 	}
-	if err := firstError(checkUniqueKey(t, index), s.claimNew(ctx, key.Sibling(index.Name))); err != nil {
+	if err := firstError(cmp.Or(checkKeyTypes(t, index.Columns), checkUniqueKey(t, index)), s.claimNew(ctx, key.Sibling(index.Name))); err != nil {
 		return err
 	} else if index.Constraint && t.HasConstraint(index.Name) {
 		return duplicateConstraint(t, index.Name)

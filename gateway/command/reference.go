@@ -119,13 +119,13 @@ func (r *reference) findColumns(c *pg.Constraint) (err error) {
 // sameFamily reports whether two types compare with each other as they are.
 func sameFamily(a, b types.Type) bool {
 	isTime := func(t types.Type) bool { return t.OID == types.DateOID || t.IsTimestamp() }
-	return a.OID == b.OID || isInteger(a) && isInteger(b) || isTime(a) && isTime(b) || a.Class() == b.Class() && a.Class() != types.ClassInt
+	return a.OID == b.OID || isInteger(a) && isInteger(b) || isTime(a) && isTime(b) || a.Class() == b.Class() && a.Class() != types.ClassInt && a.Class() < types.ClassBytes
 }
 
 func (r *reference) checkTypes() error {
 	for i, at := range r.Columns {
 		from, to := r.child.Table.Columns[at], r.parent.Table.Columns[r.ParentColumns[i]]
-		if !sameFamily(from.Type, to.Type) && function.FindCast(from.Type.OID, to.Type.OID, function.Implicit) == nil {
+		if !sameFamily(from.Type, to.Type) && function.FindConversion(from.Type, to.Type, function.Implicit) == nil {
 			return sqlerr.New(sqlerr.DatatypeMismatch, "foreign key constraint \"%s\" cannot be implemented", r.Name).
 				WithDetail("Key columns \"%s\" and \"%s\" are of incompatible types: %s and %s.", from.Name, to.Name, from.Type.Base(), to.Type.Base())
 		}

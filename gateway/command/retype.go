@@ -67,7 +67,7 @@ func holdsAll(to, from types.Type) bool {
 }
 
 func isAssignable(from, to types.Type) bool {
-	return from.OID == to.OID || from == types.Unknown || function.FindCast(from.OID, to.OID, function.Assignment) != nil
+	return from.OID == to.OID || from == types.Unknown || function.FindConversion(from, to, function.Assignment) != nil
 }
 
 // conversion returns the SQL for a column's new values.

@@ -115,13 +115,23 @@ func checkTableColumns(columns []catalog.Column) error {
 	for _, col := range columns {
 		if col.Name == bind.SegmentColumnName {
 			return sqlerr.New(sqlerr.DuplicateColumn, "column name \"%s\" conflicts with a system column name", col.Name)
-		} else if col.Type == types.Regclass {
-			return sqlerr.Unsupported("a column of type regclass")
-		} else if col.Type.OID == types.UnknownOID {
-			return sqlerr.New(sqlerr.InvalidTableDefinition, "column \"%s\" has pseudo-type unknown", col.Name)
+		} else if err := checkStorable(col.Name, col.Type); err != nil {
+			return err
 		}
 	}
 	return checkColumns(columns)
+}
+
+func checkStorable(column string, t types.Type) error {
+	switch {
+	case t.IsArray():
+		return checkStorable(column, t.Element())
+	case t.OID == types.RegclassOID:
+		return sqlerr.Unsupported("a column of type regclass")
+	case t.OID == types.UnknownOID || t.OID == types.RecordOID:
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "column \"%s\" has pseudo-type %s", column, t)
+	}
+	return nil
 }
 
 // addTable distributes a table, and puts it in the catalog.

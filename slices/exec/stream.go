@@ -1,13 +1,11 @@
 package exec
 
 import (
-	"slices"
 
 	"troupe/slices/plan"
 	"troupe/sql/eval"
 	"troupe/sql/function"
 	"troupe/sql/logical"
-	"troupe/sql/types"
 	"troupe/sql/vector"
 )
 
@@ -54,48 +52,6 @@ func (q *QE) project(n *plan.Node, out emit) error {
 		compute = inPieces(1, compute) // Such calls must finish one row before they start the next.
 	}
 	return q.run(n.Input(), compute)
-}
-
-func (q *QE) expand(n *plan.Node, out emit) error {
-	call := n.Items[0].Expr
-	generate, argExprs := call.Function().Rows, eval.CompileList(call.Args, n.Input().Output, &q.Env)
-	repeated, series := q.newBatch(n.Input().Output), vector.New(call.Type.Class())
-	result := &vector.Batch{Cols: append(slices.Clip(repeated.Cols), series)}
-	var sources vector.Selection
-	args := make([]types.Value, len(call.Args))
-	expandRows := func(b *vector.Batch, columns []*vector.Vector) (err error) {
-		flush := func() error {
-			repeated.Gather(b, sources)
-			result.Rows = len(sources)
-			err := q.emitAll(result, out)
-			series.Reset(0)
-			sources = sources[:0]
-			return err
-		}
-		for row := 0; row < b.Rows && err == nil; row++ {
-			for i, column := range columns {
-				args[i] = column.Value(row)
-			}
-			if slices.Contains(args, types.Null) {
-				continue
-			}
-			err = generate(&q.Env, args, vector.BatchRows, func(values *vector.Vector) error {
-				series.Append(values)
-				for range values.Len() {
-					sources = append(sources, int32(row))
-				}
-				if len(sources) < vector.BatchRows {
-					return nil
-				}
-				return flush()
-			})
-		}
-		if err != nil {
-			return err
-		}
-		return flush()
-	}
-	return q.run(n.Input(), func(b *vector.Batch) error { return argExprs.Each(b, expandRows) })
 }
 
 func (q *QE) appendInputs(n *plan.Node, out emit) error {

@@ -117,7 +117,7 @@ func (w *printer) expr(e *logical.Expr) string {
 	switch f := e.Function(); {
 	case f.Syntax == function.Cast:
 		return "(" + args[0] + ")::" + e.Type.String()
-	case f.Syntax == function.Named:
+	case f.Syntax == function.Named || f.Syntax == function.Construct:
 		return f.Name + "(" + strings.Join(args, ", ") + ")"
 	case len(args) == 1:
 		return "(" + f.Name + " " + args[0] + ")"

@@ -134,7 +134,7 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 	case logical.OpCheck:
 		return p.above(p.once(input, n.Conds...), &plan.Node{Op: plan.Check, Table: n.Table, Cols: n.Keys, Conds: n.Conds}, input.EstimatedRows, costPerValue)
 	case logical.OpExpand:
-		return p.expand(input, n.Items[0])
+		return p.expand(input, n.Items)
 	case logical.OpWindow:
 		return p.window(n, input)
 	case logical.OpSort:

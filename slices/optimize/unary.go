@@ -75,15 +75,32 @@ func (p *planner) projectedRow(input *plan.Node, exprs []*expr) []*expr {
 	return row
 }
 
-func (p *planner) expand(input *plan.Node, series logical.Item) *plan.Node {
-	each, args := float64(unknownRows), series.Expr.Args
-	variable := func(arg *expr) bool { return arg.Kind != logical.KindConst || arg.Value.Null }
-	if series.Expr.Type.Class() == types.ClassInt && len(args) == 2 && !slices.ContainsFunc(args, variable) {
-		each = float64(args[1].Value.Word) - float64(args[0].Value.Word) + 1
+func (p *planner) expand(input *plan.Node, calls []logical.Item) *plan.Node {
+	n, each := &plan.Node{Op: plan.Expand, Items: calls, Output: slices.Clone(input.Output)}, 0.0
+	for _, call := range calls {
+		each = max(each, seriesRows(call.Expr))
+		input, n.Output = p.once(input, call.Expr), append(n.Output, call.Col)
+		p.facts[call.Col] = guessFacts(call.Expr.Type, clampRows(each))
 	}
-	p.facts[series.Col] = guessFacts(series.Expr.Type, clampRows(each))
-	n := &plan.Node{Op: plan.Expand, Items: []logical.Item{series}, Output: append(slices.Clip(input.Output), series.Col)}
-	return p.above(p.once(input, series.Expr), n, input.EstimatedRows*each, clampRows(each)*costPerValue)
+	return p.above(input, n, input.EstimatedRows*each, clampRows(each)*costPerValue)
+}
+
+// seriesRows estimates the values of a set-returning call.
+func seriesRows(call *expr) float64 {
+	const elementsPerArray = 10
+	args := call.Args
+	constant := !slices.ContainsFunc(args, func(arg *expr) bool { return arg.Kind != logical.KindConst || arg.Value.Null })
+	switch name := call.Function().Name; {
+	case name == "generate_series" && constant && len(args) == 2 && call.Type.Class() == types.ClassInt:
+		return float64(args[1].Value.Word) - float64(args[0].Value.Word) + 1
+	case name == "generate_series":
+		return unknownRows
+	case name == "unnest" && constant:
+		return float64(args[0].Value.Array().Len())
+	case len(args) == 0:
+		return 0
+	}
+	return elementsPerArray
 }
 
 // sort orders each segment's rows and keeps the first count. Copies of rows might break ties

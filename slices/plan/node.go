@@ -33,7 +33,7 @@ const (
 	OneSegment
 	// Project gives Items.
 	Project
-	// Expand repeats each row for every value of the set-returning call in Items[0].
+	// Expand repeats each row for the values of the set-returning calls in Items, which run in step until all have ended.
 	Expand
 	// Join* hashes its second input on JoinKeys, and probes with the first. Pairs must also
 	// pass Conds. It publishes Filters.

@@ -43,8 +43,8 @@ func (r *rewriter) withSpellings(n *node, ids []columnID) (*node, []columnID) {
 		t := r.columns.Info(id).Type
 		switch class := t.Class(); {
 		case class == types.ClassInt, class == types.ClassText, class == types.ClassBytes:
-		case class == types.ClassFloat, class == types.ClassInterval, t.Mod == types.NoMod:
-			spelling := logical.Call(function.FindCast(t.OID, types.TextOID, function.Explicit), r.columns.Ref(id))
+		case class == types.ClassFloat, class == types.ClassInterval, class == types.ClassNested, t.Mod == types.NoMod:
+			spelling := logical.Call(function.FindConversion(t, types.Text, function.Explicit), r.columns.Ref(id)).WithType(types.Text)
 			if class == types.ClassPadded {
 				spelling = logical.Builtin("concat", r.columns.Ref(id))
 			}

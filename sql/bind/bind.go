@@ -67,6 +67,8 @@ type binder struct {
 	top  *pg.WithClause
 	ctes []*cte
 
+	// text is the statement, or the text from the catalog, that is being bound.
+	text *statementText
 	// views are those being expanded, outermost first.
 	views []*catalog.Object
 	// stored counts the enclosing texts from the catalog, whose positions mean nothing to the client.
@@ -82,6 +84,12 @@ type binder struct {
 	awaited []*logical.Write
 }
 
+type statementText struct {
+	root *pg.Node
+	// bareNames is filled in when first needed. It has the names that are used alone, or before a star that is not in a select list.
+	bareNames map[string]bool
+}
+
 // IsQuery reports whether a statement is one that Query binds.
 func IsQuery(stmt *pg.Node) bool { return stmt.GetSelectStmt() != nil || writes(stmt) }
 
@@ -92,6 +100,7 @@ func writes(stmt *pg.Node) bool {
 // Query binds a SELECT, VALUES, INSERT, UPDATE, DELETE or MERGE.
 func Query(ctx *Context, stmt *pg.Node) (*logical.Query, error) {
 	b := newBinder(ctx)
+	b.text.root = stmt
 	b.top = cmp.Or(stmt.GetSelectStmt().GetWithClause(), stmt.GetInsertStmt().GetWithClause(), stmt.GetUpdateStmt().GetWithClause(),
 		stmt.GetDeleteStmt().GetWithClause(), stmt.GetMergeStmt().GetWithClause())
 	q := b.result(b.statement(stmt, nil))
@@ -119,12 +128,14 @@ func (b *binder) statement(stmt *pg.Node, outer *scope) relation {
 func Load(ctx *Context, object *catalog.Object, positions []int) (*logical.Query, error) {
 	b, table := newBinder(ctx), object.Table
 	source := relation{node: &logical.Node{Op: logical.OpClient}}
+	var slots []slot
 	for _, at := range positions {
+		slots = append(slots, slot{Column: table.Columns[at], at: at})
 		id := b.columns.Add(logical.ColumnInfo{Name: table.Columns[at].Name, Type: table.Columns[at].Type})
 		source.node.Cols = append(source.node.Cols, id)
 		source.columns = append(source.columns, column{expr: b.columns.Ref(id)})
 	}
-	row := b.proposed(b.scan(table, object.Key), positions, source)
+	row := b.proposed(b.scan(table, object.Key), slots, source)
 	return b.finish(&logical.Query{Root: b.store(row.node, row, nil, nil, false)})
 }
 
@@ -155,7 +166,7 @@ func Arguments(ctx *Context, given []*pg.Node, params []types.Type) ([]types.Val
 }
 
 func newBinder(ctx *Context) *binder {
-	return &binder{ctx: ctx, columns: &logical.Columns{}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{},
+	return &binder{ctx: ctx, columns: &logical.Columns{}, text: &statementText{root: &pg.Node{}}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{},
 		subqueries: map[*logical.Node]*writtenSubquery{}}
 }
 

@@ -20,15 +20,12 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 		return b.fail(c.Location, sqlerr.WrongObjectType, "window function %s requires an OVER clause", name)
 	case c.AggWithinGroup:
 		return b.unsupported(c.Location, "WITHIN GROUP")
-	case c.FuncVariadic:
-		return b.unsupported(c.Location, "VARIADIC")
 	case !function.IsAggregate(name) && (c.AggStar || c.AggDistinct || c.AggFilter != nil || len(c.AggOrder) > 0):
 		return b.fail(c.Location, sqlerr.WrongObjectType, "aggregate syntax specified, but %s is not an aggregate function", name)
 	case name == "count" && len(c.Args) == 0 && !c.AggStar:
 		return b.fail(c.Location, sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
 	}
-	args := b.arguments(c, function.OptionalArguments(name), s)
-	f, err := function.ResolveFunction(name, logical.TypesOf(args))
+	f, args, err := b.resolveCall(c, name, s)
 	if err != nil {
 		if t, notType := types.Lookup(name, nil); notType == nil && len(args) == 1 {
 			return b.explicit(args[0], t, c.Location)
@@ -41,35 +38,49 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 		return logical.Null(e.Type)
 	case f.Aggregate != nil:
 		return b.aggregate(c, e, s)
+	case c == s.tableFunction:
+	case e.Type == types.Record:
+		return b.fail(c.Location, sqlerr.FeatureNotSupported, "function returning record called in context that cannot accept type record")
+	case name == "pg_typeof":
+		// Later rewrites keep a value's form, but not the name of its domain.
+		return logical.Const(types.TextValue(args[0].Type.Base().String()), e.Type)
 	case f.Rows != nil:
 		return b.series(e, s, c.Location)
 	}
 	return e
 }
 
-// arguments binds those of a call. If they are optional it puts named ones in their places, and 0 in the rest.
-func (b *binder) arguments(c *pg.FuncCall, optional []string, s *scope) []*logical.Expr {
-	if optional == nil || len(c.Args) > len(optional) {
-		return b.exprs(c.Args, s)
-	}
-	zero := logical.Const(types.IntValue(0), types.Int4)
-	args := slices.Repeat([]*logical.Expr{zero}, len(optional))
-	for at, node := range c.Args {
+// resolveCall chooses the function of a call, and returns its arguments in the order of its parameters, with nil for a default.
+func (b *binder) resolveCall(c *pg.FuncCall, name string, s *scope) (f *function.Func, args []*logical.Expr, err error) {
+	var names []string
+	for _, node := range c.Args {
 		if named := node.GetNamedArgExpr(); named != nil {
-			at, node = slices.Index(optional, named.Name), named.Arg
-		} else if at > 0 && c.Args[at-1].GetNamedArgExpr() != nil {
+			if slices.Contains(names, named.Name) {
+				b.fail(named.Location, sqlerr.SyntaxError, `argument name "%s" used more than once`, named.Name)
+			}
+			names, node = append(names, named.Name), named.Arg
+		} else if len(names) > 0 {
 			b.fail(locate(node), sqlerr.SyntaxError, "positional argument cannot follow named argument")
 		}
-		switch {
-		case at < 0:
-			b.fail(c.Location, sqlerr.UndefinedFunction, "function %s has no argument of that name", builtinName(c.Funcname))
-		case args[at] != zero:
-			b.fail(locate(node), sqlerr.SyntaxError, `argument name "%s" used more than once`, optional[at])
-		default:
-			args[at] = b.expr(node, s)
-		}
+		args = append(args, b.expr(node, s))
 	}
-	return args
+	switch {
+	case len(names) > 0:
+		f, places, err := function.ResolveNamed(name, logical.TypesOf(args), names)
+		if err != nil {
+			return nil, nil, err
+		}
+		ordered := make([]*logical.Expr, len(f.Args))
+		for i, at := range places {
+			ordered[at] = args[i]
+		}
+		return f, ordered, nil
+	case c.FuncVariadic:
+		f, err = function.ResolveVariadic(name, logical.TypesOf(args))
+	default:
+		f, err = function.ResolveFunction(name, logical.TypesOf(args))
+	}
+	return f, args, err
 }
 
 func (b *binder) function(name string, at int32, args ...*logical.Expr) *logical.Expr {
@@ -82,14 +93,17 @@ func (b *binder) function(name string, at int32, args ...*logical.Expr) *logical
 
 // apply calls f with its arguments converted to the types that it takes.
 func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logical.Expr {
-	converted := make([]*logical.Expr, len(args))
-	for i, arg := range args {
+	converted := make([]*logical.Expr, max(len(args), len(f.Args)))
+	copy(converted, args)
+	for i, arg := range converted {
 		switch want := f.Args[min(i, len(f.Args)-1)]; {
-		case want != function.Any:
-			converted[i] = b.implicit(arg, want, at)
-		case f.Syntax == function.Operator && arg.Type.OID == types.TimestamptzOID:
+		case arg == nil:
+			converted[i] = logical.Const(f.Defaults[i-len(f.Args)+len(f.Defaults)], want)
+		case f.Name == "||" && f.Result == types.Text && arg.Type.OutputNeedsSession():
 			// Its text depends on the session, which the cast declares and || does not.
 			converted[i] = b.explicit(arg, types.Text, at)
+		case want != function.Any:
+			converted[i] = b.implicit(arg, want, at)
 		case arg.Kind == logical.KindParam:
 			converted[i] = b.settle(arg)
 		default:
@@ -97,19 +111,6 @@ func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logica
 		}
 	}
 	return logical.Call(f, converted...)
-}
-
-// series registers a set-returning call with its query, and returns the column of its values.
-func (b *binder) series(call *logical.Expr, s *scope, at int32) *logical.Expr {
-	switch {
-	case !s.seriesAllowed:
-		return b.fail(at, sqlerr.FeatureNotSupported, "set-returning functions are not allowed here")
-	case s.series == nil:
-		s.series = &logical.Item{Col: b.columns.Computed(call.Type), Expr: call}
-	case !s.series.Expr.Equal(call):
-		return b.unsupported(at, "more than one set-returning function in a select list")
-	}
-	return b.columns.Ref(s.series.Col)
 }
 
 func (b *binder) valueFunction(f *pg.SQLValueFunction) *logical.Expr {

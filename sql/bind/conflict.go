@@ -43,7 +43,7 @@ func (b *binder) onConflict(clause *pg.OnConflictClause, proposed newRow, names 
 	s := &scope{parent: outer, sources: b.combine([]source{names}, []source{b.namesOf(proposed, source{name: "excluded"})}), owned: node.OutputSet()}
 	s.sources[1].hidden = nil
 	matched := b.matched(t)
-	assignments := b.assignments(t.table, clause.TargetList, s)
+	assignments := b.assignments(t, clause.TargetList, s)
 	if s.clause = "WHERE"; clause.WhereClause != nil {
 		node = logical.Filter(node, logical.Case(matched, b.condition(clause.WhereClause, s, "WHERE"), logical.True))
 	}

@@ -14,9 +14,6 @@ import (
 
 // Type resolves the name of a type.
 func Type(name *pg.TypeName) (types.Type, error) {
-	if len(name.ArrayBounds) > 0 {
-		return types.Unknown, sqlerr.Unsupported("an array type").At(name.Location)
-	}
 	if name.Setof || name.PctType {
 		return types.Unknown, sqlerr.Unsupported("SETOF or %%TYPE").At(name.Location)
 	}
@@ -31,24 +28,40 @@ func Type(name *pg.TypeName) (types.Type, error) {
 	if err != nil {
 		return types.Unknown, sqlerr.From(err).At(name.Location)
 	}
+	if len(name.ArrayBounds) > 0 {
+		t = types.ArrayOf(t)
+	}
 	return t, nil
+}
+
+func (b *binder) typeName(name *pg.TypeName) types.Type {
+	t, err := Type(name)
+	if err != nil {
+		b.report(nowhere, err)
+		return types.Text
+	}
+	return t
 }
 
 // convert returns e as another type, or nil if the context allows no such cast.
 // A target with no modifier accepts a value with any.
 func (b *binder) convert(e *logical.Expr, to types.Type, context function.Coercion, at int32) *logical.Expr {
 	switch {
-	case e.Type.OID == to.OID:
+	case e.Type.OID == to.OID && e.Type.Shape == to.Shape, to == types.Record && e.Type.IsRecord():
+	case e.Type.IsRecord() && to.IsRecord() && (e.Type.OID == types.RecordOID || to.OID == types.RecordOID || context == function.Explicit && isConstruct(e, function.MakeRecord)):
+		return b.convertRecord(e, to, context, at)
+	case e.Type.OID == types.RecordArrayOID && to.OID == types.RecordArrayOID:
+		return b.convertRecordArray(e, to, at)
 	case e.Type == types.Unknown && to == types.Regclass:
 		return b.convert(b.settle(e), to, context, at)
 	case e.Type == types.Unknown:
 		e = b.typeLiteral(e, to, at)
 	default:
-		cast := function.FindCast(e.Type.OID, to.OID, context)
+		cast := function.FindConversion(e.Type, to, context)
 		if cast == nil {
 			return nil
 		}
-		e = logical.Call(cast, e)
+		e = logical.Call(cast, e).WithType(to.Base())
 	}
 	if to.Mod == types.NoMod || to == e.Type {
 		return e
@@ -86,7 +99,7 @@ func (b *binder) typeLiteral(e *logical.Expr, to types.Type, at int32) *logical.
 		b.report(at, err)
 		return logical.Null(to)
 	}
-	if literal := b.literals[e]; literal != nil && (isRelative || to.OID == types.TimestamptzOID) {
+	if literal := b.literals[e]; literal != nil && (isRelative || to.OutputNeedsSession()) {
 		b.ctx.Moments[literal] = string(types.AppendText(nil, to, value, types.Zone{}))
 	}
 	return logical.Const(value, to)
@@ -102,7 +115,9 @@ func (b *binder) implicit(e *logical.Expr, to types.Type, at int32) *logical.Exp
 }
 
 func (b *binder) explicit(e *logical.Expr, to types.Type, at int32) *logical.Expr {
-	if converted := b.convert(e, to, function.Explicit, at); converted != nil {
+	if converted := b.convert(e, to, function.Explicit, at); converted != nil && (to == types.Record || to == types.ArrayOf(types.Record)) {
+		return converted
+	} else if converted != nil {
 		return relabel(converted, to)
 	}
 	return b.fail(at, sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Base(), to.Base())

@@ -8,18 +8,11 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
-
-// unsupportedExprs names the kinds of expression that users are likely to try.
-var unsupportedExprs = map[string]string{
-	"A_ArrayExpr":   "an array",
-	"A_Indirection": "a subscript or field selection",
-	"RowExpr":       "a row as a value",
-	"NamedArgExpr":  "a named argument",
-}
 
 func (b *binder) expr(node *pg.Node, s *scope) *logical.Expr {
 	if b.stopped() {
@@ -50,7 +43,14 @@ func (b *binder) expr(node *pg.Node, s *scope) *logical.Expr {
 		return b.nullTest(n.NullTest, s)
 	case *pg.Node_BooleanTest:
 		return b.booleanTest(n.BooleanTest, s)
+	case *pg.Node_AArrayExpr:
+		return b.array(n.AArrayExpr, types.Unknown, s)
+	case *pg.Node_RowExpr:
+		return b.record(n.RowExpr, s)
+	case *pg.Node_AIndirection:
+		return b.follow(b.expr(n.AIndirection.Arg, s), n.AIndirection.Indirection, s, locate(node))
 	case *pg.Node_CoalesceExpr:
+		defer s.withoutSeries()()
 		args, common := b.unified("COALESCE", n.CoalesceExpr.Args, s)
 		return logical.Coalesce(args...).WithType(common)
 	case *pg.Node_MinMaxExpr:
@@ -64,11 +64,7 @@ func (b *binder) expr(node *pg.Node, s *scope) *logical.Expr {
 	case *pg.Node_SetToDefault:
 		return b.fail(n.SetToDefault.Location, sqlerr.SyntaxError, "DEFAULT is not allowed in this context")
 	}
-	kind := NodeKind(node)
-	if name, ok := unsupportedExprs[kind]; ok {
-		kind = name
-	}
-	return b.unsupported(locate(node), kind)
+	return b.unsupported(locate(node), NodeKind(node))
 }
 
 func (b *binder) exprs(nodes []*pg.Node, s *scope) []*logical.Expr {
@@ -140,9 +136,9 @@ func (b *binder) param(ref *pg.ParamRef) *logical.Expr {
 }
 
 func (b *binder) cast(c *pg.TypeCast, s *scope) *logical.Expr {
-	to, err := Type(c.TypeName)
-	if err != nil {
-		return b.report(nowhere, err)
+	to := b.typeName(c.TypeName)
+	if a := c.Arg.GetAArrayExpr(); a != nil && to.IsArray() {
+		return b.explicit(b.array(a, to.Underlying(), s), to, c.Location)
 	}
 	return b.explicit(b.expr(c.Arg, s), to, c.Location)
 }
@@ -150,7 +146,11 @@ func (b *binder) cast(c *pg.TypeCast, s *scope) *logical.Expr {
 func (b *binder) collate(c *pg.CollateClause, s *scope) *logical.Expr {
 	e := b.expr(c.Arg, s)
 	name := builtinName(c.Collname)
-	switch class := e.Type.Class(); {
+	class := e.Type.Class()
+	if e.Type.IsArray() {
+		class = e.Type.Element().Class()
+	}
+	switch {
 	case class != types.ClassText && class != types.ClassPadded:
 		return b.fail(c.Location, sqlerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Base())
 	case !slices.Contains([]string{"C", "POSIX", "default", "ucs_basic", "C.UTF-8", "C.utf8"}, name):
@@ -175,8 +175,12 @@ func (b *binder) connective(e *pg.BoolExpr, s *scope) *logical.Expr {
 
 func (b *binder) nullTest(test *pg.NullTest, s *scope) *logical.Expr {
 	var terms []*logical.Expr
-	for _, field := range b.row(test.Arg, s) {
-		terms = append(terms, notIf(test.Nulltesttype == pg.NullTestType_IS_NOT_NULL, logical.Predicate(logical.KindIsNull, field)))
+	negated, fields := test.Nulltesttype == pg.NullTestType_IS_NOT_NULL, b.row(test.Arg, s)
+	if len(test.Arg.GetRowExpr().GetArgs()) == 0 && fields[0].Type.IsRecord() {
+		return construct(function.AllFieldsNull, types.Bool, fields[0], logical.Const(types.BoolValue(!negated), types.Bool))
+	}
+	for _, field := range fields {
+		terms = append(terms, notIf(negated, logical.Predicate(logical.KindIsNull, field)))
 	}
 	return logical.And(terms...)
 }
@@ -208,8 +212,7 @@ func (b *binder) caseExpr(c *pg.CaseExpr, s *scope) *logical.Expr {
 }
 
 func (b *binder) caseArms(c *pg.CaseExpr, s *scope, test func(when *pg.Node) *logical.Expr) *logical.Expr {
-	defer func(allowed bool) { s.seriesAllowed = allowed }(s.seriesAllowed)
-	s.seriesAllowed = false
+	defer s.withoutSeries()()
 	// ELSE comes first, since it has the most say in the result's type.
 	nodes, results := []*pg.Node{c.Defresult}, []*logical.Expr{logical.Null(types.Unknown)}
 	var conds []*logical.Expr

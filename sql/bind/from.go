@@ -119,7 +119,7 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 	if b.err != nil {
 		return logical.OneRow(), source{}
 	}
-	from := source{schema: found.Key.Schema, name: found.Key.Name}
+	from := source{schema: found.Key.Schema, name: found.Key.Name, object: found.Object}
 	var node *logical.Node
 	var ids []logical.ColumnID
 	switch {
@@ -131,7 +131,7 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 	default:
 		t := b.scan(found.Table, found.Key)
 		t.scan.Changes, from = found.Changes, b.sourceOf(t)
-		from.columns = from.columns[:min(width, len(from.columns))]
+		from.columns, from.object = from.columns[:min(width, len(from.columns))], found.Object
 		return t.scan, from
 	}
 	for i, col := range found.Columns()[:min(width, len(ids))] {
@@ -195,35 +195,10 @@ func (b *binder) inStored(text string, bind func(stmt *pg.Node)) {
 	if stmts, err := parse.Parse(text); err != nil {
 		b.fail(nowhere, sqlerr.From(err).Code, "%v", err)
 	} else {
+		outer := b.text
+		b.text = &statementText{root: stmts[0].Node}
 		bind(stmts[0].Node)
+		b.text = outer
 	}
 	b.stored--
-}
-
-func (b *binder) fromFunction(f *pg.RangeFunction, s *scope) (*logical.Node, source) {
-	call := f.Functions[0].GetList().Items[0]
-	switch {
-	case f.Ordinality:
-		b.unsupported(locate(call), "WITH ORDINALITY")
-	case len(f.Functions) > 1:
-		b.unsupported(locate(call), "ROWS FROM with several functions")
-	case len(f.Coldeflist) > 0:
-		b.unsupported(locate(call), "a column definition list")
-	}
-	s.seriesAllowed = true
-	value := b.expr(call, s)
-	node := logical.OneRow()
-	if s.series != nil {
-		node = expand(node, *s.series)
-	}
-	name, _ := b.columnName(call)
-	if f.Alias != nil {
-		name = f.Alias.Aliasname
-	}
-	rel := b.materialize(relation{node, []column{{name: name, expr: value}}})
-	return rel.node, source{name: name, columns: rel.columns}
-}
-
-func expand(input *logical.Node, series logical.Item) *logical.Node {
-	return &logical.Node{Op: logical.OpExpand, Inputs: []*logical.Node{input}, Items: []logical.Item{series}}
 }

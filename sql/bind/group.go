@@ -7,6 +7,7 @@ import (
 
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // aggregateCall is an aggregate whose arguments are still expressions.
@@ -35,6 +36,9 @@ func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *l
 	if syntax.AggFilter != nil {
 		agg.filter = b.condition(syntax.AggFilter, s, "FILTER")
 	}
+	for i := 0; agg.distinct && i < len(call.Args); i++ {
+		b.key(call.Args[i], agg.at)
+	}
 	b.aggregateOrder(&agg, syntax.AggOrder, s)
 	reads := logical.ColumnsOf(agg.exprs())
 	owner := s
@@ -52,7 +56,7 @@ func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *l
 		return b.fail(agg.at, sqlerr.GroupingError, "aggregate functions are not allowed in %s", owner.clause)
 	case reads.Intersects(owner.windowColumns()):
 		return b.fail(agg.at, sqlerr.GroupingError, "aggregate function calls cannot contain window function calls")
-	case owner.series != nil && reads.Has(owner.series.Col):
+	case reads.Intersects(columnsOf(owner.series)):
 		return b.fail(agg.at, sqlerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
 	}
 	if at := slices.IndexFunc(owner.aggregates, agg.same); at >= 0 && !call.Volatile() {
@@ -66,7 +70,7 @@ func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *l
 func (b *binder) aggregateOrder(agg *aggregateCall, items []*pg.Node, s *scope) {
 	for i, item := range items {
 		by := item.GetSortBy()
-		e := b.settle(b.expr(by.Node, s))
+		e := b.key(b.expr(by.Node, s), locate(by.Node))
 		isArgument := func(arg *logical.Expr) bool { return arg.Contains(e.Equal) }
 		if agg.distinct && !slices.ContainsFunc(agg.call.Args, isArgument) {
 			b.fail(locate(by.Node), sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
@@ -75,8 +79,8 @@ func (b *binder) aggregateOrder(agg *aggregateCall, items []*pg.Node, s *scope) 
 	}
 	if !agg.call.Function().Aggregate.OrderMatters {
 		agg.orderBy, agg.order = nil, nil
-	} else if agg.distinct && len(items) == 0 && len(agg.call.Args) > 1 {
-		// PostgreSQL finds distinct values by sorting, and string_agg's users count on the order.
+	} else if agg.distinct && len(items) == 0 && agg.call.Type.Class() != types.ClassFloat {
+		// PostgreSQL finds distinct values by sorting, and the users of string_agg and array_agg count on the order.
 		agg.orderBy, agg.order = agg.call.Args[:1], []ordering{{}}
 	}
 }
@@ -106,8 +110,6 @@ func (b *binder) groupKeys(item *pg.Node, sel *selection) (keys groupingSet) {
 		b.fail(key.at, sqlerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
 	case reads.Intersects(s.windowColumns()):
 		b.fail(key.at, sqlerr.WindowingError, "window functions are not allowed in GROUP BY")
-	case s.series != nil && reads.Has(s.series.Col):
-		b.unsupported(key.at, "grouping by a set-returning function")
 	}
 	return groupingSet{key.expr}
 }
@@ -115,6 +117,7 @@ func (b *binder) groupKeys(item *pg.Node, sel *selection) (keys groupingSet) {
 // group puts the aggregation above input, and rewrites what follows it to read its output.
 func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.Expr, sel *selection) *logical.Node {
 	s := sel.scope
+	input = b.expandKeys(input, slices.Concat(sets...), s)
 	// Filters are computed first, since arguments depend on them.
 	p, filters := b.newProjection(input), make([]logical.ColumnID, len(s.aggregates))
 	for i, agg := range s.aggregates {
@@ -137,7 +140,7 @@ func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.
 	}
 	for i, agg := range s.aggregates {
 		node.Aggs = append(node.Aggs, logical.Agg{
-			Col: agg.col, Func: agg.call.Func, Distinct: agg.distinct, Filter: filters[i],
+			Col: agg.col, Func: agg.call.Func, Distinct: agg.distinct, Filter: filters[i], ArgTypes: logical.TypesOf(agg.call.Args),
 			Args: p.addWhere(agg.call.Args, filters[i]), Order: sortKeysOf(agg.order, p.addWhere(agg.orderBy, filters[i])),
 		})
 	}
@@ -160,8 +163,8 @@ func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.
 	for i, entry := range sel.entries {
 		sel.entries[i].expr = g.regroup(entry.expr, entry.at)
 	}
-	if s.series != nil {
-		s.series.Expr = g.regroup(s.series.Expr, nowhere)
+	for i, call := range s.series {
+		s.series[i].Expr = g.regroup(call.Expr, nowhere)
 	}
 	if having != nil {
 		return logical.Filter(node, g.regroup(having, nowhere))

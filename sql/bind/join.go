@@ -16,6 +16,12 @@ func (b *binder) join(j *pg.JoinExpr, outer *scope, earlier []source) (*logical.
 		seen[i].barred = j.Jointype == pg.JoinType_JOIN_RIGHT || j.Jointype == pg.JoinType_JOIN_FULL
 	}
 	right, rightSources := b.fromItem(j.Rarg, outer, seen)
+	if j.Jointype == pg.JoinType_JOIN_LEFT || j.Jointype == pg.JoinType_JOIN_FULL {
+		right = b.markPresence(right, rightSources)
+	}
+	if j.Jointype == pg.JoinType_JOIN_RIGHT || j.Jointype == pg.JoinType_JOIN_FULL {
+		left = b.markPresence(left, leftSources)
+	}
 	sources := b.combine(leftSources, rightSources)
 
 	var conds []*logical.Expr

@@ -68,21 +68,20 @@ func (b *binder) merge(stmt *pg.MergeStmt, outer *scope) relation {
 // mergeValues returns the values that a WHEN clause gives columns, by position.
 func (b *binder) mergeValues(when *pg.MergeWhenClause, t *stored, s *scope) map[int]*logical.Expr {
 	if when.CommandType != pg.CmdType_CMD_INSERT {
-		return b.assignments(t.table, when.TargetList, s)
+		return b.assignments(t, when.TargetList, s)
 	}
-	positions, given := b.targetColumns(t.table, when.TargetList), make([]column, len(when.Values))
-	if b.checkCount(given, positions, when.TargetList); b.stopped() {
+	slots, given := b.slots(t.table, when.TargetList, &scope{clause: "INSERT"}), make([]column, len(when.Values))
+	if b.checkCount(given, slots, when.TargetList); b.stopped() {
 		return nil
 	}
 	s.clause = "VALUES"
 	for i, node := range when.Values {
-		col := t.table.Columns[positions[i]]
-		if given[i].expr = b.insertedValue(node, col, when.Override, s); given[i].expr == nil {
-			given[i].expr = b.defaultOf(col)
+		if given[i].expr = b.insertedValue(node, slots[i], when.Override, s); given[i].expr == nil {
+			given[i].expr = b.defaultOf(slots[i].Column)
 		}
 	}
 	values := map[int]*logical.Expr{}
-	for at, value := range b.withDefaults(t.table, positions[:len(given)], given) {
+	for at, value := range b.withDefaults(t.table, slots, given) {
 		values[at] = value
 	}
 	return values

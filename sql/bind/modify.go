@@ -35,7 +35,7 @@ func (b *binder) update(stmt *pg.UpdateStmt, outer *scope) relation {
 	if b.stopped() {
 		return failedRelation()
 	}
-	assignments := b.assignments(t.table, stmt.TargetList, s)
+	assignments := b.assignments(t, stmt.TargetList, s)
 	if b.stopped() {
 		return failedRelation()
 	}

@@ -18,11 +18,11 @@ func (b *binder) operation(e *pg.A_Expr, s *scope) *logical.Expr {
 		if e.Lexpr == nil {
 			return b.operator(name, e.Location, b.expr(e.Rexpr, s))
 		}
-		if e.Lexpr.GetRowExpr() != nil && e.Rexpr.GetRowExpr() != nil {
-			return b.compareRows(name, e.Location, b.row(e.Lexpr, s), b.row(e.Rexpr, s))
-		}
 		if link := e.Rexpr.GetSubLink(); e.Lexpr.GetRowExpr() != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
 			return b.compareToSubquery(name, b.row(e.Lexpr, s), link, s)
+		}
+		if e.Lexpr.GetRowExpr() != nil && e.Rexpr.GetRowExpr() != nil {
+			return b.compare(name, e.Location, e.Lexpr, e.Rexpr, s)
 		}
 		return b.operator(name, e.Location, b.expr(e.Lexpr, s), b.expr(e.Rexpr, s))
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
@@ -60,14 +60,24 @@ func (b *binder) test(name string, at int32, left, right *logical.Expr) *logical
 // row returns the fields of a row constructor, or any other expression as one field.
 func (b *binder) row(node *pg.Node, s *scope) []*logical.Expr {
 	if row := node.GetRowExpr(); len(row.GetArgs()) > 0 {
-		return b.exprs(row.Args, s)
+		return b.expanded(row.Args, s)
 	}
 	return []*logical.Expr{b.expr(node, s)}
+}
+
+// compare applies an operator to two row constructors field by field, and to anything else as a whole.
+func (b *binder) compare(name string, at int32, left, right *pg.Node, s *scope) *logical.Expr {
+	if left.GetRowExpr() == nil || right.GetRowExpr() == nil {
+		return b.test(name, at, b.expr(left, s), b.expr(right, s))
+	}
+	return b.compareRows(name, at, b.expanded(left.GetRowExpr().Args, s), b.expanded(right.GetRowExpr().Args, s))
 }
 
 func (b *binder) compareRows(name string, at int32, left, right []*logical.Expr) *logical.Expr {
 	if len(left) != len(right) {
 		return b.fail(at, sqlerr.SyntaxError, "unequal number of entries in row expressions")
+	} else if len(left) == 0 {
+		return b.fail(at, sqlerr.FeatureNotSupported, "cannot compare rows of zero length")
 	}
 	if name == "=" || name == "<>" || len(left) == 1 {
 		terms := make([]*logical.Expr, len(left))
@@ -91,7 +101,7 @@ func (b *binder) compareRows(name string, at int32, left, right []*logical.Expr)
 }
 
 func (b *binder) notDistinct(e *pg.A_Expr, s *scope) *logical.Expr {
-	equal := b.compareRows("=", e.Location, b.row(e.Lexpr, s), b.row(e.Rexpr, s))
+	equal := b.compare("=", e.Location, e.Lexpr, e.Rexpr, s)
 	var terms []*logical.Expr
 	for _, term := range equal.Terms(logical.KindAnd) {
 		terms = append(terms, logical.Predicate(logical.KindSame, term.Args...))
@@ -112,6 +122,15 @@ func (b *binder) nullIf(e *pg.A_Expr, s *scope) *logical.Expr {
 func (b *binder) between(e *pg.A_Expr, s *scope) *logical.Expr {
 	symmetric := e.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN_SYM || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM
 	negated := e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM
+	if bounds := e.Rexpr.GetList().Items; e.Lexpr.GetRowExpr() != nil {
+		within := func(low, high *pg.Node) *logical.Expr {
+			return logical.And(b.compare(">=", e.Location, e.Lexpr, low, s), b.compare("<=", e.Location, e.Lexpr, high, s))
+		}
+		if symmetric {
+			return notIf(negated, logical.Or(within(bounds[0], bounds[1]), within(bounds[1], bounds[0])))
+		}
+		return notIf(negated, within(bounds[0], bounds[1]))
+	}
 	return notIf(negated, b.once(b.expr(e.Lexpr, s), func(value *logical.Expr) *logical.Expr {
 		within := func(low, high *logical.Expr) *logical.Expr {
 			return logical.And(b.test(">=", e.Location, value, low), b.test("<=", e.Location, value, high))
@@ -131,7 +150,7 @@ func (b *binder) inList(e *pg.A_Expr, s *scope) *logical.Expr {
 	if e.Lexpr.GetRowExpr() != nil {
 		terms := make([]*logical.Expr, len(items))
 		for i, item := range items {
-			terms[i] = b.compareRows("=", e.Location, b.row(e.Lexpr, s), b.row(item, s))
+			terms[i] = b.compare("=", e.Location, e.Lexpr, item, s)
 		}
 		return notIf(negated, logical.Or(terms...))
 	}
@@ -149,12 +168,12 @@ func (b *binder) typeList(value *logical.Expr, items []*logical.Expr) []*logical
 		}
 	}
 	common, err := function.CommonType("IN", candidates)
-	if err != nil || len(candidates) <= 2 {
+	if err != nil || len(candidates) <= 2 || common.Class() == types.ClassNested {
 		return items
 	}
 	for i, item := range items {
 		if item.Columns().Empty() {
-			items[i] = b.implicit(item, common.Base(), nowhere)
+			items[i] = b.implicit(item, common.Underlying().Base(), nowhere)
 		}
 	}
 	return items
@@ -166,20 +185,4 @@ func (b *binder) testEach(name string, at int32, value *logical.Expr, items []*l
 		terms[i] = b.test(name, at, value, item)
 	}
 	return terms
-}
-
-// quantified binds ANY or ALL over an ARRAY[...] that is written in place, and so is just a list.
-func (b *binder) quantified(e *pg.A_Expr, s *scope) *logical.Expr {
-	elements := e.Rexpr.GetAArrayExpr().GetElements()
-	if len(elements) == 0 {
-		return b.unsupported(locate(e.Rexpr), "an array")
-	}
-	return b.once(b.expr(e.Lexpr, s), func(value *logical.Expr) *logical.Expr {
-		items, _ := b.unified("ARRAY", elements, s)
-		terms := b.testEach(builtinName(e.Name), e.Location, value, items)
-		if e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL {
-			return logical.And(terms...)
-		}
-		return logical.Or(terms...)
-	})
 }

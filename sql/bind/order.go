@@ -26,6 +26,14 @@ func (b *binder) orderBy(items []*pg.Node, sel *selection) []ordering {
 	return order
 }
 
+// key settles the type of a value by which rows are sorted or told apart.
+func (b *binder) key(e *logical.Expr, at int32) *logical.Expr {
+	if err := e.Type.CheckOrdered("an equality"); err != nil {
+		b.report(at, err)
+	}
+	return b.settle(e)
+}
+
 func (b *binder) direction(by *pg.SortBy) logical.SortKey {
 	using := builtinName(by.UseOp)
 	if using != "" && using != "<" && using != ">" {
@@ -71,7 +79,7 @@ func (b *binder) distinctKeys(clause []*pg.Node, order []ordering, sel *selectio
 			}
 		}
 		for i := range sel.visible {
-			sel.entries[i].expr = b.settle(sel.entries[i].expr)
+			sel.entries[i].expr = b.key(sel.entries[i].expr, sel.entries[i].at)
 			keys = append(keys, i)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"troupe/sql/catalog"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -87,6 +88,11 @@ type source struct {
 	barred bool
 	// stored is set for a table.
 	stored *stored
+	// object is set for a relation of the catalog, and rowType for a lone function. They give the type of a whole row.
+	object  *catalog.Object
+	rowType types.Type
+	// present, if set, is NULL where an outer join found no row of the entry.
+	present *logical.Expr
 }
 
 // scope is one level of names. A query has one, and makes short-lived ones for ON and LATERAL.
@@ -103,16 +109,20 @@ type scope struct {
 	groupings    []groupingCall
 	windows      []*windowCall
 	namedWindows []*pg.Node
-	// series is the set-returning call of the select list, and seriesAllowed whether one may appear.
-	series        *logical.Item
+	// series has the set-returning calls of the select list, and seriesAllowed whether one may appear.
+	series        []logical.Item
 	seriesAllowed bool
+	// tableFunction is the call that is an item of FROM.
+	tableFunction *pg.FuncCall
 }
 
 func (b *binder) columnRef(ref *pg.ColumnRef, s *scope) *logical.Expr {
 	names := Strings(ref.Fields)
 	name, qualifier := last(names), names[:len(names)-1]
-	if name == "" {
-		return b.unsupported(ref.Location, "a whole row as a value")
+	if name == "" && len(qualifier) == 0 {
+		return b.fail(ref.Location, sqlerr.SyntaxError, "improper use of \"*\"")
+	} else if name == "" {
+		return b.wholeRow(b.findSource(qualifier, s, ref.Location), ref.Location)
 	}
 	var found *logical.Expr
 	if len(qualifier) > 0 {
@@ -127,7 +137,7 @@ func (b *binder) columnRef(ref *pg.ColumnRef, s *scope) *logical.Expr {
 	}
 	if found == nil {
 		if len(s.sourcesNamed("", name)) > 0 {
-			return b.unsupported(ref.Location, "a whole row as a value")
+			return b.wholeRow(b.findSource(names, s, ref.Location), ref.Location)
 		}
 		return b.fail(ref.Location, sqlerr.UndefinedColumn, "column \"%s\" does not exist", name)
 	}

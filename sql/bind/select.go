@@ -63,12 +63,14 @@ func (b *binder) plainSelect(stmt *pg.SelectStmt, outer *scope) relation {
 			b.fail(locate(stmt.HavingClause), sqlerr.WindowingError, "window functions are not allowed in HAVING")
 		}
 	}
+	s.seriesAllowed = true
 	order := b.orderBy(stmt.SortClause, sel)
 	sets := b.groupingSets(stmt.GroupClause, sel)
 	if stmt.GroupDistinct {
 		sets = distinctSets(sets)
 	}
 	distinct := b.distinctKeys(stmt.DistinctClause, order, sel)
+	s.seriesAllowed = false
 	if b.stopped() {
 		return failedRelation()
 	}
@@ -79,10 +81,7 @@ func (b *binder) plainSelect(stmt *pg.SelectStmt, outer *scope) relation {
 		return failedRelation()
 	}
 	node = b.computeWindows(node, s.windows)
-	if s.series != nil {
-		node = expand(node, *s.series)
-	}
-	rel := b.present(stmt, node, sel, order, distinct)
+	rel := b.present(stmt, expand(node, s.series...), sel, order, distinct)
 	if len(stmt.LockingClause) > 0 {
 		rel.node = b.lockRows(stmt, rel.node, s, having != nil)
 	}
@@ -93,8 +92,8 @@ func (b *binder) selectList(targets []*pg.Node, s *scope) *selection {
 	sel := &selection{scope: s}
 	for _, node := range targets {
 		target := node.GetResTarget()
-		if ref := target.Val.GetColumnRef(); ref != nil && last(ref.Fields).GetAStar() != nil {
-			sel.entries = append(sel.entries, b.star(ref, s)...)
+		if columns, isStar := b.starred(target.Val, s); isStar {
+			sel.entries = append(sel.entries, columns...)
 		} else {
 			value := b.expr(target.Val, s)
 			sel.entries = append(sel.entries, column{name: b.targetName(target), expr: value, at: target.Location})
@@ -156,7 +155,7 @@ func (b *binder) entry(node *pg.Node, sel *selection, clause string) int {
 			at, sel.entries = len(sel.entries), append(sel.entries, column{expr: e, at: locate(node)})
 		}
 	}
-	sel.entries[at].expr = b.settle(sel.entries[at].expr)
+	sel.entries[at].expr = b.key(sel.entries[at].expr, locate(node))
 	return at
 }
 

@@ -32,6 +32,9 @@ func (b *binder) setOperation(stmt *pg.SelectStmt, outer *scope) relation {
 	for i, l := range left.columns {
 		r := right.columns[i]
 		both, common := b.unify(name, []*logical.Expr{l.expr, r.expr}, func(side int) int32 { return []int32{l.at, r.at}[side] })
+		if stmt.Op != pg.SetOperation_SETOP_UNION || !stmt.All {
+			b.key(both[0], l.at)
+		}
 		left.columns[i].expr, right.columns[i].expr = both[0], both[1]
 		ids = append(ids, b.columns.Add(logical.ColumnInfo{Name: l.name, Type: common}))
 		columns = append(columns, column{name: l.name, expr: b.columns.Ref(ids[i]), at: l.at})

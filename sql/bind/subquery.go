@@ -22,10 +22,10 @@ type writtenSubquery struct {
 }
 
 func (b *binder) subLink(link *pg.SubLink, s *scope) *logical.Expr {
-	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
-		return b.unsupported(link.Location, "an array")
-	}
 	rel := b.materialize(b.subselect(link.Subselect, s))
+	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK && len(rel.columns) == 1 {
+		rel = b.arrayOfRows(rel)
+	}
 	// A node of its own tells this subquery from every other.
 	rel.node = rel.node.Copy()
 	b.subqueries[rel.node] = &writtenSubquery{link: link, scope: s}
@@ -33,7 +33,7 @@ func (b *binder) subLink(link *pg.SubLink, s *scope) *logical.Expr {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		b.subLinkNames[link] = "exists"
 		return &logical.Expr{Kind: logical.KindExists, Type: types.Bool, Subquery: rel.node}
-	case pg.SubLinkType_EXPR_SUBLINK:
+	case pg.SubLinkType_EXPR_SUBLINK, pg.SubLinkType_ARRAY_SUBLINK:
 		if len(rel.columns) != 1 {
 			return b.fail(link.Location, sqlerr.SyntaxError, "subquery must return only one column")
 		}

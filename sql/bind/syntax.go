@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -44,6 +46,8 @@ func locate(node *pg.Node) int32 {
 		return earliest(locate(n.TypeCast.Arg), earliest(n.TypeCast.Location, n.TypeCast.TypeName.Location))
 	case *pg.Node_BoolExpr:
 		return earliest(locate(n.BoolExpr.Args[0]), n.BoolExpr.Location)
+	case *pg.Node_AIndirection:
+		return locate(n.AIndirection.Arg)
 	case *pg.Node_NullTest:
 		return locate(n.NullTest.Arg)
 	case *pg.Node_BooleanTest:
@@ -73,11 +77,23 @@ const unnamedColumn = "?column?"
 func (b *binder) columnName(node *pg.Node) (name string, strong bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
-		return last(Strings(n.ColumnRef.Fields)), true
+		names := Strings(n.ColumnRef.Fields)
+		return cmp.Or(last(names), names[max(len(names)-2, 0)]), true
 	case *pg.Node_FuncCall:
 		return last(Strings(n.FuncCall.Funcname)), true
 	case *pg.Node_CollateClause:
 		return b.columnName(n.CollateClause.Arg)
+	case *pg.Node_AIndirection:
+		for _, step := range slices.Backward(n.AIndirection.Indirection) {
+			if step.GetString_() != nil {
+				return step.GetString_().Sval, true
+			}
+		}
+		return b.columnName(n.AIndirection.Arg)
+	case *pg.Node_AArrayExpr:
+		return "array", true
+	case *pg.Node_RowExpr:
+		return "row", true
 	case *pg.Node_GroupingFunc:
 		return "grouping", true
 	case *pg.Node_CoalesceExpr:

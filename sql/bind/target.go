@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -59,7 +60,9 @@ func (b *binder) target(v *pg.RangeVar) (*stored, source) {
 		return nil, source{}
 	}
 	t := b.scan(object.Table, object.Key)
-	return t, b.aliased(t.scan, b.sourceOf(t), v.Alias)
+	from := b.sourceOf(t)
+	from.object = object
+	return t, b.aliased(t.scan, from, v.Alias)
 }
 
 func (b *binder) newWrite(t *stored) *logical.Write {
@@ -112,7 +115,7 @@ func (b *binder) newRow(t *stored, input *logical.Node, exprs []*logical.Expr) n
 
 // namesOf returns the row's columns under the names that a source gives the table's.
 func (b *binder) namesOf(row newRow, like source) source {
-	from := source{schema: like.schema, name: like.name}
+	from := source{schema: like.schema, name: like.name, object: like.object}
 	for i, id := range row.values {
 		if id != 0 {
 			from.columns = append(from.columns, column{name: row.table.Columns[i].Name, expr: b.columns.Ref(id)})
@@ -183,21 +186,28 @@ func (b *binder) returning(node *logical.Node, list []*pg.Node, s *scope) relati
 }
 
 // assignments binds a SET list, and returns the new value of each column that it names, by position.
-func (b *binder) assignments(table *catalog.Table, list []*pg.Node, s *scope) map[int]*logical.Expr {
-	values := map[int]*logical.Expr{}
+func (b *binder) assignments(t *stored, list []*pg.Node, s *scope) map[int]*logical.Expr {
+	table, values, inParts := t.table, map[int]*logical.Expr{}, map[int]bool{}
 	// subquery is that of the SET (a, b) = (SELECT ...) whose columns are being bound.
 	var subquery relation
 	s.clause = "UPDATE"
 	for _, node := range list {
 		target := node.GetResTarget()
 		at := b.targetColumn(table, target)
-		if _, repeated := values[at]; repeated {
+		if _, repeated := values[at]; repeated && (len(target.Indirection) == 0 || !inParts[at]) {
 			b.fail(nowhere, sqlerr.SyntaxError, "multiple assignments to same column \"%s\"", target.Name)
 		}
 		if b.stopped() {
 			break
 		}
 		col, value := table.Columns[at], target.Val
+		set := func(e *logical.Expr, place int32) {
+			if inParts[at] = len(target.Indirection) > 0; inParts[at] {
+				values[at] = b.assignPart(cmp.Or(values[at], b.columns.Ref(t.scan.Cols[at])), col, target, e, s)
+			} else {
+				values[at] = b.assign(e, col, "expression", place)
+			}
+		}
 		if multi := value.GetMultiAssignRef(); multi != nil && multi.Source.GetSubLink() != nil {
 			link := multi.Source.GetSubLink()
 			if multi.Colno == 1 {
@@ -206,7 +216,7 @@ func (b *binder) assignments(table *catalog.Table, list []*pg.Node, s *scope) ma
 			if len(subquery.columns) != int(multi.Ncolumns) {
 				b.fail(link.Location, sqlerr.SyntaxError, "number of columns does not match number of values")
 			} else if b.checkUpdatable(col) {
-				values[at] = b.assign(logical.Scalar(subquery.node, subquery.columns[multi.Colno-1].expr), col, "expression", link.Location)
+				set(logical.Scalar(subquery.node, subquery.columns[multi.Colno-1].expr), link.Location)
 			}
 			continue
 		} else if multi != nil {
@@ -220,10 +230,12 @@ func (b *binder) assignments(table *catalog.Table, list []*pg.Node, s *scope) ma
 			}
 			value = fields[multi.Colno-1]
 		}
-		if value.GetSetToDefault() != nil {
+		if value.GetSetToDefault() != nil && len(target.Indirection) > 0 {
+			b.unsupported(target.Location, "setting part of a column to DEFAULT")
+		} else if value.GetSetToDefault() != nil {
 			values[at] = b.defaultOf(col)
 		} else if b.checkUpdatable(col) {
-			values[at] = b.assign(b.expr(value, s), col, "expression", locate(value))
+			set(b.expr(value, s), locate(value))
 		}
 	}
 	return values
@@ -240,8 +252,6 @@ func (b *binder) targetColumn(table *catalog.Table, target *pg.ResTarget) int {
 	at := table.ColumnIndex(target.Name)
 	if at < 0 {
 		b.fail(target.Location, sqlerr.UndefinedColumn, "column \"%s\" of relation \"%s\" does not exist", target.Name, table.Name)
-	} else if len(target.Indirection) > 0 {
-		b.unsupported(target.Location, "assigning to part of a column")
 	}
 	return at
 }

@@ -51,8 +51,7 @@ func (b *binder) windowCall(c *pg.FuncCall, name string, s *scope) *logical.Expr
 	case c.AggDistinct || len(c.AggOrder) > 0:
 		return b.unsupported(c.Location, "DISTINCT or ORDER BY in the arguments of a window function")
 	}
-	defer func(allowed bool) { s.seriesAllowed = allowed }(s.seriesAllowed)
-	s.seriesAllowed = false
+	defer s.withoutSeries()()
 	w := &windowCall{at: c.Location}
 	result := b.windowFunction(w, c, name, s)
 	if c.AggFilter != nil {
@@ -60,10 +59,10 @@ func (b *binder) windowCall(c *pg.FuncCall, name string, s *scope) *logical.Expr
 	}
 	def := b.windowDefinition(c.Over, s.namedWindows, true)
 	for _, node := range def.PartitionClause {
-		w.partition = append(w.partition, b.settle(b.expr(node, s)))
+		w.partition = append(w.partition, b.key(b.expr(node, s), locate(node)))
 	}
 	for i, item := range def.OrderClause {
-		w.orderBy, w.order = append(w.orderBy, b.settle(b.expr(item.GetSortBy().Node, s))), append(w.order, ordering{i, b.direction(item.GetSortBy())})
+		w.orderBy, w.order = append(w.orderBy, b.key(b.expr(item.GetSortBy().Node, s), c.Location)), append(w.order, ordering{i, b.direction(item.GetSortBy())})
 	}
 	b.frame(w, def, s)
 	if logical.ColumnsOf(slices.Concat(w.lists()...)).Intersects(s.windowColumns()) {
@@ -190,7 +189,8 @@ func (b *binder) computeWindows(input *logical.Node, calls []*windowCall) *logic
 			at, nodes = len(nodes), append(nodes, &logical.Node{Op: logical.OpWindow, Keys: keys, Order: order})
 		}
 		nodes[at].Aggs = append(nodes[at].Aggs, logical.Agg{
-			Col: w.col, Func: w.aggregate, Window: &w.window, Filter: filters[i], Args: p.addWhere(w.args, filters[i]), Bounds: p.addWhere(w.bounds, 0),
+			Col: w.col, Func: w.aggregate, Window: &w.window, Filter: filters[i], ArgTypes: logical.TypesOf(w.args),
+			Args: p.addWhere(w.args, filters[i]), Bounds: p.addWhere(w.bounds, 0),
 		})
 	}
 	// Those with no partitions gather the rows, so they go last.

@@ -21,6 +21,10 @@ func init() {
 		declareExtreme("min", t, towardsLeast)
 		declareExtreme("max", t, towardsGreatest)
 	}
+	for _, t := range []types.Type{AnyArray, AnyEnum} {
+		declareExtreme("min", t, towardsLeast)
+		declareExtreme("max", t, towardsGreatest)
+	}
 	declareExtreme("bool_and", types.Bool, towardsLeast)
 	declareExtreme("every", types.Bool, towardsLeast)
 	declareExtreme("bool_or", types.Bool, towardsGreatest)

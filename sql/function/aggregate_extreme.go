@@ -30,10 +30,17 @@ type extremeKeeper interface {
 type extremeAccumulator struct{ extremeKeeper }
 
 func declareExtreme(name string, t types.Type, side extremeSide) {
-	declareAggregate(name, t, Aggregate{
-		State: []types.Type{t},
-		New:   func() Accumulator { return extremeAccumulator{newExtremeKeeper(t.Class(), side)} },
-	}, t)
+	of := func(args []types.Type) Aggregate {
+		return Aggregate{
+			State: args, OfNoRows: types.Null,
+			New: func() Accumulator { return extremeAccumulator{newExtremeKeeper(args[0].Class(), side)} },
+		}
+	}
+	a := Aggregate{For: of}
+	if !isPolymorphic(t) {
+		a = of([]types.Type{t})
+	}
+	register(Func{Name: name, Args: []types.Type{t}, Result: t, Compares: true, Aggregate: &a})
 }
 
 func newExtremeKeeper(class types.Class, side extremeSide) extremeKeeper {
@@ -145,6 +152,8 @@ func (e *spanExtremes) replaces(value, held []byte) bool {
 	switch side := int(e.side); e.class {
 	case types.ClassNumeric:
 		return types.DecodeDecimal(value).Cmp(types.DecodeDecimal(held))*side >= 0
+	case types.ClassNested:
+		return e.class.Ordering().Compare(value, held)*side >= 0
 	case types.ClassInterval:
 		return types.DecodeDuration(value).Cmp(types.DecodeDuration(held))*side >= 0
 	case types.ClassPadded:

@@ -111,7 +111,8 @@ func TestGenerateSeries(t *testing.T) {
 		}
 		var got []byte
 		values, _ := constantArgs(call)
-		err = call.Function().Rows(nil, values, 2, func(v *vector.Vector) error {
+		series := function.Series{Args: values, Out: vector.New(call.Type.Class()), BatchRows: 2}
+		err = series.Run(call.Function(), func(v *vector.Vector) error {
 			for row := range v.Len() {
 				got = append(types.AppendText(got, call.Type, v.Value(row), types.Zone{}), ' ')
 			}

@@ -29,7 +29,18 @@ var (
 	modifierCasts = map[modifierUse]*Func{}
 )
 
-// FindCast returns the cast between two different types, or nil if the context allows none.
+// FindConversion is FindCast for any two types. The cast takes its result from Call.Result.
+func FindConversion(from, to types.Type, context Coercion) *Func {
+	if cast := FindCast(from.OID, to.OID, context); cast != nil {
+		return cast
+	}
+	if from.Class() != types.ClassNested && to.Class() != types.ClassNested && from.Shape == "" && to.Shape == "" {
+		return nil
+	}
+	return findGenericCast(from.Underlying(), to.Underlying(), context)
+}
+
+// FindCast returns the cast between two different scalar built-in types, or nil if the context allows none.
 func FindCast(from, to types.OID, context Coercion) *Func {
 	if found := casts[conversion{from, to}]; found.context <= context {
 		return found.cast
@@ -40,5 +51,8 @@ func FindCast(from, to types.OID, context Coercion) *Func {
 // ModifierCast returns the cast that fits a value to the modifier of Call.Result, or nil for a type
 // that has no modifiers. An explicit one cuts a string that is too long, where the other refuses it.
 func ModifierCast(oid types.OID, explicit bool) *Func {
+	if types.Of(oid).IsArray() {
+		return genericCasts[genericCast{byElement, explicit, false}]
+	}
 	return modifierCasts[modifierUse{oid, explicit}]
 }

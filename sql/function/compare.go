@@ -25,20 +25,21 @@ func init() {
 			families = append(families, []types.Type{t})
 		}
 	}
+	families = append(families, []types.Type{AnyArray}, []types.Type{AnyEnum}, []types.Type{types.Record})
 	for _, family := range families {
 		for _, left := range family {
 			for _, right := range family {
 				for c := Less; c <= GreaterOrEqual; c++ {
 					register(Func{Name: c.String(), Syntax: Operator, Args: []types.Type{left, right}, Result: types.Bool,
-						Strict: true, NeverFails: true, Comparison: c})
+						Strict: true, NeverFails: true, Comparison: c, Compares: true})
 				}
 			}
 		}
 	}
-	for _, t := range slices.Concat(stringTypes, nonStringTypes) {
+	for _, t := range slices.Concat(stringTypes, nonStringTypes, []types.Type{AnyArray, AnyEnum, types.Record}) {
 		for name, better := range map[string]Comparison{"greatest": Greater, "least": Less} {
 			if t.IsOrdered() {
-				register(Func{Name: name, Args: []types.Type{t}, Variadic: true, Result: t, NeverFails: true, Kernel: chooseBest(better)})
+				register(Func{Name: name, Args: []types.Type{t}, Variadic: true, Result: t, NeverFails: true, Compares: true, Kernel: chooseBest(better)})
 			}
 		}
 	}

@@ -21,7 +21,7 @@ func init() {
 	define("make_date", types.Date, perRow(asDate, makeDate), int4, int4, int4)
 	define("make_timestamp", types.Timestamp, perRow(asTimestamp, makeTimestamp), int4, int4, int4, int4, int4, types.Float8)
 	define("make_interval", types.Interval, perRow(asInterval, makeInterval), int4, int4, int4, int4, int4, int4, types.Float8).
-		Optional = []string{"years", "months", "weeks", "days", "hours", "mins", "secs"}
+		named("years", "months", "weeks", "days", "hours", "mins", "secs").withDefaults(make([]types.Value, 7)...)
 }
 
 func datetimeOverflow(format string, args ...any) error {

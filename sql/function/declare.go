@@ -38,6 +38,18 @@ func (f *Func) withVolatility(v Volatility) *Func {
 	return f
 }
 
+// named lets arguments be given by name.
+func (f *Func) named(names ...string) *Func {
+	f.Names = names
+	return f
+}
+
+// withDefaults lets the last arguments be left out.
+func (f *Func) withDefaults(values ...types.Value) *Func {
+	f.Defaults = values
+	return f
+}
+
 // alias declares f again under other names.
 func (f *Func) alias(names ...string) {
 	for _, name := range names {

@@ -130,12 +130,14 @@ const (
 	Named Syntax = iota
 	Operator
 	Cast
+	// Construct is syntax of its own, such as ROW(...) or a subscript. No name resolves to it.
+	Construct
 )
 
 // ID names one overload, the same in every process: "+(integer,integer)".
 type ID string
 
-// Func is one overload of a builtin.
+// Func is one overload of a builtin. Resolving a call of a polymorphic one gives a copy that has the call's types.
 type Func struct {
 	ID     ID
 	Name   string
@@ -144,8 +146,13 @@ type Func struct {
 	Result types.Type
 	// Variadic functions take their last argument one or more times.
 	Variadic bool
-	// Optional names the arguments of a function that may be given them by name, and takes 0 for those left out.
-	Optional []string
+	// Names has a name for each parameter if arguments may be given by name, and Defaults the values of the last ones.
+	Names    []string
+	Defaults []types.Value
+	// Column names the result in FROM, if it is not a record and is not named after the function.
+	Column string
+	// Compares marks a polymorphic function that needs the equality of its arguments' types.
+	Compares bool
 	// Strict functions give NULL if any argument is NULL.
 	Strict     bool
 	Volatility Volatility
@@ -163,10 +170,6 @@ type Func struct {
 	Rows       Generator
 }
 
-// Generator runs a set-returning function for one row of arguments, none of them NULL.
-// It passes emit borrowed vectors of 1 to batchRows rows, and stops at emit's first error.
-type Generator func(env *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error
-
 // Aggregate describes an aggregate function. All can run in two stages.
 type Aggregate struct {
 	// State lists the columns that a partial stage hands to the final one.
@@ -176,6 +179,8 @@ type Aggregate struct {
 	// OrderMatters marks a result that may depend on the order of the input, as a float sum does.
 	OrderMatters bool
 	New          func() Accumulator
+	// For, if set, gives the aggregate for some types of arguments, and only OrderMatters is set beside it.
+	For func(args []types.Type) Aggregate
 }
 
 // Accumulator holds one aggregate's state for every group of a hash table.

@@ -7,9 +7,6 @@ import (
 	"troupe/sql/types"
 )
 
-// Any is the type of a parameter that takes an argument of any type, even Unknown, without a cast.
-var Any = types.Type{OID: 2276, Mod: types.NoMod}
-
 // spelling is what the overloads of a builtin share.
 type spelling struct {
 	syntax Syntax
@@ -37,7 +34,7 @@ func register(f Func) *Func {
 func typeList(list []types.Type, separator string) string {
 	names := make([]string, len(list))
 	for i, t := range list {
-		if names[i] = "any"; t != Any {
+		if names[i] = pseudoTypeNames[t.OID]; names[i] == "" {
 			names[i] = t.Base().String()
 		}
 	}
@@ -45,22 +42,14 @@ func typeList(list []types.Type, separator string) string {
 }
 
 // ByID returns an overload, or nil if there is none.
-func ByID(id ID) *Func { return byID[id] }
+func ByID(id ID) *Func {
+	if plain, ok := strings.CutPrefix(string(id), spreadPrefix); ok {
+		return spreading(byID[ID(plain)])
+	}
+	return byID[id]
+}
 
 // IsAggregate reports whether a function of this name is an aggregate.
 func IsAggregate(name string) bool {
 	return slices.ContainsFunc(overloads[spelling{Named, name}], func(f *Func) bool { return f.Aggregate != nil })
-}
-
-// IsSetReturning reports whether a function of this name returns a set of rows.
-func IsSetReturning(name string) bool {
-	return slices.ContainsFunc(overloads[spelling{Named, name}], func(f *Func) bool { return f.Rows != nil })
-}
-
-// OptionalArguments returns the Optional of a function that has no other overload.
-func OptionalArguments(name string) []string {
-	if found := overloads[spelling{Named, name}]; len(found) == 1 {
-		return found[0].Optional
-	}
-	return nil
 }

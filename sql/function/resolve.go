@@ -9,13 +9,9 @@ import (
 
 // This file follows the chapter "Type Conversion" of PostgreSQL's manual.
 
-func categoryOf(oid types.OID) types.Category { return types.Of(oid).Category() }
-
-func isPreferred(oid types.OID) bool { return types.Of(oid).IsPreferred() }
-
 // convertsImplicitly reports whether an argument of one type may be passed to a parameter of another.
-func convertsImplicitly(from, to types.OID) bool {
-	return from == to || from == types.UnknownOID || to == Any.OID || FindCast(from, to, Implicit) != nil
+func convertsImplicitly(from, to types.Type) bool {
+	return from.OID == to.OID || from.OID == types.UnknownOID || admits(to, from) || FindConversion(from, to, Implicit) != nil
 }
 
 const addCastsHint = "You might need to add explicit type casts."
@@ -26,12 +22,12 @@ func ResolveOperator(name string, args []types.Type) (*Func, error) {
 	if known, ok := onlyKnownType(args); ok {
 		// A literal is first taken to be of the other operand's type.
 		if f := exactMatch(candidates, slices.Repeat([]types.Type{known}, len(args))); f != nil {
-			return f, nil
+			return f.instance(args)
 		}
 	}
 	best := bestMatches(candidates, args)
 	if len(best) == 1 {
-		return best[0], nil
+		return best[0].instance(args)
 	}
 	written := name + " " + args[len(args)-1].Base().String()
 	hint := "No operator matches the given name and argument type. You might need to add an explicit type cast."
@@ -47,9 +43,17 @@ func ResolveOperator(name string, args []types.Type) (*Func, error) {
 }
 
 // ResolveFunction chooses the overload of a function, an aggregate or a set-returning function.
-// count(*) is count with no arguments.
+// count(*) is count with no arguments. Arguments that have Defaults may be missing from the end.
 func ResolveFunction(name string, args []types.Type) (*Func, error) {
-	switch best := bestMatches(overloads[spelling{Named, name}], args); len(best) {
+	f, err := chooseFunction(name, overloads[spelling{Named, name}], args)
+	if err != nil {
+		return nil, err
+	}
+	return f.instance(args)
+}
+
+func chooseFunction(name string, candidates []*Func, args []types.Type) (*Func, error) {
+	switch best := bestMatches(candidates, args); len(best) {
 	case 1:
 		return best[0], nil
 	case 0:
@@ -60,27 +64,36 @@ func ResolveFunction(name string, args []types.Type) (*Func, error) {
 		WithHint("Could not choose a best candidate function. " + addCastsHint)
 }
 
-func (f *Func) parameter(i int) types.OID { return f.Args[min(i, len(f.Args)-1)].OID }
+func (f *Func) parameter(i int) types.Type { return f.Args[min(i, len(f.Args)-1)] }
 
 // countMatches returns the number of arguments that pass a test against their parameters.
-func (f *Func) countMatches(args []types.Type, test func(arg, parameter types.OID) bool) int {
+func (f *Func) countMatches(args []types.Type, test func(arg, parameter types.Type) bool) int {
 	count := 0
 	for i, arg := range args {
-		if test(arg.OID, f.parameter(i)) {
+		if test(arg, f.parameter(i)) {
 			count++
 		}
 	}
 	return count
 }
 
-func (f *Func) takes(args []types.Type, test func(arg, parameter types.OID) bool) bool {
-	return (len(args) == len(f.Args) || f.Variadic && len(args) > len(f.Args)) && f.countMatches(args, test) == len(args)
+func (f *Func) takes(args []types.Type, test func(arg, parameter types.Type) bool) bool {
+	return len(args) >= len(f.Args)-len(f.Defaults) && (f.Variadic || len(args) <= len(f.Args)) && f.countMatches(args, test) == len(args)
 }
 
-func isExact(arg, parameter types.OID) bool { return arg == parameter }
+// accepts reports whether f can be called with some arguments.
+func (f *Func) accepts(args []types.Type) bool {
+	if !f.takes(args, convertsImplicitly) {
+		return false
+	}
+	_, agree := f.deduce(args)
+	return agree
+}
 
-func isExactOrPreferred(arg, parameter types.OID) bool {
-	return arg == parameter || isPreferred(parameter) && categoryOf(arg) == categoryOf(parameter)
+func isExact(arg, parameter types.Type) bool { return arg.OID == parameter.OID }
+
+func isExactOrPreferred(arg, parameter types.Type) bool {
+	return arg.OID == parameter.OID || parameter.IsPreferred() && arg.Category() == parameter.Category()
 }
 
 func exactMatch(candidates []*Func, args []types.Type) *Func {
@@ -94,8 +107,8 @@ func exactMatch(candidates []*Func, args []types.Type) *Func {
 
 // bestMatches returns no overload if none fits, and several if the call is ambiguous.
 func bestMatches(candidates []*Func, args []types.Type) []*Func {
-	candidates = keep(candidates, func(f *Func) bool { return f.takes(args, convertsImplicitly) })
-	for _, test := range []func(arg, parameter types.OID) bool{isExact, isExactOrPreferred} {
+	candidates = keep(candidates, func(f *Func) bool { return f.accepts(args) })
+	for _, test := range []func(arg, parameter types.Type) bool{isExact, isExactOrPreferred} {
 		most := 0
 		for _, f := range candidates {
 			most = max(most, f.countMatches(args, test))
@@ -107,7 +120,7 @@ func bestMatches(candidates []*Func, args []types.Type) []*Func {
 	}
 	if known, ok := onlyKnownType(args); ok && len(candidates) > 1 {
 		assumed := slices.Repeat([]types.Type{known}, len(args))
-		if fitting := keep(candidates, func(f *Func) bool { return f.takes(assumed, convertsImplicitly) }); len(fitting) == 1 {
+		if fitting := keep(candidates, func(f *Func) bool { return f.accepts(assumed) }); len(fitting) == 1 {
 			return fitting
 		}
 	}
@@ -123,15 +136,15 @@ func narrowByLiterals(candidates []*Func, args []types.Type) []*Func {
 			continue
 		}
 		inCategory := func(c types.Category) []*Func {
-			return keep(candidates, func(f *Func) bool { return categoryOf(f.parameter(i)) == c })
+			return keep(candidates, func(f *Func) bool { return f.parameter(i).Category() == c })
 		}
 		fitting := inCategory(types.StringCategory)
 		if len(fitting) == 0 {
-			if fitting = inCategory(categoryOf(candidates[0].parameter(i))); len(fitting) < len(candidates) {
+			if fitting = inCategory(candidates[0].parameter(i).Category()); len(fitting) < len(candidates) {
 				return candidates
 			}
 		}
-		if preferred := keep(fitting, func(f *Func) bool { return isPreferred(f.parameter(i)) }); len(preferred) > 0 {
+		if preferred := keep(fitting, func(f *Func) bool { return f.parameter(i).IsPreferred() }); len(preferred) > 0 {
 			fitting = preferred
 		}
 		narrowed = keep(narrowed, func(f *Func) bool { return slices.Contains(fitting, f) })
@@ -166,25 +179,54 @@ func onlyKnownType(args []types.Type) (known types.Type, ok bool) {
 }
 
 // CommonType chooses the type to which a construct, such as UNION or CASE, converts its inputs.
-// It has a modifier only if they all have the same one.
+// It has a modifier, or is a domain, only if they all have the same one.
 func CommonType(construct string, inputs []types.Type) (types.Type, error) {
-	common := types.Unknown
+	common, err := commonOrUnknown(construct, inputs)
+	if err == nil && common == types.Unknown {
+		return types.Text, nil
+	}
+	return common, err
+}
+
+func commonOrUnknown(construct string, inputs []types.Type) (common types.Type, err error) {
+	common = types.Unknown
 	for _, t := range inputs {
 		switch {
-		case t.OID == types.UnknownOID || t.OID == common.OID:
+		case t.OID == types.UnknownOID || t == common:
 		case common == types.Unknown:
 			common = t
-		case categoryOf(t.OID) != categoryOf(common.OID):
+		case t.Category() != common.Category():
 			return types.Unknown, sqlerr.New(sqlerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common.Base(), t.Base())
-		case !isPreferred(common.OID) && convertsImplicitly(common.OID, t.OID) && !convertsImplicitly(t.OID, common.OID):
+		case t.OID == types.RecordOID || common.OID == types.RecordOID:
+			if common, err = commonRecord(construct, common.Underlying(), t.Underlying()); err != nil {
+				return types.Unknown, err
+			}
+		case t.OID != common.OID && !common.IsPreferred() && convertsImplicitly(common, t) && !convertsImplicitly(t, common):
 			common = t
 		}
 	}
-	if common == types.Unknown {
-		return types.Text, nil
-	}
 	if slices.ContainsFunc(inputs, func(t types.Type) bool { return t != common }) {
-		return common.Base(), nil
+		return common.Underlying().Base(), nil
 	}
 	return common, nil
+}
+
+// commonRecord matches two records field by field. Unlike in PostgreSQL, all of a column's records have the same fields.
+func commonRecord(construct string, a, b types.Type) (types.Type, error) {
+	switch {
+	case a == types.Record:
+		return b, nil
+	case b == types.Record:
+		return a, nil
+	case len(a.Fields()) != len(b.Fields()):
+		return a, sqlerr.Unsupported("%s of records with different numbers of fields", construct)
+	}
+	fields := slices.Clone(a.Fields())
+	for i, f := range b.Fields() {
+		var err error
+		if fields[i].Type, err = commonOrUnknown(construct, []types.Type{fields[i].Type, f.Type}); err != nil {
+			return a, err
+		}
+	}
+	return types.RecordOf(fields...), nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
-	"troupe/sql/vector"
 )
 
 var errZeroStep = sqlerr.New(sqlerr.InvalidParameterValue, "step size cannot equal zero")
@@ -23,10 +22,10 @@ func init() {
 	declare(instantSeries, types.Timestamptz, types.Timestamptz, types.Interval, types.Text)
 }
 
-func intSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
-	next, stop, step := args[0].Word, args[1].Word, int64(1)
-	if len(args) > 2 {
-		step = args[2].Word
+func intSeries(s *Series) error {
+	next, stop, step := s.Args[0].Word, s.Args[1].Word, int64(1)
+	if len(s.Args) > 2 {
+		step = s.Args[2].Word
 	}
 	// Counting the steps in advance, unsigned, means that the end of int64 needs no care.
 	var stepsLeft uint64
@@ -40,16 +39,16 @@ func intSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.Vect
 	default:
 		return nil
 	}
-	out := vector.New(types.ClassInt)
-	for ; ; stepsLeft -= uint64(batchRows) {
-		out.Reset(int(min(stepsLeft, uint64(batchRows-1))) + 1)
-		for i := range out.Words {
-			out.Words[i] = next
+	for {
+		count := min(stepsLeft, uint64(s.BatchRows-s.Out.Len()-1)) + 1
+		for range count {
+			s.Out.Words = append(s.Out.Words, next)
 			next += step
 		}
-		if err := emit(out); err != nil || stepsLeft < uint64(batchRows) {
+		if err := s.Added(); err != nil || count > stepsLeft {
 			return err
 		}
+		stepsLeft -= count
 	}
 }
 
@@ -63,29 +62,22 @@ type stepping[T any] struct {
 	advance   func(T) (T, error)
 }
 
-func (s stepping[T]) generate(batchRows int, emit func(*vector.Vector) error) (err error) {
+func (s stepping[T]) generate(series *Series) (err error) {
 	if s.direction == 0 {
 		return errZeroStep
 	}
-	out := vector.New(s.as.Class())
 	for value := s.start; err == nil && s.compare(value, s.stop) != s.direction; value, err = s.advance(value) {
-		if out.Len() == batchRows {
-			if err := emit(out); err != nil {
-				return err
-			}
-			out.Reset(0)
+		s.as.add(series.Out, value)
+		if err := series.Added(); err != nil {
+			return err
 		}
-		s.as.add(out, value)
 	}
-	if err != nil || out.Len() == 0 {
-		return err
-	}
-	return emit(out)
+	return err
 }
 
-func numericSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
+func numericSeries(s *Series) error {
 	step := types.NewDecimal(1, 0)
-	for i, arg := range args {
+	for i, arg := range s.Args {
 		switch d, name := arg.Decimal(), [...]string{"start value", "stop value", "step size"}[i]; {
 		case d.IsNaN():
 			return sqlerr.New(sqlerr.InvalidParameterValue, "%s cannot be NaN", name)
@@ -95,22 +87,22 @@ func numericSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.
 			step = d
 		}
 	}
-	return stepping[types.Decimal]{asNumeric, args[0].Decimal(), args[1].Decimal(), step.Sign(), types.Decimal.Cmp, step.Add}.
-		generate(batchRows, emit)
+	return stepping[types.Decimal]{asNumeric, s.Args[0].Decimal(), s.Args[1].Decimal(), step.Sign(), types.Decimal.Cmp, step.Add}.
+		generate(s)
 }
 
-func timestampSeries(_ *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) error {
-	return timeSteps(types.Zone{}, args).generate(batchRows, emit)
+func timestampSeries(s *Series) error {
+	return timeSteps(types.Zone{}, s.Args).generate(s)
 }
 
-func instantSeries(env *Env, args []types.Value, batchRows int, emit func(*vector.Vector) error) (err error) {
-	z := env.Zone()
-	if len(args) > 3 {
-		if z, err = types.FindZone(args[3].Bytes); err != nil {
+func instantSeries(s *Series) (err error) {
+	z := s.Env.Zone()
+	if len(s.Args) > 3 {
+		if z, err = types.FindZone(s.Args[3].Bytes); err != nil {
 			return err
 		}
 	}
-	return timeSteps(z, args).generate(batchRows, emit)
+	return timeSteps(z, s.Args).generate(s)
 }
 
 func timeSteps(z types.Zone, args []types.Value) stepping[int64] {

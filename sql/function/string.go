@@ -88,7 +88,7 @@ func declareStringMeasures() {
 }
 
 func declareConcatenation() {
-	for _, args := range [][]types.Type{{types.Text, types.Text}, {types.Text, Any}, {Any, types.Text}} {
+	for _, args := range [][]types.Type{{types.Text, types.Text}, {types.Text, AnyNonArray}, {AnyNonArray, types.Text}} {
 		define("||", types.Text, building(func(dst []byte, c *Call, row int) ([]byte, error) {
 			writers := argumentWriters(c, textCaster)
 			return writers[1](writers[0](dst, c.Args[0], row), c.Args[1], row), nil

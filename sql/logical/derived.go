@@ -56,9 +56,10 @@ func (n *Node) computeOutput() []ColumnID {
 	switch n.Op {
 	case OpFilter, OpSort, OpLimit, OpClaim, OpInsert, OpCheck:
 		return n.Input().Output()
-	case OpExpand:
-		return append(n.Input().Output(), n.Items[0].Col)
-	case OpProject:
+	case OpExpand, OpProject:
+		if n.Op == OpExpand {
+			output = n.Input().Output()
+		}
 		for _, item := range n.Items {
 			output = append(output, item.Col)
 		}

@@ -26,7 +26,7 @@ const (
 	OpFilter
 	// OpProject gives just its Items.
 	OpProject
-	// OpExpand repeats each row for every value of the set-returning call in Items[0].
+	// OpExpand repeats each row for the values of the set-returning calls in Items, which run in step until all have ended.
 	OpExpand
 	// OpJoin joins two inputs on Conds. The right one may refer to columns of the left.
 	OpJoin
@@ -111,9 +111,11 @@ type Item struct {
 
 // Agg is one aggregate call.
 type Agg struct {
-	Col      ColumnID
-	Func     function.ID
-	Args     []ColumnID
+	Col  ColumnID
+	Func function.ID
+	Args []ColumnID
+	// ArgTypes may be left out unless the function is polymorphic.
+	ArgTypes []types.Type
 	Distinct bool
 	// Filter, if set, is a boolean column that picks the rows to aggregate.
 	Filter ColumnID
@@ -135,7 +137,14 @@ func (a Agg) Inputs() []ColumnID {
 }
 
 // Aggregate returns the definition of the call's function.
-func (a Agg) Aggregate() *function.Aggregate { return function.ByID(a.Func).Aggregate }
+func (a Agg) Aggregate() *function.Aggregate {
+	declared := function.ByID(a.Func).Aggregate
+	if declared.For == nil {
+		return declared
+	}
+	own := declared.For(a.ArgTypes)
+	return &own
+}
 
 // SortKey is one column of an order.
 type SortKey struct {

@@ -21,6 +21,7 @@ const (
 	InvalidTimeZoneDisplacement     Code = "22009"
 	SequenceGeneratorLimitExceeded  Code = "2200H"
 	SubstringError                  Code = "22011"
+	ArraySubscriptError             Code = "2202E"
 	DivisionByZero                  Code = "22012"
 	InvalidPrecedingOrFollowingSize Code = "22013"
 	InvalidArgumentForNtile         Code = "22014"

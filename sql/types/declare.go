@@ -12,13 +12,16 @@ type Category byte
 
 // The categories.
 const (
-	BooleanCategory  Category = 'B'
-	DatetimeCategory Category = 'D'
-	NumberCategory   Category = 'N'
-	StringCategory   Category = 'S'
-	TimespanCategory Category = 'T'
-	UserCategory     Category = 'U'
-	UnknownCategory  Category = 'X'
+	ArrayCategory     Category = 'A'
+	CompositeCategory Category = 'C'
+	EnumCategory      Category = 'E'
+	BooleanCategory   Category = 'B'
+	DatetimeCategory  Category = 'D'
+	NumberCategory    Category = 'N'
+	StringCategory    Category = 'S'
+	TimespanCategory  Category = 'T'
+	UserCategory      Category = 'U'
+	UnknownCategory   Category = 'X'
 )
 
 // declaration is all that is particular to one type.
@@ -36,6 +39,14 @@ type declaration struct {
 	unordered bool
 	// These mark a type whose text form depends on the session when it is read, and when it is written.
 	sessionInput, sessionOutput bool
+
+	// These describe an array, a record, an enum and a domain. depth counts the levels of records.
+	element         Type
+	fields          []Field
+	depth           int
+	labels          []Label
+	domain          OID
+	underlyingShape string
 
 	// withModifiers and modifiedName are nil for a type that takes no modifier.
 	withModifiers func(t Type, mods []int32) (Type, error)
@@ -60,19 +71,25 @@ func declare(d declaration) {
 	if d.oid != UnknownOID {
 		byName[d.internalName] = Of(d.oid)
 	}
+	if d.array != 0 {
+		declare(arrayDeclaration(Of(d.oid)))
+	}
 }
 
 func (t Type) declaration() *declaration {
+	if t.Shape != "" {
+		return declarationOfShape(t.Shape)
+	}
 	if int(t.OID) < len(declared) && declared[t.OID] != nil {
 		return declared[t.OID]
 	}
 	return &undeclared
 }
 
-// Builtins lists the declared types, in the order of their OIDs.
+// Builtins lists the declared types that are neither arrays nor records, in the order of their OIDs.
 func Builtins() (all []Type) {
 	for _, d := range declared {
-		if d != nil && d.oid != UnknownOID {
+		if d != nil && d.oid != UnknownOID && d.class != ClassNested {
 			all = append(all, Of(d.oid))
 		}
 	}
@@ -82,7 +99,7 @@ func Builtins() (all []Type) {
 // postgresTypes are PostgreSQL's types. Those of them that are not declared are refused as unsupported.
 var postgresTypes = strings.Fields(`aclitem bigserial bit box bytea char cid cidr circle datemultirange daterange
 	inet int2vector int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8
-	money name nummultirange numrange oidvector path pg_lsn pg_snapshot point polygon record refcursor
+	money name nummultirange numrange oidvector path pg_lsn pg_snapshot point polygon refcursor
 	regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype
 	serial serial2 serial4 serial8 smallserial tid time timetz tsmultirange tsquery tsrange
 	tstzmultirange tstzrange tsvector txid_snapshot unknown uuid varbit void xid xid8 xml`)
@@ -118,6 +135,14 @@ func (t Type) IsPreferred() bool { return t.declaration().preferred }
 
 // IsOrdered reports whether values can be compared, and so sorted, grouped and hashed.
 func (t Type) IsOrdered() bool { return !t.declaration().unordered }
+
+// CheckOrdered refuses a type whose values cannot be compared. What is "an equality" or "an ordering".
+func (t Type) CheckOrdered(what string) error {
+	if t.IsOrdered() {
+		return nil
+	}
+	return sqlerr.New(sqlerr.UndefinedFunction, "could not identify %s operator for type %s", what, t.Base())
+}
 
 // InputNeedsSession reports whether the same text may be read as different values in different statements.
 func (t Type) InputNeedsSession() bool { return t.declaration().sessionInput }

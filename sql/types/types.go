@@ -32,6 +32,9 @@ const NoMod = -1
 type Type struct {
 	OID OID
 	Mod int32
+	// Shape has the rest of what there is to know about a record, enum or domain, or an array of one.
+	// It travels with plans, since segments have no catalog. See shape.go.
+	Shape string `cbor:",omitempty"`
 }
 
 // The built-in types without modifiers.

@@ -137,8 +137,7 @@ func execute(ctx context.Context, conn *pgx.Conn, sql, input string) (string, er
 	result := conn.PgConn().ExecParams(ctx, sql, nil, nil, nil, nil)
 	var header, rows []string
 	for _, field := range result.FieldDescriptions() {
-		known, _ := conn.TypeMap().TypeForOID(field.DataTypeOID)
-		header = append(header, field.Name+" "+known.Name)
+		header = append(header, field.Name+" "+typeLabel(conn, field.DataTypeOID))
 	}
 	for result.NextRow() {
 		values := slices.Clone(result.Values())
@@ -157,6 +156,17 @@ func execute(ctx context.Context, conn *pgx.Conn, sql, input string) (string, er
 		slices.Sort(rows)
 	}
 	return strings.Join(append([]string{"[" + strings.Join(header, ", ") + "]"}, rows...), "\n"), err
+}
+
+// typeLabel names a type in a way that is the same on every server.
+func typeLabel(conn *pgx.Conn, oid uint32) string {
+	const firstUserOID = 10_000
+	if known, ok := conn.TypeMap().TypeForOID(oid); ok {
+		return known.Name
+	} else if oid >= firstUserOID {
+		return "user-defined"
+	}
+	return fmt.Sprint("type ", oid)
 }
 
 var innermostParentheses = regexp.MustCompile(`\([^()]*\)`)
