@@ -91,6 +91,7 @@ func (s testServer) dial(t testing.TB) *client {
 func logIn(t testing.TB, url string) *client {
 	conn, err := pgconn.Connect(t.Context(), url)
 	check(t, err)
+	check(t, conn.SyncConn(t.Context())) // After a slow write it reads ahead, and would take our first answer.
 	hijacked, err := conn.Hijack()
 	check(t, err)
 	c := newClient(t, hijacked.Conn)

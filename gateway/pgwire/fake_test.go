@@ -62,7 +62,7 @@ type fakeSession struct {
 
 func (s *fakeSession) Parse(text string) (statements []Statement, _ error) {
 	for part := range strings.SplitSeq(text, ";") {
-		if part = strings.TrimSpace(part); part != "" {
+		if part = strings.TrimSpace(part); part != "" && !strings.HasPrefix(part, "--") {
 			statements = append(statements, fakeStatement{s, part, text})
 		}
 	}

@@ -78,7 +78,7 @@ func (r *rewriter) hoistJoin(n *node) *node {
 	reads := func(cond *expr, side int) bool { return cond.Columns().Intersects(n.Inputs[side].OutputSet()) }
 	if slices.ContainsFunc(conds, func(cond *expr) bool { return cond.HasSubquery() && reads(cond, 0) && reads(cond, 1) }) {
 		if n.Join == logical.FullJoin {
-			interrupt.Raise(sqlerr.Unsupported("a subquery that refers to both sides of a FULL JOIN"))
+			return r.splitFullJoin(n)
 		}
 		// The other conditions move too, so that the subquery runs only for the pairs that pass them.
 		return r.decorrelate(logical.Join(n.Join, left.input, r.hoistConditions(right.input, conds)))
@@ -93,6 +93,30 @@ func (r *rewriter) hoistJoin(n *node) *node {
 		conds = append(conds, side.replace(cond, own))
 	}
 	return r.decorrelate(logical.Join(n.Join, left.input, right.input, conds...))
+}
+
+// splitFullJoin computes a full join as a left join, and the right rows that have no match. Each reads both inputs.
+func (r *rewriter) splitFullJoin(n *node) *node {
+	if n.Volatile() || dependsOnOrder(n) {
+		interrupt.Raise(sqlerr.Unsupported("a subquery that refers to both sides of a FULL JOIN of volatile, limited or windowed rows"))
+	}
+	left, right := n.Input(), n.Inputs[1]
+	matched, matchedIDs := r.columns.Clone(logical.Join(logical.LeftJoin, left, right, n.Conds...), n.Output())
+	rest, restIDs := r.columns.Clone(logical.Join(logical.AntiJoin, right, left, n.Conds...), right.Output())
+	nullIDs := r.columns.Copy(left.Output())
+	nulls := make([]logical.Item, len(nullIDs))
+	for i, id := range nullIDs {
+		nulls[i] = logical.Item{Col: id, Expr: logical.Null(r.columns.Info(id).Type)}
+	}
+	return &node{
+		Op: logical.OpUnion, Cols: n.Output(), From: [][]columnID{matchedIDs, slices.Concat(nullIDs, restIDs)},
+		Inputs: []*node{r.hoistJoin(matched), r.columns.Extend(r.hoistJoin(rest), nulls...)},
+	}
+}
+
+// dependsOnOrder reports whether two runs of a tree might break ties differently.
+func dependsOnOrder(n *node) bool {
+	return n.Op == logical.OpLimit || n.Op == logical.OpWindow || slices.ContainsFunc(n.Inputs, dependsOnOrder)
 }
 
 // hoister joins subqueries to the input of the expressions that hold them.

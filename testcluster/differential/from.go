@@ -118,7 +118,7 @@ func (g *Generator) joins(s scope, n int) source {
 	on := g.link(left.columns, right.columns, g.linkOperator())
 	switch {
 	case kind == "FULL ":
-		// PostgreSQL needs an equality here, and Troupe takes no subquery that reads both sides.
+		// PostgreSQL needs an equality here, and Troupe takes a subquery that reads both sides only on some inputs.
 		if on = g.link(left.columns, right.columns, "="); g.chance(30) {
 			on += " AND " + g.predicate(s.with(both).flat())
 		}

@@ -22,3 +22,7 @@ SELECT t.a, x.a FROM t, LATERAL (SELECT a FROM t o ORDER BY a LIMIT t.b OFFSET 1
 SELECT a, EXISTS (SELECT FROM t o LIMIT t.a - 1) FROM t;
 SELECT a FROM t LIMIT (SELECT -1);
 SELECT a FROM t OFFSET (SELECT a FROM t);
+CREATE TABLE sides (a int, b int) DISTRIBUTED BY (b);
+INSERT INTO sides VALUES (1, 1), (1, 2), (2, 5), (3, NULL), (NULL, 4);
+SELECT * FROM sides l FULL JOIN sides r ON l.a = r.a AND EXISTS (SELECT FROM sides s WHERE s.b = l.b + r.b);
+SELECT a, (SELECT count(*) FROM sides l FULL JOIN sides r ON l.a = r.a AND l.b < (SELECT max(b) FROM sides s WHERE s.a = r.a AND s.a <= o.a)) FROM sides o;
