@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ func (s *Scope) addColumn(ctx context.Context, old *catalog.Object, command *pg.
 		return s.missing(existingColumn(old.Table, def.Colname), command.MissingOk)
 	}
 	n, at := &newTable{key: old.Key, table: old.Table.Clone()}, len(old.Table.Columns)
-	if err := firstError(n.readColumn(def), checkTableColumns(n.table.Columns)); err != nil {
+	if err := firstError(s.readColumn(ctx, n, def), checkTableColumns(n.table.Columns)); err != nil {
 		return err
 	}
 	for _, encoding := range s.Encodings {
@@ -36,7 +37,7 @@ func (s *Scope) addColumn(ctx context.Context, old *catalog.Object, command *pg.
 	if err := s.editTable(ctx, n.key, func(t *catalog.Table) { *t = *n.table }); err != nil {
 		return err
 	}
-	if err := s.defineValue(ctx, n.key, n.columns[0]); err != nil {
+	if err := firstError(s.checkRowTypeUnused(ctx, old), s.defineValue(ctx, n.key, n.columns[0])); err != nil {
 		return err
 	}
 	if err := s.fillColumn(ctx, s.current(n.key), at); err != nil {
@@ -54,7 +55,10 @@ func (s *Scope) addColumn(ctx context.Context, old *catalog.Object, command *pg.
 // fillColumn gives a new column its values in the rows that the table has.
 func (s *Scope) fillColumn(ctx context.Context, table *catalog.Object, at int) error {
 	col := table.Table.Columns[at]
-	if col.Default == "" {
+	if col.Type.Domain() != 0 {
+		// Even a NULL must pass the domain's constraints, unless there are no rows.
+		return s.rewrite(ctx, table, table.Table.Clone(), map[int]string{at: parse.Operand(cmp.Or(s.binding(ctx).DefaultOf(col), "SELECT NULL"))})
+	} else if col.Default == "" {
 		return nil
 	}
 	expr, err := parse.StoredExpression(col.Default)
@@ -141,7 +145,7 @@ func (s *Scope) removeColumn(ctx context.Context, table *catalog.Object, at int)
 	if slices.Contains(table.Table.Distribution.Key, at) {
 		s.notice("dropping a column that is part of the distribution policy forces a random distribution policy")
 	}
-	if err := s.keepViews(ctx, table, table.Key, at); err != nil {
+	if err := firstError(s.checkRowTypeUnused(ctx, table), s.keepViews(ctx, table, table.Key, at)); err != nil {
 		return err
 	}
 	if err := s.editReferences(ctx, table.Key, func(key *catalog.ForeignKey) { key.ParentColumns = catalog.AfterDrop(key.ParentColumns, at) }); err != nil {

@@ -132,14 +132,14 @@ func (d *dropping) follow(ctx context.Context, object *catalog.Object) error {
 	}
 	views, err := d.viewsOf(ctx, object.Key)
 	d.addDependents(views, title)
-	return err
+	return firstError(err, d.followType(ctx, object))
 }
 
 func (d *dropping) followSequence(ctx context.Context, sequence *catalog.Object) error {
 	users, err := d.lockAll(ctx, func(o *catalog.Object) bool { return !d.doomed[o.Key] && slices.Contains(d.needs(o), sequence.Key) })
 	on := d.title(sequence)
 	for _, user := range users {
-		if user.View != nil {
+		if user.Table == nil {
 			d.addDependents([]*catalog.Object{user}, on)
 			continue
 		}

@@ -46,21 +46,21 @@ func identityKind(when string) catalog.Generated {
 	return catalog.IdentityByDefault
 }
 
-func columnType(def *pg.ColumnDef) (types.Type, error) {
+func (s *Scope) columnType(ctx context.Context, def *pg.ColumnDef) (types.Type, error) {
 	if def.CollClause != nil {
 		return types.Unknown, sqlerr.Unsupported("COLLATE on a column").At(def.CollClause.Location)
 	}
-	return bind.Type(def.TypeName)
+	return s.Type(ctx, def.TypeName)
 }
 
 // readColumn adds a bare column to the table, and notes the rest of its definition.
-func (n *newTable) readColumn(def *pg.ColumnDef) (err error) {
+func (s *Scope) readColumn(ctx context.Context, n *newTable, def *pg.ColumnDef) (err error) {
 	col, later := catalog.Column{Name: def.Colname}, newColumn{name: def.Colname}
 	if name := def.TypeName; len(name.Names) == 1 && len(name.Typmods)+len(name.ArrayBounds) == 0 {
 		col.Type, later.serial = serialTypes[bind.Strings(name.Names)[0]]
 	}
 	if col.NotNull = later.serial; !later.serial {
-		if col.Type, err = columnType(def); err != nil {
+		if col.Type, err = s.columnType(ctx, def); err != nil {
 			return err
 		}
 	}
@@ -161,7 +161,7 @@ func (s *Scope) storedText(ctx context.Context, table catalog.Key, expr *pg.Node
 			}
 		}
 		s.pinMoments(expr, query)
-		return s.pinSequences(ctx, query)
+		return firstError(s.pinTypes(ctx, query), s.pinSequences(ctx, query))
 	})
 	return text, firstError(err, s.checkPersistence(table, s.sequencesIn(text)))
 }

@@ -85,7 +85,7 @@ var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 
 // statementNames has the statements whose node is not named after their keywords.
 var statementNames = map[string]string{
-	"CreateTrigStmt": "CREATE TRIGGER", "CreateEnumStmt": "CREATE TYPE", "CompositeTypeStmt": "CREATE TYPE", "ClosePortalStmt": "CLOSE",
+	"CreateTrigStmt": "CREATE TRIGGER", "ClosePortalStmt": "CLOSE",
 	"RuleStmt": "CREATE RULE", "DefineStmt": "CREATE AGGREGATE, OPERATOR or TYPE", "RefreshMatViewStmt": "REFRESH MATERIALIZED VIEW",
 }
 

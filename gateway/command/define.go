@@ -27,6 +27,16 @@ func (s *Scope) definition() (tag string, define func(context.Context) error) {
 		return "CREATE SEQUENCE", work(s.createSequence, n.CreateSeqStmt)
 	case *pg.Node_CreateSchemaStmt:
 		return "CREATE SCHEMA", work(s.createSchema, n.CreateSchemaStmt)
+	case *pg.Node_CreateEnumStmt:
+		return "CREATE TYPE", work(s.createEnum, n.CreateEnumStmt)
+	case *pg.Node_CompositeTypeStmt:
+		return "CREATE TYPE", work(s.createComposite, n.CompositeTypeStmt)
+	case *pg.Node_CreateDomainStmt:
+		return "CREATE DOMAIN", work(s.createDomain, n.CreateDomainStmt)
+	case *pg.Node_AlterEnumStmt:
+		return "ALTER TYPE", work(s.alterEnum, n.AlterEnumStmt)
+	case *pg.Node_AlterDomainStmt:
+		return "ALTER DOMAIN", work(s.alterDomain, n.AlterDomainStmt)
 	case *pg.Node_CreatedbStmt:
 		return "CREATE DATABASE", work(s.createDatabase, n.CreatedbStmt)
 	case *pg.Node_AlterSeqStmt:

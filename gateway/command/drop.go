@@ -25,7 +25,7 @@ func (s *Scope) missing(err error, foreseen bool) error {
 
 func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 	kind := strings.ToLower(keyword(stmt.RemoveType))
-	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index"}, kind) {
+	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index", "type", "domain"}, kind) {
 		return sqlerr.Unsupported("DROP %s", keyword(stmt.RemoveType))
 	}
 	if stmt.Concurrent {
@@ -52,6 +52,13 @@ func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 func (s *Scope) dropTarget(ctx context.Context, node *pg.Node, kind string) (*catalog.Object, error) {
 	if kind == "schema" {
 		return s.schemaToDrop(ctx, s.schemaKey(node.GetString_().Sval))
+	}
+	if kind == "type" || kind == "domain" {
+		found, err := s.typeToChange(ctx, node.GetTypeName().Names, kind)
+		if err == nil && (found.Type == nil || len(node.GetTypeName().ArrayBounds) > 0) {
+			return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop the type because %s requires it", s.title(found))
+		}
+		return found, err
 	}
 	name, err := dottedName(bind.Strings(node.GetList().Items))
 	if err != nil {

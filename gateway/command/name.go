@@ -39,7 +39,12 @@ func (s *Scope) names() names {
 	return n
 }
 
+// lookUp finds a relation.
 func (n names) lookUp(name catalog.Key) *catalog.Object {
+	return n.search(name, func(o *catalog.Object) bool { return o.Type == nil })
+}
+
+func (n names) search(name catalog.Key, wanted func(*catalog.Object) bool) *catalog.Object {
 	schemas := []string{name.Schema}
 	if name.Schema == "" {
 		if schemas = n.path; n.temporary != "" && !slices.Contains(schemas, temporaryAlias) {
@@ -50,7 +55,7 @@ func (n names) lookUp(name catalog.Key) *catalog.Object {
 		if schema == temporaryAlias && n.temporary != "" {
 			schema = n.temporary
 		}
-		if found := n.catalog.Get(catalog.Key{Database: n.database, Schema: schema, Name: name.Name}); found != nil {
+		if found := n.catalog.Get(catalog.Key{Database: n.database, Schema: schema, Name: name.Name}); found != nil && wanted(found) {
 			return found
 		}
 	}
@@ -108,7 +113,7 @@ func qualified(key catalog.Key) string {
 
 // title names an object in a message, with its schema if the search path would not find it.
 func (s *Scope) title(object *catalog.Object) string {
-	switch found := s.names().lookUp(catalog.Key{Name: object.Key.Name}); {
+	switch found := s.names().search(catalog.Key{Name: object.Key.Name}, func(*catalog.Object) bool { return true }); {
 	case object.Key.Name == "":
 		return "schema " + object.Key.Schema
 	case found != nil && found.Key == object.Key:
@@ -239,6 +244,9 @@ func (s *Scope) claim(ctx context.Context, relation *pg.RangeVar) (key catalog.K
 	}
 	if key.Database = s.Env.Database; err == nil {
 		existing, err = s.claimKey(ctx, key)
+	}
+	if existing != nil && existing.Type != nil && (!existing.Type.Of.IsRecord() || existing.Type.Of.Domain() != 0) {
+		err = s.alreadyExists(sqlerr.DuplicateObject, "type", key.Name, false)
 	}
 	if err != nil {
 		return key, nil, sqlerr.From(err).At(relation.Location)

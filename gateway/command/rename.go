@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -20,11 +19,18 @@ func renamedKind(stmt *pg.RenameStmt) pg.ObjectType {
 		return stmt.RelationType
 	case pg.ObjectType_OBJECT_TABCONSTRAINT:
 		return pg.ObjectType_OBJECT_TABLE
+	case pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		return pg.ObjectType_OBJECT_DOMAIN
 	}
 	return stmt.RenameType
 }
 
 func (s *Scope) rename(ctx context.Context, stmt *pg.RenameStmt) error {
+	if isTypeKind(stmt.RenameType) {
+		return s.moveType(ctx, stmt.Object, stmt.RenameType, catalog.Key{Name: stmt.Newname})
+	} else if stmt.RenameType == pg.ObjectType_OBJECT_DOMCONSTRAINT {
+		return s.renameDomainCheck(ctx, stmt)
+	}
 	object, err := s.alterTarget(ctx, stmt.Relation, renamedKind(stmt), stmt.MissingOk)
 	switch {
 	case object == nil:
@@ -38,6 +44,9 @@ func (s *Scope) rename(ctx context.Context, stmt *pg.RenameStmt) error {
 }
 
 func (s *Scope) setSchema(ctx context.Context, stmt *pg.AlterObjectSchemaStmt) error {
+	if isTypeKind(stmt.ObjectType) {
+		return s.moveType(ctx, stmt.Object, stmt.ObjectType, catalog.Key{Schema: stmt.Newschema})
+	}
 	object, err := s.alterTarget(ctx, stmt.Relation, stmt.ObjectType, stmt.MissingOk)
 	if object == nil {
 		return err
@@ -88,6 +97,9 @@ func (s *Scope) move(ctx context.Context, object *catalog.Object, to catalog.Key
 	}
 	if err == nil {
 		err = s.keepViews(ctx, object, to, anyColumn)
+	}
+	if err == nil && object.IsType() {
+		err = s.followTypeName(ctx, object, to)
 	}
 	if err != nil {
 		return err
@@ -176,6 +188,9 @@ func (s *Scope) renameColumn(ctx context.Context, object *catalog.Object, from, 
 		return err
 	}
 	relation.Columns[at].Name = to
+	if err := s.redefine(ctx, object, (&catalog.Object{Key: object.Key, ID: object.ID, Table: relation}).AsType()); err != nil {
+		return err
+	}
 	renamed := s.current(object.Key).Clone()
 	if renamed.View != nil {
 		renamed.View.Columns = relation.Columns
@@ -217,7 +232,7 @@ func (s *Scope) renameConstraint(ctx context.Context, table *catalog.Object, fro
 	return s.editTable(ctx, table.Key, func(t *catalog.Table) {
 		if at := t.FindCheck(from); at >= 0 {
 			t.Checks[at].Name = to
-			slices.SortFunc(t.Checks, func(a, b catalog.Check) int { return strings.Compare(a.Name, b.Name) })
+			sortChecks(t.Checks)
 		} else {
 			t.ForeignKeys[t.FindForeignKey(from)].Name = to
 		}

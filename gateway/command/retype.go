@@ -17,6 +17,9 @@ import (
 // retype carries out all the ALTER TYPE subcommands of a statement, each of which sees the row as it was.
 func (s *Scope) retype(ctx context.Context, old *catalog.Object, commands []*pg.AlterTableCmd) error {
 	table, values := old.Table.Clone(), map[int]string{}
+	if err := s.checkRowTypeUnused(ctx, old); err != nil {
+		return err
+	}
 	var changed []int
 	for _, command := range commands {
 		at, err := findColumn(table, command.Name)
@@ -27,7 +30,9 @@ func (s *Scope) retype(ctx context.Context, old *catalog.Object, commands []*pg.
 		}
 		changed = append(changed, at)
 		def, col := command.Def.GetColumnDef(), &table.Columns[at]
-		if col.Type, err = columnType(def); err != nil {
+		if col.Type, err = s.columnType(ctx, def); err != nil {
+			return err
+		} else if err := checkRetyped(table, at, old); err != nil {
 			return err
 		}
 		if def.RawDefault != nil || !holdsAll(col.Type, old.Table.Columns[at].Type) {
@@ -58,12 +63,26 @@ func (s *Scope) retype(ctx context.Context, old *catalog.Object, commands []*pg.
 	return s.revalidateForeignKeys(ctx, s.current(old.Key), changed)
 }
 
+// checkRetyped refuses a new type that a column, or a key that it is in, cannot have.
+func checkRetyped(table *catalog.Table, at int, old *catalog.Object) error {
+	col := table.Columns[at]
+	err := firstError(checkStorable(col.Name, col.Type), checkKeyTypes(table, table.Distribution.Key))
+	for _, index := range table.Indexes {
+		err = firstError(err, checkKeyTypes(table, index.Columns))
+	}
+	if col.Type.Mentions(old.TypeOID()) {
+		return sqlerr.New(sqlerr.InvalidTableDefinition, "composite type %s cannot be made a member of itself", old.AsType())
+	}
+	return err
+}
+
 // holdsAll reports whether a type takes every value of another just as it is stored.
 func holdsAll(to, from types.Type) bool {
 	if to == from {
 		return true
 	}
-	return to.Class() == types.ClassText && from.Class() == types.ClassText && (to.Mod == types.NoMod || from.Mod != types.NoMod && to.Mod >= from.Mod)
+	isText := func(t types.Type) bool { return t.OID == types.TextOID || t.OID == types.VarcharOID }
+	return isText(to) && isText(from) && to.Domain() == 0 && (to.Mod == types.NoMod || from.Mod != types.NoMod && to.Mod >= from.Mod)
 }
 
 func isAssignable(from, to types.Type) bool {
@@ -144,8 +163,13 @@ func (s *Scope) retypeDefault(ctx context.Context, old *catalog.Object, at int, 
 	return nil
 }
 
-// castTo returns SQL that casts an operand to a type, without its modifier.
-func castTo(operand string, t types.Type) string { return operand + "::pg_catalog." + t.InternalName() }
+// castTo returns SQL that casts an operand to a built-in type, without its modifier. For any other type it is the operand.
+func castTo(operand string, t types.Type) string {
+	if t = t.Underlying(); t.Shape != "" {
+		return operand
+	}
+	return operand + "::pg_catalog." + t.InternalName()
+}
 
 // revalidateForeignKeys checks the keys from and to some columns that have new types or values.
 func (s *Scope) revalidateForeignKeys(ctx context.Context, table *catalog.Object, changed []int) error {

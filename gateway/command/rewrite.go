@@ -29,7 +29,7 @@ func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog
 	for at, col := range table.Columns {
 		bare.Columns = append(bare.Columns, catalog.Column{ID: col.ID, Name: col.Name, Type: col.Type, Compression: col.Compression})
 		selected = append(selected, cmp.Or(values[at], parse.QuoteIdentifier(col.Name)))
-		if table.Distribution.Policy == catalog.Random && len(values) == 0 {
+		if table.Distribution.Policy == catalog.Random && len(values) == 0 && col.Type.IsOrdered() {
 			// Rows for a random table would stay on their segments. A hash of all columns evens them out.
 			bare.Distribution.Policy, bare.Distribution.Key = catalog.Hashed, append(bare.Distribution.Key, at)
 		}

@@ -104,7 +104,8 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 		return found, err
 	}
 	target := func(name catalog.Key) (*catalog.Object, error) { return s.writableAs(ctx, name, lock.RowExclusive) }
-	return &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: resolve, Target: target}
+	findType := func(name []string) (*catalog.Object, error) { return s.findType(ctx, name, lock.AccessShare) }
+	return &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: resolve, Target: target, FindType: findType, Catalog: s.Txn.Catalog}
 }
 
 // writableAs locks a table whose rows are to be written or locked.

@@ -44,7 +44,7 @@ func (s *Scope) createTable(ctx context.Context, stmt *pg.CreateStmt) error {
 		case *pg.Node_TableLikeClause:
 			err = s.like(ctx, n, e.TableLikeClause)
 		default:
-			err = n.readColumn(element.GetColumnDef())
+			err = s.readColumn(ctx, n, element.GetColumnDef())
 		}
 		if err != nil {
 			return err

@@ -37,7 +37,7 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	}
 	view.Query, err = parse.Edit(view.Query, func(query *parse.Stored) error {
 		s.pinMoments(stmt.Query, query)
-		return s.pinSequences(ctx, query)
+		return firstError(s.pinTypes(ctx, query), s.pinSequences(ctx, query))
 	})
 	if err != nil {
 		return err

@@ -96,6 +96,9 @@ func (c *conn) handleBind(ctx context.Context) error {
 	} else if c.portals[m.DestinationPortal] != nil {
 		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, m.DestinationPortal)
 	}
+	if slices.ContainsFunc(statement.params, func(t types.Type) bool { return t.Shape != "" }) {
+		statement.params = statement.statement.Refresh(statement.params)
+	}
 	p := &portal{prepared: statement}
 	if p.values, err = parameterValues(&m, statement, c.session.Clock()); err != nil {
 		return err

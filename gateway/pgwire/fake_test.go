@@ -106,6 +106,8 @@ type fakeStatement struct {
 
 func (s fakeStatement) EndsTransaction() bool { return s.text == "COMMIT" || s.text == "ROLLBACK" }
 
+func (fakeStatement) Refresh(params []types.Type) []types.Type { return params }
+
 func (s fakeStatement) Describe(context.Context, []types.OID) ([]types.Type, []Column, error) {
 	switch {
 	case s.text == badColumn:

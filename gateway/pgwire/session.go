@@ -72,6 +72,8 @@ type Statement interface {
 	// Describe checks the statement, and infers the types of parameters that the client declared
 	// as 0 or left out. The columns are nil if it returns no rows.
 	Describe(ctx context.Context, declared []types.OID) (params []types.Type, columns []Column, err error)
+	// Refresh returns the types of the parameters as they are defined now: an enum may have gained a label.
+	Refresh(params []types.Type) []types.Type
 	// Start runs the statement until its columns are known, or to its end if it returns no rows.
 	// It is alone unless it is one of several in a Query message.
 	Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (Result, error)

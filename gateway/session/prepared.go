@@ -9,7 +9,6 @@ import (
 
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
-	"troupe/sql/bind"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -28,7 +27,7 @@ func (s *statement) prepare(ctx context.Context, stmt *pg.PrepareStmt, scope *co
 	}
 	scope.Node, scope.Params = stmt.Query, nil
 	for _, name := range stmt.Argtypes {
-		t, err := bind.Type(name.GetTypeName())
+		t, err := scope.Type(ctx, name.GetTypeName())
 		if err != nil {
 			return nil, err
 		}
@@ -50,6 +49,9 @@ func (s *session) substitute(ctx context.Context, scope *command.Scope, describi
 		return false, nil
 	}
 	p := s.prepared[stmt.Name]
+	if p != nil {
+		p.params = scope.Refreshed(p.params)
+	}
 	switch {
 	case p == nil:
 		return false, sqlerr.New(sqlerr.InvalidSQLStatementName, "prepared statement \"%s\" does not exist", stmt.Name)

@@ -58,9 +58,10 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 		return nil, nil, errAborted
 	}
 	params := make([]types.Type, len(declared))
+	scope := s.scope(params)
 	for i, oid := range declared {
 		var known bool
-		if params[i], known = types.ByOID(oid); oid == 0 {
+		if params[i], known = scope.Txn.Catalog().TypeOf(oid); oid == 0 {
 			params[i] = types.Unknown
 		} else if !known {
 			return nil, nil, sqlerr.Unsupported("the type of parameter $%d, which has OID %d,", i+1, oid)
@@ -73,7 +74,6 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 	}
 	ctx, stop := s.timeLimit().apply(ctx)
 	defer stop()
-	scope := s.scope(params)
 	substituted, err := s.substitute(ctx, scope, true)
 	if err != nil {
 		return nil, nil, err
@@ -83,6 +83,13 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 		inferred = params
 	}
 	return inferred, columns, err
+}
+
+func (s *statement) Refresh(params []types.Type) []types.Type {
+	if s.status == pgwire.Failed {
+		return params
+	}
+	return s.scope(params).Refreshed(params)
 }
 
 func (s *statement) Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (pgwire.Result, error) {

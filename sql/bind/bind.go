@@ -41,7 +41,10 @@ type Context struct {
 	Resolve func(name catalog.Key) (Relation, error)
 	// Target finds a table that is to be written to.
 	Target func(name catalog.Key) (*catalog.Object, error)
-	Env    *function.Env
+	// FindType finds a type of the catalog by the parts of its name, and Catalog has the constraints of domains.
+	FindType func(name []string) (*catalog.Object, error)
+	Catalog  func() *catalog.Catalog
+	Env      *function.Env
 	// Params holds the type of each parameter, and Values its value.
 	Params []types.Type
 	Values []types.Value
@@ -63,6 +66,9 @@ type binder struct {
 	// literals is kept only for Context.Moments.
 	literals map[*logical.Expr]*pg.A_Const
 	err      *sqlerr.Error
+	// storedLiterals is kept only for Literals.
+	storedLiterals map[int32]*logical.Expr
+	guards         map[types.OID]domainGuard
 	// top is the WITH clause of the statement itself, and ctes has the WITH queries that are being bound.
 	top  *pg.WithClause
 	ctes []*cte
@@ -131,7 +137,7 @@ func Load(ctx *Context, object *catalog.Object, positions []int) (*logical.Query
 	var slots []slot
 	for _, at := range positions {
 		slots = append(slots, slot{Column: table.Columns[at], at: at})
-		id := b.columns.Add(logical.ColumnInfo{Name: table.Columns[at].Name, Type: table.Columns[at].Type})
+		id := b.columns.Add(logical.ColumnInfo{Name: table.Columns[at].Name, Type: table.Columns[at].Type.Underlying()})
 		source.node.Cols = append(source.node.Cols, id)
 		source.columns = append(source.columns, column{expr: b.columns.Ref(id)})
 	}
@@ -167,7 +173,7 @@ func Arguments(ctx *Context, given []*pg.Node, params []types.Type) ([]types.Val
 
 func newBinder(ctx *Context) *binder {
 	return &binder{ctx: ctx, columns: &logical.Columns{}, text: &statementText{root: &pg.Node{}}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{},
-		subqueries: map[*logical.Node]*writtenSubquery{}}
+		guards: map[types.OID]domainGuard{}, subqueries: map[*logical.Node]*writtenSubquery{}}
 }
 
 func (b *binder) result(rel relation) *logical.Query {

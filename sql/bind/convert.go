@@ -12,41 +12,19 @@ import (
 	"troupe/sql/types"
 )
 
-// Type resolves the name of a type.
-func Type(name *pg.TypeName) (types.Type, error) {
-	if name.Setof || name.PctType {
-		return types.Unknown, sqlerr.Unsupported("SETOF or %%TYPE").At(name.Location)
-	}
-	var mods []int32
-	for _, mod := range name.Typmods {
-		if mod.GetAConst().GetIval() == nil {
-			return types.Unknown, sqlerr.New(sqlerr.SyntaxError, "type modifiers must be integer constants").At(name.Location)
-		}
-		mods = append(mods, mod.GetAConst().GetIval().Ival)
-	}
-	t, err := types.Lookup(builtinName(name.Names), mods)
-	if err != nil {
-		return types.Unknown, sqlerr.From(err).At(name.Location)
-	}
-	if len(name.ArrayBounds) > 0 {
-		t = types.ArrayOf(t)
-	}
-	return t, nil
-}
-
-func (b *binder) typeName(name *pg.TypeName) types.Type {
-	t, err := Type(name)
-	if err != nil {
-		b.report(nowhere, err)
-		return types.Text
-	}
-	return t
-}
-
 // convert returns e as another type, or nil if the context allows no such cast.
 // A target with no modifier accepts a value with any.
 func (b *binder) convert(e *logical.Expr, to types.Type, context function.Coercion, at int32) *logical.Expr {
 	switch {
+	case e.Type == to:
+		return e
+	case to.Domain() != 0:
+		if e = b.convert(e, to.Underlying(), context, at); e == nil {
+			return nil
+		}
+		return b.constrained(e, to)
+	case e.Type.Domain() != 0:
+		return b.convert(relabel(e, e.Type.Underlying()), to, context, at)
 	case e.Type.OID == to.OID && e.Type.Shape == to.Shape, to == types.Record && e.Type.IsRecord():
 	case e.Type.IsRecord() && to.IsRecord() && (e.Type.OID == types.RecordOID || to.OID == types.RecordOID || context == function.Explicit && isConstruct(e, function.MakeRecord)):
 		return b.convertRecord(e, to, context, at)
@@ -102,7 +80,11 @@ func (b *binder) typeLiteral(e *logical.Expr, to types.Type, at int32) *logical.
 	if literal := b.literals[e]; literal != nil && (isRelative || to.OutputNeedsSession()) {
 		b.ctx.Moments[literal] = string(types.AppendText(nil, to, value, types.Zone{}))
 	}
-	return logical.Const(value, to)
+	constant := logical.Const(value, to)
+	if place, ok := b.places[e]; ok && b.storedLiterals != nil && b.stored == 1 {
+		b.storedLiterals[place] = constant
+	}
+	return constant
 }
 
 // implicit converts e to a type that resolution has chosen for it.

@@ -88,3 +88,29 @@ func ReadsColumn(ctx *Context, view *catalog.Object, table *catalog.Table, at in
 	}
 	return named.Intersects(scanned), b.failure()
 }
+
+// Literals binds one of an object's Texts, and returns the constant that each of its string literals became, by its position.
+func Literals(ctx *Context, object *catalog.Object, text *string) (map[int32]*logical.Expr, error) {
+	b := newBinder(ctx)
+	b.storedLiterals = map[int32]*logical.Expr{}
+	row, col := object, catalog.Column{Type: types.Bool}
+	switch {
+	case object.View != nil:
+		b.view(object)
+		return b.storedLiterals, b.failure()
+	case object.Type != nil:
+		if row = DomainRow(object.Type.Of); text == &object.Type.Default {
+			col.Type = object.Type.Over
+		}
+	default:
+		for i := range object.Table.Columns {
+			if text == &object.Table.Columns[i].Default {
+				col = object.Table.Columns[i]
+			}
+		}
+	}
+	b.inStored(*text, func(stmt *pg.Node) {
+		b.assign(b.ofRow(row, storedExpr(stmt), "definition"), col, "expression", nowhere)
+	})
+	return b.storedLiterals, b.failure()
+}

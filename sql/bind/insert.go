@@ -140,6 +140,8 @@ func (b *binder) withDefaults(table *catalog.Table, slots []slot, given []column
 	for at, col := range table.Columns {
 		if exprs[at] == nil {
 			exprs[at] = b.defaultOf(col)
+		} else {
+			exprs[at] = b.assign(exprs[at], col, "expression", nowhere)
 		}
 	}
 	return exprs

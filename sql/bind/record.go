@@ -172,7 +172,7 @@ func (b *binder) wholeRow(from source, at int32) *logical.Expr {
 	}
 	t := from.rowType
 	if from.object != nil && len(from.object.Columns()) == len(args) {
-		t = from.object.RowType()
+		t = from.object.AsType()
 	}
 	if t.OID != 0 && !t.IsRecord() {
 		return args[0]

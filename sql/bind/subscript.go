@@ -81,6 +81,7 @@ func (b *binder) subscripts(of types.Type, indices []*pg.A_Indices, s *scope, at
 }
 
 // assignPart returns the value of a column, which was whole, after a target's path into it is given a value.
+// It is not yet checked against the column's domain.
 func (b *binder) assignPart(whole *logical.Expr, col catalog.Column, target *pg.ResTarget, value *logical.Expr, s *scope) *logical.Expr {
 	var replaced func(old *logical.Expr, path []*pg.Node) *logical.Expr
 	replaced = func(old *logical.Expr, path []*pg.Node) *logical.Expr {

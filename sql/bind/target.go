@@ -132,7 +132,7 @@ func (b *binder) overRow(text string, row newRow) *logical.Expr {
 	value := logical.Null(types.Unknown)
 	b.inStored(text, func(stmt *pg.Node) {
 		s := &scope{sources: []source{b.namesOf(row, source{name: row.table.Name})}, clause: "constraints"}
-		value = b.expr(stmt.GetSelectStmt().TargetList[0].GetResTarget().Val, s)
+		value = b.expr(storedExpr(stmt), s)
 	})
 	return value
 }
@@ -238,6 +238,10 @@ func (b *binder) assignments(t *stored, list []*pg.Node, s *scope) map[int]*logi
 			set(b.expr(value, s), locate(value))
 		}
 	}
+	for at := range inParts {
+		// A domain checks the finished value.
+		values[at] = b.assign(values[at], table.Columns[at], "expression", nowhere)
+	}
 	return values
 }
 
@@ -268,11 +272,13 @@ func (b *binder) updated(t *stored, assignments map[int]*logical.Expr) []*logica
 }
 
 func (b *binder) defaultOf(col catalog.Column) *logical.Expr {
-	value := logical.Null(col.Type)
-	if col.Default != "" && col.Generated != catalog.Stored {
-		b.inStored(col.Default, func(stmt *pg.Node) {
-			value = b.defaultExpr(stmt.GetSelectStmt().TargetList[0].GetResTarget().Val, col)
-		})
+	value, text := logical.Null(col.Type), b.ctx.DefaultOf(col)
+	switch {
+	case col.Generated == catalog.Stored:
+	case text != "":
+		b.inStored(text, func(stmt *pg.Node) { value = b.defaultExpr(storedExpr(stmt), col) })
+	case col.Type.Domain() != 0:
+		value = b.constrained(logical.Null(col.Type.Underlying()), col.Type)
 	}
 	return value
 }

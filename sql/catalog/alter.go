@@ -123,31 +123,37 @@ func (t *Table) StoredAs(earlier *Table) *Table {
 	return read
 }
 
-// Clone returns a copy whose Texts can be changed.
+// Clone returns a copy whose Texts and Types can be changed.
 func (o *Object) Clone() *Object {
 	c := *o
 	if o.Table != nil {
 		c.Table = o.Table.Clone()
 	} else if o.View != nil {
 		c.View = new(*o.View)
+		c.View.Columns = slices.Clone(o.View.Columns)
+	} else if o.Type != nil {
+		c.Type = new(*o.Type)
+		c.Type.Checks = slices.Clone(o.Type.Checks)
 	}
 	return &c
 }
 
 // Texts returns the SQL that an object holds.
 func (o *Object) Texts() (texts []*string) {
-	if o.View != nil {
-		return []*string{&o.View.Query}
-	} else if o.Table == nil {
-		return nil
-	}
-	for i, col := range o.Table.Columns {
-		if col.Default != "" {
+	var checks []Check
+	switch {
+	case o.View != nil:
+		texts = append(texts, &o.View.Query)
+	case o.Type != nil:
+		texts, checks = append(texts, &o.Type.Default), o.Type.Checks
+	case o.Table != nil:
+		checks = o.Table.Checks
+		for i := range o.Table.Columns {
 			texts = append(texts, &o.Table.Columns[i].Default)
 		}
 	}
-	for i := range o.Table.Checks {
-		texts = append(texts, &o.Table.Checks[i].Condition)
+	for i := range checks {
+		texts = append(texts, &checks[i].Condition)
 	}
-	return texts
+	return slices.DeleteFunc(texts, func(text *string) bool { return *text == "" })
 }

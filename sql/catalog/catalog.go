@@ -5,8 +5,11 @@ package catalog
 
 import (
 	"strings"
+	"sync"
 
 	iradix "github.com/hashicorp/go-immutable-radix/v2"
+
+	"troupe/sql/types"
 )
 
 // Key names an object. A database has only the first part, and a schema the first two.
@@ -42,13 +45,14 @@ func (k Key) Temporary() bool { return strings.HasPrefix(k.Schema, TemporaryPref
 // Sibling returns the key of another name in the same schema.
 func (k Key) Sibling(name string) Key { return Key{k.Database, k.Schema, name} }
 
-// Object is a database, a schema or a relation: a table, view, sequence or index.
+// Object is a database, a schema, a type or a relation: a table, view, sequence or index.
 type Object struct {
 	Key      Key
 	ID       uint64
 	Table    *Table    `cbor:",omitempty"`
 	View     *View     `cbor:",omitempty"`
 	Sequence *Sequence `cbor:",omitempty"`
+	Type     *Type     `cbor:",omitempty"`
 	// IndexOf names the table, in the same schema, that describes the index. The object only holds the name.
 	IndexOf string `cbor:",omitempty"`
 }
@@ -62,6 +66,8 @@ func (o *Object) Kind() string {
 		return "view"
 	case o.Sequence != nil:
 		return "sequence"
+	case o.Type != nil:
+		return "type"
 	case o.IndexOf != "":
 		return "index"
 	case o.Key.Schema != "":
@@ -81,10 +87,13 @@ type Change struct {
 // Catalog is every object at one moment.
 type Catalog struct {
 	objects *iradix.Tree[*Object]
+	// types is filled in when it is first needed.
+	types      map[types.OID]*Object
+	indexTypes sync.Once
 }
 
 // Empty returns a catalog with no objects.
-func Empty() *Catalog { return &Catalog{iradix.New[*Object]()} }
+func Empty() *Catalog { return &Catalog{objects: iradix.New[*Object]()} }
 
 // Get returns an object, or nil.
 func (c *Catalog) Get(key Key) *Object {
@@ -118,5 +127,5 @@ func (c *Catalog) Apply(changes ...Change) *Catalog {
 			txn.Insert(change.Key.Path(), change.Object)
 		}
 	}
-	return &Catalog{txn.Commit()}
+	return &Catalog{objects: txn.Commit()}
 }

@@ -27,7 +27,7 @@ func compileCall(e *logical.Expr, layout Layout, p *program) evaluator {
 	c := &call{fn: fn, args: compileList(e.Args, layout, p)}
 	c.call = function.Call{Env: p.env, Result: e.Type, Out: vector.New(e.Type.Class())}
 	for _, arg := range e.Args {
-		c.call.ArgTypes = append(c.call.ArgTypes, arg.Type)
+		c.call.ArgTypes = append(c.call.ArgTypes, arg.Type.Underlying())
 		c.packed = append(c.packed, new(vector.Vector))
 	}
 	if fn.Volatility == function.Volatile {

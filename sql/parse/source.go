@@ -90,3 +90,17 @@ func isBareName(name string) bool {
 	tokens, err := scan(name)
 	return err == nil && len(tokens) == 1 && tokens[0].KeywordKind <= pg_query.KeywordKind_UNRESERVED_KEYWORD
 }
+
+// EnumChange tells the forms of an ALTER TYPE of an enum apart, which its tree cannot if a label is empty.
+func (s *Statement) EnumChange() (renames, hasNeighbor bool) {
+	tokens, _ := scan(s.plain) // The statement has been parsed.
+	for all, i := (phrase{s.plain, tokens}), 0; i < len(tokens); i++ {
+		if all.from(i).startsWith("rename", "value") {
+			return true, false
+		} else if rest := all.from(i); rest.startsWith("add", "value") {
+			rest = rest.from(2).skip("if").skip("not").skip("exists").from(1)
+			return false, rest.startsWith("before") || rest.startsWith("after")
+		}
+	}
+	return false, false
+}

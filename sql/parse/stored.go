@@ -69,6 +69,11 @@ func (s *Stored) SetColumn(ref *pg_query.ColumnRef, parts ...string) {
 	s.edits = append(s.edits, edit{s.all.at(ref.Location).to(2*len(ref.Fields) - 1), quoteAll(parts, ".")})
 }
 
+// SetType replaces the parts of a type's name.
+func (s *Stored) SetType(name *pg_query.TypeName, parts ...string) {
+	s.edits = append(s.edits, edit{s.all.at(name.Location).to(2*len(name.Names) - 1), quoteAll(parts, ".")})
+}
+
 // SetRelation replaces a relation in FROM, and its aliases.
 func (s *Stored) SetRelation(v *pg_query.RangeVar, schema, name, alias string, columns []string) {
 	text := quoteAll([]string{schema, name}, ".") + " AS " + QuoteIdentifier(alias)

@@ -1,7 +1,9 @@
 package types
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -104,5 +106,45 @@ func (t Type) Underlying() Type {
 	if t.Domain() != 0 {
 		t.Shape = t.declaration().underlyingShape
 	}
+	return t
+}
+
+// Mentions reports whether the type is, or is built from, the type of the catalog that has an OID.
+func (t Type) Mentions(oid OID) bool {
+	switch {
+	case t.Shape == "":
+		return false
+	case t.OID == oid || t.Domain() == oid:
+		return true
+	case t.IsArray():
+		return t.Element().Mentions(oid)
+	}
+	return slices.ContainsFunc(t.Fields(), func(f Field) bool { return f.Type.Mentions(oid) })
+}
+
+// Redefined returns the type with a new definition wherever it mentions an OID. Values must be held as before.
+func (t Type) Redefined(oid OID, now Type) Type {
+	switch {
+	case !t.Mentions(oid):
+		return t
+	case cmp.Or(t.Domain(), t.OID) == oid:
+		return now
+	case t.Domain() != 0:
+		return DomainOf(t.Domain(), t.String(), t.Underlying().Redefined(oid, now))
+	case t.IsArray():
+		return ArrayOf(t.Element().Redefined(oid, now))
+	}
+	fields := slices.Clone(t.Fields())
+	for i, f := range fields {
+		fields[i].Type = f.Type.Redefined(oid, now)
+	}
+	return CompositeOf(t.OID, (&shapeReader{t.Shape[1:]}).text(), fields)
+}
+
+// Renamed returns an enum, a named record or a domain with another name.
+func (t Type) Renamed(name string) Type {
+	r := shapeReader{t.Shape[1:]}
+	r.text()
+	t.Shape = string(shapeWriter(t.Shape[:1]).text(name)) + r.rest
 	return t
 }
