@@ -102,6 +102,8 @@ func (n *Node) start(ctx context.Context) (err error) {
 		return err
 	}
 	cache, configs := column.NewCache(n.config.MemoryBytes/3), map[int]segment.Config{}
+	// With both full, the collector would have too little room to work in.
+	cache.Wanted = func() int64 { return n.scheduler.ReservedBytes() / 2 }
 	for number := plan.Coordinator; number < len(n.Coordinator.Segments); number++ {
 		if configs[number], err = n.segmentConfig(ctx, number, cache); err != nil {
 			return err

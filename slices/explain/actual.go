@@ -3,6 +3,8 @@ package explain
 import (
 	"fmt"
 	"time"
+
+	"troupe/slices/plan"
 )
 
 // Actual is what an operator did. Its rows and times are those of its busiest segment.
@@ -34,6 +36,9 @@ func (s *Spread) Add(segment int, bytes int64) {
 
 func (s Spread) String() string {
 	kilobytes := func(bytes int64) int64 { return (bytes + 1023) >> 10 }
+	if s.Segment == plan.Coordinator {
+		return fmt.Sprintf("%dkB", kilobytes(s.Total))
+	}
 	return fmt.Sprintf("%dkB  Segments: %d  Avg: %dkB  Max: %dkB (segment %d)",
 		kilobytes(s.Total), s.Workers, kilobytes(s.Total/int64(s.Workers)), kilobytes(s.Largest), s.Segment)
 }

@@ -9,6 +9,8 @@ import "sync"
 // a loop over slightly too much data miss every time.
 type Cache struct {
 	maxBytes int64
+	// Wanted, if set before the cache is used, says how many of its bytes are needed elsewhere for now.
+	Wanted func() int64
 
 	mu        sync.RWMutex
 	chunks    map[*chunkInfo]*Chunk
@@ -43,11 +45,15 @@ func (c *Cache) put(key *chunkInfo, chunk *Chunk) {
 	if c == nil || chunk.sizeBytes > c.maxBytes {
 		return
 	}
+	room := c.maxBytes
+	if c.Wanted != nil {
+		room -= c.Wanted()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.remove(key)
 	for victim := range c.chunks { // A map's order is random.
-		if c.sizeBytes+chunk.sizeBytes <= c.maxBytes {
+		if c.sizeBytes+chunk.sizeBytes <= room {
 			break
 		}
 		c.remove(victim)
