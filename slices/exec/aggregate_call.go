@@ -37,7 +37,7 @@ type aggregateCall struct {
 }
 
 func (q *QE) newAggregateCall(n *plan.Node, agg plan.Agg) *aggregateCall {
-	c := &aggregateCall{Accumulator: agg.Aggregate().New(), qe: q, node: n, agg: agg, filter: -1}
+	c := &aggregateCall{Accumulator: agg.Aggregate().Start(&q.Env), qe: q, node: n, agg: agg, filter: -1}
 	layout := eval.Layout(n.Input().Output)
 	if n.Stage == plan.Final {
 		c.inputs = newPicker(layout, agg.State)

@@ -56,7 +56,7 @@ func (c *windowCall) aggregateFrames() error {
 }
 
 func (a *frameAggregator) newTotals(groups int) function.Accumulator {
-	totals := a.aggregate.New()
+	totals := a.aggregate.Start(&a.Env)
 	totals.Grow(groups)
 	return totals
 }

@@ -83,7 +83,9 @@ type binder struct {
 	places map[*logical.Expr]int32
 	lets   []logical.Item
 	// subLinkNames has the name that a subquery lends to an output column.
-	subLinkNames  map[*pg.SubLink]string
+	subLinkNames map[*pg.SubLink]string
+	// prebound has the expressions that the binder's own nodes stand for.
+	prebound      map[*pg.Node]*logical.Expr
 	subqueries    map[*logical.Node]*writtenSubquery
 	copiedColumns int
 	// awaited has the writes of the WITH queries that have been read.

@@ -64,6 +64,9 @@ func (b *binder) expr(node *pg.Node, s *scope) *logical.Expr {
 	case *pg.Node_SetToDefault:
 		return b.fail(n.SetToDefault.Location, sqlerr.SyntaxError, "DEFAULT is not allowed in this context")
 	}
+	if e := b.jsonSyntax(node, s); e != nil {
+		return e
+	}
 	return b.unsupported(locate(node), NodeKind(node))
 }
 

@@ -41,6 +41,10 @@ func leadingIndices(path []*pg.Node) (indices []*pg.A_Indices, rest []*pg.Node) 
 }
 
 func (b *binder) subscripted(value *logical.Expr, indices []*pg.A_Indices, s *scope, at int32) *logical.Expr {
+	if value.Type.OID == types.JSONBOID {
+		steps, _ := b.jsonSubscripts(indices, s, at)
+		return readJSONSubscripts(value, steps)
+	}
 	subscripts, isSlice := b.subscripts(value.Type, indices, s, at)
 	return readSubscripts(value, subscripts, isSlice)
 }
@@ -89,7 +93,10 @@ func (b *binder) assignPart(whole *logical.Expr, col catalog.Column, target *pg.
 			return b.assign(value, catalog.Column{Name: col.Name, Type: old.Type}, "expression", target.Location)
 		}
 		return b.once(old, func(old *logical.Expr) *logical.Expr {
-			if indices, rest := leadingIndices(path); len(indices) > 0 {
+			if indices, rest := leadingIndices(path); len(indices) > 0 && old.Type.OID == types.JSONBOID {
+				steps, indexed := b.jsonSubscripts(indices, s, target.Location)
+				return assignJSONSubscripts(old, replaced(readJSONSubscripts(old, steps), rest), steps, indexed)
+			} else if len(indices) > 0 {
 				subscripts, isSlice := b.subscripts(old.Type, indices, s, target.Location)
 				setter := function.SetArrayElement
 				if b.stopped() {

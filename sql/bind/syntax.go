@@ -121,7 +121,8 @@ func (b *binder) columnName(node *pg.Node) (name string, strong bool) {
 			return name, true
 		}
 	}
-	return unnamedColumn, false
+	name = jsonColumnName(node)
+	return cmp.Or(name, unnamedColumn), name != ""
 }
 
 func (b *binder) targetName(target *pg.ResTarget) string {

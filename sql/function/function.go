@@ -183,6 +183,15 @@ type Aggregate struct {
 	For func(args []types.Type) Aggregate
 }
 
+// Start returns a new accumulator for a statement.
+func (a *Aggregate) Start(env *Env) Accumulator {
+	accumulator := a.New()
+	if zoned, ok := accumulator.(interface{ useZone(types.Zone) }); ok {
+		zoned.useZone(env.Zone())
+	}
+	return accumulator
+}
+
 // Accumulator holds one aggregate's state for every group of a hash table.
 // In Add and Merge, groups gives each row's group, and the vectors may hold NULLs.
 type Accumulator interface {

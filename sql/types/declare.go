@@ -98,7 +98,7 @@ func Builtins() (all []Type) {
 
 // postgresTypes are PostgreSQL's types. Those of them that are not declared are refused as unsupported.
 var postgresTypes = strings.Fields(`aclitem bigserial bit box bytea char cid cidr circle datemultirange daterange
-	inet int2vector int4multirange int4range int8multirange int8range json jsonb jsonpath line lseg macaddr macaddr8
+	inet int2vector int4multirange int4range int8multirange int8range line lseg macaddr macaddr8
 	money name nummultirange numrange oidvector path pg_lsn pg_snapshot point polygon refcursor
 	regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype
 	serial serial2 serial4 serial8 smallserial tid time timetz tsmultirange tsquery tsrange

@@ -71,7 +71,7 @@ func checkForms(t *testing.T, typ Type, value Value, want form) {
 }
 
 func TestLookupRefusals(t *testing.T) {
-	for name, want := range map[string]sqlerr.Code{"jsonb": sqlerr.FeatureNotSupported, "nonesuch": sqlerr.UndefinedObject, "int4": sqlerr.SyntaxError} {
+	for name, want := range map[string]sqlerr.Code{"tsvector": sqlerr.FeatureNotSupported, "nonesuch": sqlerr.UndefinedObject, "int4": sqlerr.SyntaxError} {
 		if _, err := Lookup(name, []int32{1}); !sqlerr.Is(err, want) {
 			t.Errorf("%s(1): %v, want %s", name, err, want)
 		}
