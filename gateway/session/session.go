@@ -12,6 +12,7 @@ import (
 	"troupe/gateway/setting"
 	"troupe/gateway/sysview"
 	"troupe/sql/catalog"
+	"troupe/sql/function"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -26,6 +27,7 @@ type session struct {
 	client   pgwire.Client
 	settings *setting.Settings
 	local    command.Local
+	random   function.Random
 	// presence holds the lock that keeps the session's database from being dropped.
 	presence *coordinator.Transaction
 

@@ -61,13 +61,10 @@ func (r *rewriter) fold(e *expr) *expr {
 	if e.Kind == logical.KindConst || e.Kind == logical.KindColumn || e.Subquery != nil || slices.ContainsFunc(e.Args, variable) || e.Volatile() {
 		return e
 	}
-	env := r.env
-	if env == nil && e.Kind == logical.KindCall && e.Function().Volatility != function.Immutable {
+	if r.env == nil && e.Kind == logical.KindCall && e.Function().Volatility != function.Immutable {
 		return e
-	} else if env == nil {
-		env = &function.Env{Sleep: func(float64) error { return nil }}
 	}
-	value, err := eval.Value(e, env)
+	value, err := eval.Value(e, r.env.Briefly())
 	if err != nil || len(value.Bytes) > maxFoldedBytes {
 		return e
 	}

@@ -32,6 +32,9 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 		}
 		return b.report(c.Location, err)
 	}
+	if b.ctx.Env != nil {
+		f = b.ctx.Env.Random.Form(f)
+	}
 	e := b.apply(f, c.Location, args)
 	switch {
 	case b.err != nil:
@@ -116,15 +119,13 @@ func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logica
 func (b *binder) valueFunction(f *pg.SQLValueFunction) *logical.Expr {
 	name := valueFunctionName(f)
 	switch name {
-	case "current_time", "localtime":
-		return b.unsupported(f.Location, "type time")
 	case "user", "current_role":
 		name = "current_user"
 	case "current_catalog":
 		name = "current_database"
 	}
 	e := b.function(name, f.Location)
-	if e.Type.IsTimestamp() && f.Typmod >= 0 {
+	if e.Type.Category() == types.DatetimeCategory && f.Typmod >= 0 {
 		t, err := types.Lookup(e.Type.InternalName(), []int32{f.Typmod})
 		if err != nil {
 			return b.report(f.Location, err)

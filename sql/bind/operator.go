@@ -14,7 +14,7 @@ import (
 func (b *binder) operation(e *pg.A_Expr, s *scope) *logical.Expr {
 	name := builtinName(e.Name)
 	switch e.Kind {
-	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE:
+	case pg.A_Expr_Kind_AEXPR_OP, pg.A_Expr_Kind_AEXPR_LIKE, pg.A_Expr_Kind_AEXPR_ILIKE, pg.A_Expr_Kind_AEXPR_SIMILAR:
 		if e.Lexpr == nil {
 			return b.operator(name, e.Location, b.expr(e.Rexpr, s))
 		}
@@ -33,8 +33,6 @@ func (b *binder) operation(e *pg.A_Expr, s *scope) *logical.Expr {
 		return b.inList(e, s)
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
 		return b.quantified(e, s)
-	case pg.A_Expr_Kind_AEXPR_SIMILAR:
-		return b.unsupported(e.Location, "SIMILAR TO")
 	}
 	return b.between(e, s)
 }

@@ -16,7 +16,7 @@ func init() {
 	declareSpreads()
 	for _, t := range []types.Type{
 		types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric,
-		types.Text, types.Char, types.Date, types.Timestamp, types.Timestamptz, types.Interval,
+		types.Text, types.Char, types.Date, types.Timestamp, types.Timestamptz, types.Interval, types.Time, types.Timetz, types.Inet, types.ObjectID,
 	} {
 		declareExtreme("min", t, towardsLeast)
 		declareExtreme("max", t, towardsGreatest)
@@ -28,10 +28,12 @@ func init() {
 	declareExtreme("bool_and", types.Bool, towardsLeast)
 	declareExtreme("every", types.Bool, towardsLeast)
 	declareExtreme("bool_or", types.Bool, towardsGreatest)
-	declareAggregate("string_agg", types.Text, Aggregate{
-		State: []types.Type{types.Text, types.Int8}, OrderMatters: true,
-		New: func() Accumulator { return new(joinedStrings) },
-	}, types.Text, types.Text)
+	for _, t := range []types.Type{types.Text, types.Bytea} {
+		declareAggregate("string_agg", t, Aggregate{
+			State: []types.Type{t, types.Int8}, OrderMatters: true,
+			New: func() Accumulator { return new(joinedStrings) },
+		}, t, t)
+	}
 }
 
 // declareAggregate declares an aggregate that ignores NULLs, and is NULL for no rows.

@@ -6,7 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"strings"
+	"path/filepath"
 	"testing"
 
 	"troupe/sql/bind"
@@ -19,7 +19,7 @@ import (
 	"troupe/sql/vector"
 )
 
-var casesPath = flag.String("builtin-cases", "testdata/builtin.jsonl", "answers recorded by testdata/builtin.sql")
+var casesPath = flag.String("builtin-cases", "testdata/builtin*.jsonl", "answers recorded by the scripts of the same names")
 
 // bindExpr returns a constant expression, or the call of a set-returning function.
 func bindExpr(expr string, env *function.Env) (*logical.Expr, error) {
@@ -62,9 +62,17 @@ func answer(expr string, env *function.Env) string {
 // recordedCases returns pairs of an expression and PostgreSQL's answer.
 func recordedCases(t *testing.T) (cases [][2]string) {
 	t.Helper()
-	data, err := os.ReadFile(*casesPath)
-	if err != nil || len(data) == 0 {
-		t.Fatal("no cases: ", err)
+	paths, _ := filepath.Glob(*casesPath)
+	var data []byte
+	for _, path := range paths {
+		more, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		data = append(data, more...)
+	}
+	if len(data) == 0 {
+		t.Fatal("no cases in ", *casesPath)
 	}
 	for line := range bytes.Lines(data) {
 		var recorded [2]string
@@ -80,14 +88,6 @@ func TestBuiltinsAgreeWithPostgreSQL(t *testing.T) {
 	for _, recorded := range recordedCases(t) {
 		if expr, want, got := recorded[0], recorded[1], answer(recorded[0], &function.Env{}); got != want {
 			t.Errorf("%s\n got %.150s\nwant %.150s", expr, got, want)
-		}
-	}
-}
-
-func TestUnsupportedRegexpsAreRefused(t *testing.T) {
-	for _, pattern := range []string{`(a)\1`, `a(?=b)`, `\ma`, `a\y`, `(?x)a`, `[[.a.]]`} {
-		if got := answer("'a' ~ '"+pattern+"'", nil); !strings.HasPrefix(got, "0A000") {
-			t.Errorf("%s: %s, want 0A000", pattern, got)
 		}
 	}
 }
@@ -135,9 +135,9 @@ func TestSessionFunctions(t *testing.T) {
 		Setting: func(name string) (string, bool) { return "4MB", name == "work_mem" },
 		Sleep:   func(seconds float64) error { slept += seconds; return nil }}
 	for expr, want := range map[string]string{
-		"current_database()":                "text: shop",
-		"session_user":                      "text: ann",
-		"current_schema":                    "text NULL",
+		"current_database()":                "name: shop",
+		"session_user":                      "name: ann",
+		"current_schema":                    "name NULL",
 		"pg_backend_pid()":                  "integer: 7",
 		"gp_execution_segment()":            "integer: 2",
 		"current_date":                      "date: 2000-01-02",

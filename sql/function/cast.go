@@ -166,11 +166,13 @@ type rowWriter = func(dst []byte, v *vector.Vector, row int) []byte
 
 func outputWriter(t types.Type, z types.Zone) rowWriter { return format.Writer(t, false, z) }
 
-// textCaster returns the text that a cast gives, which differs from the output form for two types.
+// textCaster returns the text that a cast gives, which differs from the output form for some types.
 func textCaster(t types.Type, z types.Zone) rowWriter {
 	switch t.OID {
 	case types.BoolOID:
 		return func(dst []byte, v *vector.Vector, row int) []byte { return strconv.AppendBool(dst, v.Words[row] != 0) }
+	case types.InetOID:
+		return appendNetworkInFull
 	case types.CharOID:
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			return append(dst, vector.TrimPadding(v.Bytes(row))...)

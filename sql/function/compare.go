@@ -19,7 +19,7 @@ var (
 
 func init() {
 	// As in PostgreSQL, varchar has no operators of its own, and borrows those of text or char.
-	families := [][]types.Type{intTypes, floatTypes, {types.Text}, {types.Char}}
+	families := [][]types.Type{intTypes, floatTypes, {types.Text, types.Name}, {types.Char}}
 	for _, t := range nonStringTypes {
 		if t.IsOrdered() && !slices.Contains(intTypes, t) && !slices.Contains(floatTypes, t) {
 			families = append(families, []types.Type{t})
@@ -36,12 +36,21 @@ func init() {
 			}
 		}
 	}
-	for _, t := range slices.Concat(stringTypes, nonStringTypes, []types.Type{AnyArray, AnyEnum, types.Record}) {
+	for _, t := range slices.Concat(stringTypes, nonStringTypes, []types.Type{types.Name, AnyArray, AnyEnum, types.Record}) {
 		for name, better := range map[string]Comparison{"greatest": Greater, "least": Less} {
 			if t.IsOrdered() {
 				register(Func{Name: name, Args: []types.Type{t}, Variadic: true, Result: t, NeverFails: true, Compares: true, Kernel: chooseBest(better)})
 			}
 		}
+	}
+	for name, ofNulls := range map[string]bool{"num_nulls": true, "num_nonnulls": false} {
+		register(Func{Name: name, Args: []types.Type{Any}, Variadic: true, Result: types.Int4, NeverFails: true,
+			Kernel: perRow(asInt4, func(c *Call, row int) (count int64, _ error) {
+				for _, arg := range c.Args {
+					count += oneIf(arg.IsNull(row) == ofNulls)
+				}
+				return count, nil
+			})})
 	}
 }
 

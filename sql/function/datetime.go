@@ -192,10 +192,9 @@ func makeTimestamp(c *Call, row int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	hour, minute, seconds := c.Args[3].Words[row], c.Args[4].Words[row], c.Args[5].Floats()[row]
-	sinceMidnight := hour*types.MicrosPerHour + minute*types.MicrosPerMinute + int64(math.RoundToEven(seconds*types.MicrosPerSecond))
-	if uint64(hour) > 24 || uint64(minute) > 59 || !(seconds >= 0 && seconds <= 60) || sinceMidnight > types.MicrosPerDay {
-		return 0, datetimeOverflow("time field value out of range: %d:%02d:%02.6g", hour, minute, seconds)
+	sinceMidnight, err := makeTime(c, 3, row)
+	if err != nil {
+		return 0, err
 	}
 	if micros, ok := types.JoinTimestamp(date, sinceMidnight); ok {
 		return micros, nil

@@ -80,8 +80,20 @@ func asBytes(t types.Type) goType[[]byte] {
 	return goType[[]byte]{t, (*vector.Vector).Bytes, (*vector.Vector).AppendBytes}
 }
 
+// asEncoded is the goType of values that are held as an encoding.
+func asEncoded[T any](t types.Type, decode func([]byte) T, encode func(dst []byte, value T) []byte) goType[T] {
+	return goType[T]{t,
+		func(v *vector.Vector, row int) T { return decode(v.Bytes(row)) },
+		func(v *vector.Vector, value T) {
+			start := len(v.Heap)
+			v.Heap = encode(v.Heap, value)
+			v.AppendWord(vector.Span(start, len(v.Heap)-start))
+		}}
+}
+
 var (
 	asInt4      = asWord(types.Int4)
+	asInt8      = asWord(types.Int8)
 	asDate      = asWord(types.Date)
 	asTimestamp = asWord(types.Timestamp)
 	asInstant   = asWord(types.Timestamptz)
@@ -91,13 +103,7 @@ var (
 	asBool      = goType[bool]{types.Bool,
 		func(v *vector.Vector, row int) bool { return v.Words[row] != 0 },
 		func(v *vector.Vector, b bool) { v.AppendWord(types.BoolValue(b).Word) }}
-	asInterval = goType[types.Duration]{types.Interval,
-		func(v *vector.Vector, row int) types.Duration { return types.DecodeDuration(v.Bytes(row)) },
-		func(v *vector.Vector, d types.Duration) {
-			start := len(v.Heap)
-			v.Heap = d.Encode(v.Heap)
-			v.AppendWord(vector.Span(start, len(v.Heap)-start))
-		}}
+	asInterval = asEncoded(types.Interval, types.DecodeDuration, func(dst []byte, d types.Duration) []byte { return d.Encode(dst) })
 )
 
 // perRow returns the kernel that computes each row in turn.

@@ -159,7 +159,7 @@ func extracting(t types.Type) Kernel {
 		if t == types.Timestamptz {
 			z = c.Env.Zone()
 		}
-		if c.Args[0].Const && t != types.Interval && extractWhole(c, t, z) {
+		if c.Args[0].Const && (t == types.Date || t.IsTimestamp()) && extractWhole(c, t, z) {
 			return nil
 		}
 		c.Out.Reset(0)
@@ -175,6 +175,9 @@ func extracting(t types.Type) Kernel {
 				c.Out.AppendDecimal(d)
 			case t == types.Interval && f.name == "epoch":
 				asFloat8.add(c.Out, floatSeconds(asInterval.get(c.Args[1], row)))
+			case t == types.Timetz && f.name == "epoch":
+				z := asTimetz.get(c.Args[1], row)
+				asFloat8.add(c.Out, float64(z.Micros)/types.MicrosPerSecond-float64(z.Offset))
 			default:
 				asFloat8.add(c.Out, f.float(d))
 			}
@@ -220,6 +223,9 @@ func extractWhole(c *Call, t types.Type, z types.Zone) bool {
 func (f *timeField) of(c *Call, t types.Type, z types.Zone, row int) (types.Decimal, error) {
 	if t == types.Interval {
 		return f.ofInterval(asInterval.get(c.Args[1], row))
+	}
+	if t == types.Time || t == types.Timetz {
+		return f.ofTime(t, c.Args[1], row)
 	}
 	word, ofDate := c.Args[1].Words[row], f.ofDate()
 	date, sinceMidnight := word, int64(0)

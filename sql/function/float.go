@@ -2,7 +2,6 @@ package function
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"troupe/sql/function/libm"
 	"troupe/sql/sqlerr"
@@ -45,32 +44,8 @@ func init() {
 	define1("ln", asFloat8, asFloat8, floatLogarithm(libm.Log))
 	define1("log", asFloat8, asFloat8, floatLogarithm(libm.Log10)).alias("log10")
 	define2("power", asFloat8, asFloat8, asFloat8, floatPower).alias("pow", "^")
-	define("random", types.Float8, perRow(asFloat8, func(*Call, int) (float64, error) { return rand.Float64(), nil })).
-		infallible().withVolatility(Volatile)
-	declareTrigonometry()
-}
-
-func declareTrigonometry() {
-	const radiansPerDegree = math.Pi / 180
-	within := func(limit float64, f func(float64) float64) func(float64) (float64, error) {
-		return func(x float64) (float64, error) {
-			if math.Abs(x) > limit {
-				return 0, errFloatDomain
-			}
-			return f(x), nil
-		}
-	}
-	define("pi", types.Float8, perRow(asFloat8, func(*Call, int) (float64, error) { return math.Pi, nil })).infallible()
-	define1("degrees", asFloat8, asFloat8, func(f float64) (float64, error) { return checkedFloat(f/radiansPerDegree, infinite(f), f == 0) })
-	define1("radians", asFloat8, asFloat8, func(f float64) (float64, error) { return checkedFloat(f*radiansPerDegree, infinite(f), f == 0) })
-	define1("sin", asFloat8, asFloat8, within(math.MaxFloat64, libm.Sin))
-	define1("cos", asFloat8, asFloat8, within(math.MaxFloat64, libm.Cos))
-	define1("tan", asFloat8, asFloat8, within(math.MaxFloat64, libm.Tan))
-	define1("cot", asFloat8, asFloat8, within(math.MaxFloat64, func(f float64) float64 { return 1 / libm.Tan(f) }))
-	define1("asin", asFloat8, asFloat8, within(1, libm.Asin))
-	define1("acos", asFloat8, asFloat8, within(1, libm.Acos))
-	defineSafe1("atan", asFloat8, asFloat8, libm.Atan)
-	defineSafe2("atan2", asFloat8, asFloat8, asFloat8, libm.Atan2)
+	defineSafe1("erf", asFloat8, asFloat8, libm.Erf)
+	defineSafe1("erfc", asFloat8, asFloat8, libm.Erfc)
 }
 
 // checkedFloat refuses an infinity or a zero that the arguments do not explain.

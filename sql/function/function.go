@@ -4,6 +4,8 @@
 package function
 
 import (
+	"errors"
+
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
@@ -65,6 +67,8 @@ type Env struct {
 	Sequences Sequences `cbor:"-"`
 	// Relations is nil on segments too.
 	Relations Relations `cbor:"-"`
+	// Random is the session's, and nil on segments.
+	Random *Random `cbor:"-"`
 	// Sleep waits without holding a worker, and fails if the statement is cancelled.
 	// With a zero duration it only checks for cancellation, which a long kernel should do.
 	Sleep func(seconds float64) error `cbor:"-"`
@@ -98,6 +102,24 @@ func (e *Env) CheckCancelled() error {
 		return nil
 	}
 	return e.Sleep(0)
+}
+
+var errTooLongToFold = errors.New("the work is too long to be done while planning")
+
+// Briefly returns an Env in which long work fails, so that it can be left to a query, which can be cancelled.
+func (e *Env) Briefly() *Env {
+	var brief Env
+	if e != nil {
+		brief = *e
+	}
+	checksLeft := 32
+	brief.Sleep = func(float64) error {
+		if checksLeft--; checksLeft < 0 {
+			return errTooLongToFold
+		}
+		return nil
+	}
+	return &brief
 }
 
 // Call is one use of a kernel, on one batch.

@@ -34,7 +34,8 @@ func init() {
 	define1("floor", asNumeric, asNumeric, decimal.Floor)
 	define1("ceil", asNumeric, asNumeric, decimal.Ceil).alias("ceiling")
 	defineSafe1("trim_scale", asNumeric, asNumeric, decimal.TrimScale)
-	define("scale", types.Int4, scaleOfNumerics, types.Numeric).infallible()
+	define("scale", types.Int4, scaleOfNumerics(func(d decimal) decimal { return d }), types.Numeric).infallible()
+	define("min_scale", types.Int4, scaleOfNumerics(decimal.TrimScale), types.Numeric).infallible()
 
 	define1("sqrt", asNumeric, asNumeric, decimal.Sqrt)
 	define1("exp", asNumeric, asNumeric, decimal.Exp)
@@ -127,12 +128,14 @@ func rescaleNarrow(out, in *vector.Vector, scale int) bool {
 	return true
 }
 
-func scaleOfNumerics(c *Call) error {
-	for row := range c.Rows {
-		d := c.Args[0].Decimal(row)
-		if c.Out.Words[row] = int64(d.Scale()); !d.IsFinite() {
-			c.Out.SetNull(row)
+func scaleOfNumerics(prepare func(types.Decimal) types.Decimal) Kernel {
+	return func(c *Call) error {
+		for row := range c.Rows {
+			d := prepare(c.Args[0].Decimal(row))
+			if c.Out.Words[row] = int64(d.Scale()); !d.IsFinite() {
+				c.Out.SetNull(row)
+			}
 		}
+		return nil
 	}
-	return nil
 }

@@ -20,7 +20,6 @@ type Sequences interface {
 }
 
 func init() {
-	asInt8 := asWord(types.Int8)
 	defineOnSequences("nextval", types.Int8, nextValues, types.Text)
 	defineOnSequences("currval", types.Int8, perRow(asInt8, func(c *Call, row int) (int64, error) {
 		return c.Env.Sequences.Current(string(c.text(0, row)))

@@ -20,9 +20,9 @@ func init() {
 		return types.TextValue("PostgreSQL " + ServerVersion + " (Troupe " + TroupeVersion + ") on " + runtime.GOARCH + "-" + runtime.GOOS +
 			", compiled by " + runtime.Version())
 	})
-	defineFromEnv("current_database", types.Text, func(env *Env) types.Value { return types.TextValue(env.Database) })
-	defineFromEnv("current_user", types.Text, func(env *Env) types.Value { return types.TextValue(env.User) }).alias("session_user")
-	defineFromEnv("current_schema", types.Text, func(env *Env) types.Value { return types.Value{Null: env.Schema == "", Bytes: env.Schema} })
+	defineFromEnv("current_database", types.Name, func(env *Env) types.Value { return types.TextValue(env.Database) })
+	defineFromEnv("current_user", types.Name, func(env *Env) types.Value { return types.TextValue(env.User) }).alias("session_user")
+	defineFromEnv("current_schema", types.Name, func(env *Env) types.Value { return types.Value{Null: env.Schema == "", Bytes: env.Schema} })
 	defineFromEnv("pg_backend_pid", types.Int4, func(env *Env) types.Value { return types.IntValue(int64(env.BackendPID)) })
 	// It is volatile so that the coordinator does not fold it.
 	defineFromEnv("gp_execution_segment", types.Int4, func(env *Env) types.Value { return types.IntValue(int64(env.Segment)) }).

@@ -30,8 +30,8 @@ func init() {
 	}), text)
 	define("replace", text, building(appendReplaced), text, text, text)
 	define("translate", text, building(appendTranslated), text, text, text)
-	define("overlay", text, building(appendOverlaid), text, text, int4)
-	define("overlay", text, building(appendOverlaid), text, text, int4, int4)
+	define("overlay", text, overlaying(countCharacters, prefixBytes), text, text, int4)
+	define("overlay", text, overlaying(countCharacters, prefixBytes), text, text, int4, int4)
 	define("repeat", text, building(func(dst []byte, c *Call, row int) ([]byte, error) {
 		return c.appendRepeated(dst, c.text(0, row), c.integer(1, row))
 	}), text, int4)
@@ -193,19 +193,22 @@ func appendTranslated(dst []byte, c *Call, row int) ([]byte, error) {
 	return dst, nil
 }
 
-func appendOverlaid(dst []byte, c *Call, row int) ([]byte, error) {
-	s, placed, start := c.text(0, row), c.text(1, row), c.integer(2, row)
-	end := start + countCharacters(placed)
-	if len(c.Args) > 3 {
-		end = start + c.integer(3, row)
-	}
-	switch {
-	case start < 1:
-		return nil, errNegativeLength
-	case end != int(int32(end)):
-		return nil, intRangeError(types.Int4)
-	}
-	return append(append(append(dst, s[:prefixBytes(s, start-1)]...), placed...), s[prefixBytes(s, end-1):]...), nil
+// overlaying returns the kernel of overlay, given how to count the units of a string and the bytes of its first few.
+func overlaying(length func([]byte) int, prefix func([]byte, int) int) Kernel {
+	return building(func(dst []byte, c *Call, row int) ([]byte, error) {
+		s, placed, start := c.text(0, row), c.text(1, row), c.integer(2, row)
+		end := start + length(placed)
+		if len(c.Args) > 3 {
+			end = start + c.integer(3, row)
+		}
+		switch {
+		case start < 1:
+			return nil, errNegativeLength
+		case end != int(int32(end)):
+			return nil, intRangeError(types.Int4)
+		}
+		return append(append(append(dst, s[:prefix(s, start-1)]...), placed...), s[prefix(s, end-1):]...), nil
+	})
 }
 
 func (c *Call) appendRepeated(dst, s []byte, count int) ([]byte, error) {

@@ -6,6 +6,7 @@ import (
 
 	"troupe/sql/function/picture"
 	"troupe/sql/types"
+	"troupe/sql/vector"
 )
 
 // This file has the functions that take a template. They are Stable because PostgreSQL's depend on the locale.
@@ -18,6 +19,7 @@ func init() {
 	for _, t := range []types.Type{types.Int4, types.Int8, types.Numeric, types.Float4, types.Float8} {
 		define("to_char", text, building(appendNumberPicture), t, text).withVolatility(Stable)
 	}
+	define("to_number", types.Numeric, textsToNumbers, text, text).withVolatility(Stable)
 	define("to_date", types.Date, perRow(asDate, func(c *Call, row int) (int64, error) {
 		found, err := timePicture(c, row).Read(string(c.text(0, row)))
 		if err == nil && !types.DateInRange(found.Date) {
@@ -81,15 +83,55 @@ func timesToChar(c *Call) error {
 	return err
 }
 
-func appendNumberPicture(dst []byte, c *Call, row int) (_ []byte, err error) {
+func numberPicture(c *Call, row int) (_ *picture.Number, err error) {
 	last := memoOf[lastPicture](c)
 	if written := c.text(1, row); last.number == nil || last.written != string(written) {
 		last.written = string(written)
-		if last.number, err = picture.NewNumber(last.written); err != nil {
-			return nil, err
-		}
+		last.number, err = picture.NewNumber(last.written)
 	}
-	p, in := last.number, c.Args[0]
+	return last.number, err
+}
+
+func textsToNumbers(c *Call) error {
+	c.Out.Reset(0)
+	for row := range c.Rows {
+		p, err := numberPicture(c, row)
+		if err != nil {
+			return err
+		}
+		if len(c.text(1, row)) == 0 {
+			c.Out.AppendNull()
+			continue
+		}
+		d, err := p.Read(string(c.text(0, row)))
+		if err != nil {
+			return err
+		}
+		c.Out.AppendDecimal(d)
+	}
+	return nil
+}
+
+// scientific gives a number with an exponent. An integer is rounded as a float is, and a bigint as a numeric.
+func scientific(t types.Type, v *vector.Vector, row, scale int) string {
+	switch {
+	case t.Class() == types.ClassFloat:
+		return strconv.FormatFloat(v.Floats()[row], 'e', scale, 64)
+	case t.OID == types.Int4OID:
+		return strconv.FormatFloat(float64(v.Words[row]), 'e', scale, 64)
+	}
+	return v.Decimal(row).Scientific(scale)
+}
+
+func appendNumberPicture(dst []byte, c *Call, row int) (_ []byte, err error) {
+	p, err := numberPicture(c, row)
+	if err != nil {
+		return nil, err
+	}
+	in := c.Args[0]
+	if p.Scientific {
+		return p.AppendScientific(dst, scientific(c.ArgTypes[0], in, row, p.Scale)), nil
+	}
 	var d types.Decimal
 	switch t := c.ArgTypes[0]; t.Class() {
 	case types.ClassFloat:

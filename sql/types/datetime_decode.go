@@ -52,20 +52,25 @@ var (
 func (c Clock) decodeMoment(typeName, text string) (moment, error) {
 	d := momentDecoder{moment: moment{zone: c.Zone}, clock: c}
 	m, err := d.decode(text)
+	return m, momentError(err, typeName, text)
+}
+
+// momentError words a decoder's fault.
+func momentError(err error, typeName, text string) error {
 	overflow := func() *sqlerr.Error {
 		return sqlerr.New(sqlerr.DatetimeFieldOverflow, `date/time field value out of range: "%s"`, text)
 	}
 	switch {
 	case errors.Is(err, errBadFormat):
-		return m, invalidSyntax(sqlerr.InvalidDatetimeFormat, typeName, text)
+		return invalidSyntax(sqlerr.InvalidDatetimeFormat, typeName, text)
 	case errors.Is(err, errFieldOverflow):
-		return m, overflow()
+		return overflow()
 	case errors.Is(err, errFieldOrder):
-		return m, overflow().WithHint(`Perhaps you need a different "datestyle" setting.`)
+		return overflow().WithHint(`Perhaps you need a different "datestyle" setting.`)
 	case errors.Is(err, errZoneOverflow):
-		return m, sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, text)
+		return sqlerr.New(sqlerr.InvalidTimeZoneDisplacement, `time zone displacement out of range: "%s"`, text)
 	}
-	return m, err
+	return err
 }
 
 // momentDecoder gives each token the meaning that the fields before it leave open.
@@ -98,15 +103,21 @@ func (d *momentDecoder) decode(text string) (moment, error) {
 	if err := d.settleDate(); err != nil {
 		return moment{}, err
 	}
-	if d.meridiem != "" {
-		if d.sinceMidnight >= 13*MicrosPerHour {
-			return moment{}, errFieldOverflow
-		}
-		if d.sinceMidnight %= 12 * MicrosPerHour; d.meridiem == "pm" {
-			d.sinceMidnight += 12 * MicrosPerHour
-		}
+	err = d.settleMeridiem()
+	return d.moment, err
+}
+
+func (d *momentDecoder) settleMeridiem() error {
+	if d.meridiem == "" {
+		return nil
 	}
-	return d.moment, nil
+	if d.sinceMidnight >= 13*MicrosPerHour {
+		return errFieldOverflow
+	}
+	if d.sinceMidnight %= 12 * MicrosPerHour; d.meridiem == "pm" {
+		d.sinceMidnight += 12 * MicrosPerHour
+	}
+	return nil
 }
 
 func (d *momentDecoder) has(fields fieldSet) bool { return d.seen&fields == fields }

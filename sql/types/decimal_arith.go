@@ -253,6 +253,9 @@ func (d Decimal) SqrtToScale(scale int) (Decimal, error) {
 	if !d.IsFinite() {
 		return d, nil
 	}
+	if root, ok := smallRoot(d.small, 2*scale-d.Scale()); ok && d.large == nil {
+		return smallDecimal(false, root, scale), nil
+	}
 	square := d.rescaled(2*(scale+1), towardZero).unscaled()
 	return bigDecimal(square.Sqrt(square), scale+1).rescaled(scale, halfUp), nil
 }

@@ -2,6 +2,7 @@ package types
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -203,4 +204,17 @@ func DecimalOfFloat(f float64, digits int) Decimal {
 	}
 	d := smallDecimal(f < 0, uint128{lo: unscaled}, digits-1-exponent).TrimScale()
 	return d.rescaled(max(d.Scale(), 0), towardZero)
+}
+
+// Scientific returns d with an exponent, and some digits after the point. Rounding may leave 10 before it.
+func (d Decimal) Scientific(scale int) string {
+	if !d.IsFinite() {
+		return d.String()
+	}
+	exponent := 0
+	if !d.IsZero() {
+		exponent = d.integerDigits() - 1
+		d.scale += int32(exponent)
+	}
+	return fmt.Sprintf("%se%+03d", d.rescaled(scale, halfUp), exponent)
 }

@@ -43,3 +43,27 @@ func Atan(x float64) float64 { return float64(C.atan(C.double(x))) }
 
 // Atan2 returns the inverse tangent of y/x, in the quadrant of the point.
 func Atan2(y, x float64) float64 { return float64(C.atan2(C.double(y), C.double(x))) }
+
+// Sinh returns the hyperbolic sine.
+func Sinh(x float64) float64 { return float64(C.sinh(C.double(x))) }
+
+// Cosh returns the hyperbolic cosine.
+func Cosh(x float64) float64 { return float64(C.cosh(C.double(x))) }
+
+// Tanh returns the hyperbolic tangent.
+func Tanh(x float64) float64 { return float64(C.tanh(C.double(x))) }
+
+// Asinh returns the inverse hyperbolic sine.
+func Asinh(x float64) float64 { return float64(C.asinh(C.double(x))) }
+
+// Acosh returns the inverse hyperbolic cosine.
+func Acosh(x float64) float64 { return float64(C.acosh(C.double(x))) }
+
+// Atanh returns the inverse hyperbolic tangent.
+func Atanh(x float64) float64 { return float64(C.atanh(C.double(x))) }
+
+// Erf returns the error function.
+func Erf(x float64) float64 { return float64(C.erf(C.double(x))) }
+
+// Erfc returns the complementary error function.
+func Erfc(x float64) float64 { return float64(C.erfc(C.double(x))) }

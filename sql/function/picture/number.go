@@ -13,13 +13,15 @@ type Number struct {
 	items []item
 	// Scale is the number of places after the point, and Shift the power of ten that V multiplies by.
 	Scale, Shift int
-	places       int
+	// Scientific marks a template that ends in EEEE.
+	Scientific bool
+	places     int
 	// Zeros fill the places from firstZero on, if that is not -1. FM keeps those before zerosEnd.
 	firstZero, zerosEnd int
 	// signAt is the number of places before an S.
 	signAt int
 
-	point, trim, shifts, roman, anchored, plus, minus, brackets bool
+	point, blank, trim, shifts, roman, anchored, plus, minus, brackets bool
 }
 
 var numberKeywords = spellings(", . 0 9 B C D EEEE FM G L MI PL PR RN SG SP S TH V")
@@ -31,9 +33,6 @@ func NewNumber(template string) (*Number, error) {
 		n.items, template = cutItems(n.items, template, numberKeywords)
 	}
 	for _, it := range n.items {
-		if it.key == "EEEE" {
-			return nil, sqlerr.Unsupported("EEEE in to_char")
-		}
 		if fault := n.conflict(it.key); fault != "" {
 			return nil, sqlerr.New(sqlerr.SyntaxError, "%s", fault)
 		}
@@ -47,6 +46,10 @@ func NewNumber(template string) (*Number, error) {
 func (n *Number) conflict(key string) string {
 	isPoint, hasSign := key == "." || key == "D", n.plus || n.minus
 	switch {
+	case key != "" && n.Scientific:
+		return `"EEEE" must be the last pattern used`
+	case key == "EEEE" && (n.blank || n.trim || n.anchored || n.brackets || hasSign || n.roman || n.shifts):
+		return `"EEEE" is incompatible with other formats`
 	case (key == "9" || key == "0") && n.brackets:
 		return `"` + key + `" must be ahead of "PR"`
 	case isPoint && n.point:
@@ -92,6 +95,10 @@ func (n *Number) note(key string) {
 		n.brackets = true
 	case "FM":
 		n.trim = true
+	case "B":
+		n.blank = true
+	case "EEEE":
+		n.Scientific = true
 	case "RN":
 		n.roman = true
 	case "V":
@@ -133,6 +140,17 @@ func (n *Number) Append(dst []byte, text string) []byte {
 		}
 	}
 	return dst
+}
+
+// AppendScientific appends a number that is given in that notation, with Scale places, or that is not finite.
+func (n *Number) AppendScientific(dst []byte, text string) []byte {
+	if !isDigit(text[len(text)-1]) {
+		return fmt.Appendf(dst, " %s.%s", strings.Repeat("#", n.places), strings.Repeat("#", n.Scale+len("e+00")))
+	}
+	if text[0] != '-' {
+		dst = append(dst, ' ')
+	}
+	return append(dst, text...)
 }
 
 // appendIf appends a character, or else the blank that FM leaves out.

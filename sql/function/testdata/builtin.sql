@@ -2,33 +2,7 @@
 --   psql -XAtq -v sample=20 -f builtin.sql > builtin.jsonl
 -- Each template is tried on a sample of the combinations of its arguments. For all of them, record
 -- with a large sample to another file, and give that to the test with -builtin-cases.
-SET timezone = 'UTC';
-CREATE TEMP TABLE pool (kind text, value text);
-CREATE TEMP TABLE setting AS SELECT :sample AS sample;
-
-CREATE FUNCTION pg_temp.items(list text) RETURNS SETOF text LANGUAGE sql AS $$ SELECT regexp_split_to_table(list, ';(\n\t)?') $$;
-
-CREATE PROCEDURE pg_temp.pool(kind text, type text, list text) LANGUAGE sql AS $$
-	INSERT INTO pool SELECT kind, quote_literal(item) || coalesce('::' || type, '') FROM pg_temp.items(list) item
-$$;
-
-CREATE FUNCTION pg_temp.answer(expr text) RETURNS json LANGUAGE plpgsql AS $$
-DECLARE answer text;
-BEGIN
-	EXECUTE format('SELECT pg_typeof(x) || CASE WHEN x IS NULL THEN '' NULL'' ELSE format('': %%s'', x) END FROM (SELECT %s) s(x)', expr) INTO answer;
-	RETURN json_build_array(expr, answer);
-EXCEPTION WHEN OTHERS THEN
-	RETURN json_build_array(expr, SQLSTATE || ' ' || SQLERRM);
-END $$;
-
-CREATE FUNCTION pg_temp.cases(templates text, a text DEFAULT '-', b text DEFAULT '-', c text DEFAULT '-') RETURNS SETOF json LANGUAGE sql AS $$
-	SELECT pg_temp.answer(expr) FROM pg_temp.items(templates) template, LATERAL (
-		SELECT expr FROM pool x, pool y, pool z,
-			replace(replace(replace(template, '$1', x.value), '$2', y.value), '$3', z.value) expr
-		WHERE x.kind = a AND y.kind = b AND z.kind = c ORDER BY md5(expr) LIMIT (SELECT sample FROM setting)) chosen
-$$;
-
-INSERT INTO pool VALUES ('-', '');
+\ir record.sql
 INSERT INTO pool SELECT 'any', pg_temp.items($$1::int2;2;3::int8;1.5::float4;2.5::float8;3.50;true;'4'::text;'5 '::varchar;'6'::char(3);
 	date '2001-02-03';timestamp '2001-02-03 04:05:06';interval '1 day';NULL::int$$);
 INSERT INTO pool SELECT 'plain', pg_temp.items($$1::int2;2;3::int8;1.5::float4;2.5::float8;3.50;true;'4'::text;'5 '::varchar;'6'::char(3);'7';NULL$$);

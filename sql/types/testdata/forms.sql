@@ -62,3 +62,13 @@ SELECT pg_temp.forms('interval', NULL, '0|1|1.5|-1.5||1 day|-1 days|2 days 3 hou
 	P00010203T040506|P1|PT1|P|PT|P1H|P1Y2|p1y');
 SELECT pg_temp.forms('interval', mods::int[], '90|1.5|1:30|1 year 14 mons 3 days 04:05:06.555|-04:05:06.5')
 	FROM unnest('{"{4}","{2}","{8}","{1024}","{2048}","{4096}","{6}","{1032}","{3080}","{7176,1}","{3072}","{7168}","{6144}","{32767,0}"}'::text[]) mods;
+SELECT pg_temp.forms(name, NULL, '04:05|04:05:06.789|040506|0405|T040506|04:05 PM|12:00 am|13:00 pm|24:00|24:00:01|23:59:60|25:00|04:60|4|allballs|today|epoch||
+	04:05:06-8|04:05:06+05:30:15|040506-08|040506.5+0730|04:05+16|04:05 PST|04:05 z|2003-04-12 04:05:06 America/New_York|04:05 America/New_York|04:05 Etc/GMT+3|
+	2003-04-12 04:05|2003-02-30 04:05|2003-04-12|2003-04-12T04:05|jan 8 04:05|04:05 nowhere|04:05 04:05|05:06.5|046000') FROM unnest('{time,timetz}'::text[]) name;
+SELECT pg_temp.forms(name, '{1}', '04:05:06.75+01|23:59:59.99+01') FROM unnest('{time,timetz}'::text[]) name;
+SELECT pg_temp.forms('bytea', NULL, '|abc|é|\x|\x00Ff| \x00|\x00 ff|\x0 0|\x0|\xzz|\X00|a\\b|\001\377|\400|\1|\');
+SELECT pg_temp.forms('name', NULL, '| a |' || repeat('é', 32));
+SELECT pg_temp.forms('uuid', NULL, 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|{A0EEBC999C0B4EF8BB6D6BB9BD380A11}|a0ee-bc99-9c0b-4ef8-bb6d-6bb9-bd38-0a11|
+	a0-eebc999c0b4ef8bb6d6bb9bd380a11|a0eebc999c0b4ef8bb6d6bb9bd380a11-|{a0eebc999c0b4ef8bb6d6bb9bd380a11|a0eebc999c0b4ef8bb6d6bb9bd380a1|g0eebc999c0b4ef8bb6d6bb9bd380a11|');
+SELECT pg_temp.forms(name, NULL, '1.2.3.4|1.2.3.4/24|1.2.3.0/24|1.2.3/24|1.2.3|10|10/8|10/16|128|192.168|224|224.1|240|1.2.3.4.|1.2.3.4.5|256.0.0.0|01.002.3.4|1.2.3.4/33|1.2.3.4/|1.2.3.4/032|
+	0x0a|0xc0a8f|0x| 1.2.3.4||::|::1|::2|::1.2.3.4|::ffff:1.2.3.4|1::/16|1::1/16|1:0:0:2:0:0:0:3|1:0:2:3:4:5:6:7|ABCD::/129|::/01|fe80::1%eth0|1:2|1::2::3') FROM unnest('{inet,cidr}'::text[]) name;
