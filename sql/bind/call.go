@@ -14,12 +14,12 @@ import (
 func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	name := builtinName(c.Funcname)
 	switch {
+	case sortsItsRows(c, name):
+		return b.orderedSet(c, name, s)
 	case c.Over != nil:
 		return b.windowCall(c, name, s)
-	case slices.Contains(logical.WindowFuncNames[1:], name) && !c.AggWithinGroup:
+	case slices.Contains(logical.WindowFuncNames[1:], name):
 		return b.fail(c.Location, sqlerr.WrongObjectType, "window function %s requires an OVER clause", name)
-	case c.AggWithinGroup:
-		return b.unsupported(c.Location, "WITHIN GROUP")
 	case !function.IsAggregate(name) && (c.AggStar || c.AggDistinct || c.AggFilter != nil || len(c.AggOrder) > 0):
 		return b.fail(c.Location, sqlerr.WrongObjectType, "aggregate syntax specified, but %s is not an aggregate function", name)
 	case name == "count" && len(c.Args) == 0 && !c.AggStar:

@@ -92,13 +92,20 @@ func (b *binder) rangeBound(key, offset *logical.Expr, subtract bool, at int32) 
 		keyType, offsetType, sumType = types.Float8, types.Float8, types.Float8
 	case keyType == types.Date:
 		keyType, offsetType, sumType = types.Timestamp, types.Interval, types.Interval
-	case class == types.ClassInt:
+	case class == types.ClassInt || keyType == types.Timetz:
 		offsetType, sumType = types.Interval, types.Interval
 	}
 	f, err := function.ResolveOperator(map[bool]string{true: "-", false: "+"}[subtract], []types.Type{keyType, sumType})
 	if offset = b.convert(offset, offsetType, function.Implicit, at); err != nil || offset == nil {
 		b.unsupported(at, "RANGE with this offset for a column of type "+key.Type.Base().String())
 		return nil
+	}
+	if keyType == types.Time || keyType == types.Timetz {
+		offset = logical.Call(function.ClockOffset, offset)
+		if b.frameOffset(offset); subtract {
+			offset = b.operator("-", at, offset)
+		}
+		return []*logical.Expr{key, logical.Call(function.ClockBound, key, offset).WithType(keyType)}
 	}
 	b.frameOffset(offset)
 	key = b.implicit(key, keyType, at)

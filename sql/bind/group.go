@@ -18,7 +18,9 @@ type aggregateCall struct {
 	filter   *logical.Expr
 	orderBy  []*logical.Expr
 	order    []ordering
-	at       int32
+	// direct has the direct arguments of an ordered-set aggregate, which are also part of call.
+	direct []*logical.Expr
+	at     int32
 }
 
 func (a aggregateCall) exprs() []*logical.Expr {
@@ -30,16 +32,20 @@ func (a aggregateCall) same(other aggregateCall) bool {
 		slices.EqualFunc(a.exprs(), other.exprs(), (*logical.Expr).Equal)
 }
 
-// aggregate registers a call with the innermost query whose columns it reads.
 func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *logical.Expr {
-	agg := aggregateCall{call: call, distinct: syntax.AggDistinct, filter: logical.True, at: syntax.Location}
-	if syntax.AggFilter != nil {
-		agg.filter = b.condition(syntax.AggFilter, s, "FILTER")
-	}
+	agg := aggregateCall{call: call, distinct: syntax.AggDistinct, at: syntax.Location}
 	for i := 0; agg.distinct && i < len(call.Args); i++ {
 		b.key(call.Args[i], agg.at)
 	}
 	b.aggregateOrder(&agg, syntax.AggOrder, s)
+	return b.addAggregate(agg, syntax.AggFilter, s)
+}
+
+// addAggregate registers a call with the innermost query whose columns it reads.
+func (b *binder) addAggregate(agg aggregateCall, filter *pg.Node, s *scope) *logical.Expr {
+	if agg.filter = logical.True; filter != nil {
+		agg.filter = b.condition(filter, s, "FILTER")
+	}
 	reads := logical.ColumnsOf(agg.exprs())
 	owner := s
 	for level := s; level != nil; level = level.parent {
@@ -59,10 +65,10 @@ func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *l
 	case reads.Intersects(columnsOf(owner.series)):
 		return b.fail(agg.at, sqlerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls")
 	}
-	if at := slices.IndexFunc(owner.aggregates, agg.same); at >= 0 && !call.Volatile() {
+	if at := slices.IndexFunc(owner.aggregates, agg.same); at >= 0 && !agg.call.Volatile() {
 		return b.columns.Ref(owner.aggregates[at].col)
 	}
-	agg.col = b.columns.Computed(call.Type)
+	agg.col = b.columns.Computed(agg.call.Type)
 	owner.aggregates = append(owner.aggregates, agg)
 	return b.columns.Ref(agg.col)
 }
@@ -147,6 +153,9 @@ func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.
 	node.Inputs = []*logical.Node{p.node()}
 
 	g.ungrouped = s.owned.Minus(logical.SetOf(node.Keys...))
+	for _, agg := range s.aggregates {
+		g.checkDirectArguments(agg, sets)
+	}
 	if len(sets) > 1 {
 		node = g.overSets(node, sets, s.groupings)
 	}

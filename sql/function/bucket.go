@@ -3,6 +3,7 @@ package function
 import (
 	"cmp"
 	"math"
+	"sort"
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -24,6 +25,20 @@ func init() {
 		n, _ := passed.Int64()
 		return n, cmp.Or(offsetErr, widthErr, scaleErr, err)
 	})
+	define("width_bucket", types.Int4, perRow(asInt4, countThresholdsReached), AnyCompatible, AnyCompatibleArray).Compares = true
+}
+
+func countThresholdsReached(c *Call, row int) (int64, error) {
+	x, thresholds := c.Args[0].Value(row), c.Args[1].Array(row)
+	if thresholds.Rank() > 1 {
+		return 0, sqlerr.New(sqlerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+	}
+	for i := range thresholds.Len() {
+		if thresholds.IsNull(i) {
+			return 0, sqlerr.New(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
+		}
+	}
+	return int64(sort.Search(thresholds.Len(), func(i int) bool { return types.Compare(c.Args[0].Class, x, thresholds.Value(i)) < 0 })), nil
 }
 
 // declareWidthBucket is given how to count the whole buckets that come before a value within the bounds.

@@ -18,8 +18,9 @@ func init() {
 	defineSafe1("isfinite", asTimestamp, asBool, types.IsFiniteTimestamp)
 	defineSafe1("isfinite", asInterval, asBool, func(types.Duration) bool { return true })
 	int4 := types.Int4
-	define("make_date", types.Date, perRow(asDate, makeDate), int4, int4, int4)
-	define("make_timestamp", types.Timestamp, perRow(asTimestamp, makeTimestamp), int4, int4, int4, int4, int4, types.Float8)
+	define("make_date", types.Date, perRow(asDate, makeDate), int4, int4, int4).named("year", "month", "day")
+	define("make_timestamp", types.Timestamp, perRow(asTimestamp, makeTimestamp), int4, int4, int4, int4, int4, types.Float8).
+		named("year", "month", "mday", "hour", "min", "sec")
 	define("make_interval", types.Interval, perRow(asInterval, makeInterval), int4, int4, int4, int4, int4, int4, types.Float8).
 		named("years", "months", "weeks", "days", "hours", "mins", "secs").withDefaults(make([]types.Value, 7)...)
 }

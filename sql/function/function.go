@@ -192,7 +192,7 @@ type Func struct {
 	Rows       Generator
 }
 
-// Aggregate describes an aggregate function. All can run in two stages.
+// Aggregate describes an aggregate function. All can run in two stages, except those whose calls always have an order.
 type Aggregate struct {
 	// State lists the columns that a partial stage hands to the final one.
 	State []types.Type

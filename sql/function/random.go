@@ -24,17 +24,16 @@ var seededForms = map[ID]*Func{}
 
 func init() {
 	float8 := types.Float8
-	declare := func(name string, draw func(c *Call, row int) float64, args ...types.Type) {
-		kernel := perRow(asFloat8, func(c *Call, row int) (float64, error) { return draw(c, row), nil })
-		f := define(name, float8, kernel, args...).infallible().withVolatility(Volatile)
-		seeded := *f
-		seeded.Name, seeded.OnCoordinator = "seeded "+name, true
-		seededForms[f.ID] = register(seeded)
+	declare := func(f Func, draw func(c *Call, row int) float64) {
+		f.Result, f.Strict, f.NeverFails, f.Volatility = float8, true, true, Volatile
+		f.Kernel = perRow(asFloat8, func(c *Call, row int) (float64, error) { return draw(c, row), nil })
+		id := register(f).ID
+		f.Name, f.Syntax, f.OnCoordinator = "seeded_"+f.Name, Construct, true
+		seededForms[id] = register(f)
 	}
-	declare("random", func(c *Call, _ int) float64 { return c.Env.Random.next() })
-	for _, args := range [][]types.Type{nil, {float8}, {float8, float8}} {
-		declare("random_normal", drawNormal, args...)
-	}
+	declare(Func{Name: "random"}, func(c *Call, _ int) float64 { return c.Env.Random.next() })
+	declare(Func{Name: "random_normal", Args: []types.Type{float8, float8}, Names: []string{"mean", "stddev"},
+		Defaults: []types.Value{types.FloatValue(0), types.FloatValue(1)}}, drawNormal)
 	// PostgreSQL's setseed returns void, which prints as an empty string.
 	define("setseed", types.Text, perRow(asText, func(c *Call, row int) ([]byte, error) {
 		return nil, c.Env.Random.seed(c.Args[0].Floats()[row])
@@ -43,12 +42,9 @@ func init() {
 
 // drawNormal uses the transform of Box and Muller.
 func drawNormal(c *Call, row int) float64 {
-	meanAndDeviation := [2]float64{0, 1}
-	for i, arg := range c.Args {
-		meanAndDeviation[i] = arg.Floats()[row]
-	}
+	mean, deviation := c.Args[0].Floats()[row], c.Args[1].Floats()[row]
 	radius := math.Sqrt(-2 * libm.Log(1-c.Env.Random.next()))
-	return meanAndDeviation[0] + float64(meanAndDeviation[1]*(radius*libm.Sin(2*math.Pi*(1-c.Env.Random.next()))))
+	return mean + float64(deviation*(radius*libm.Sin(2*math.Pi*(1-c.Env.Random.next()))))
 }
 
 // Form returns the overload to call in place of f, which differs if f would draw on a sequence that has been seeded.

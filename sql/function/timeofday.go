@@ -22,7 +22,7 @@ func init() {
 		define("date_part", types.Float8, extracting(t), types.Text, t)
 	}
 	define("make_time", types.Time, perRow(asTime, func(c *Call, row int) (int64, error) { return makeTime(c, 0, row) }),
-		types.Int4, types.Int4, types.Float8)
+		types.Int4, types.Int4, types.Float8).named("hour", "min", "sec")
 	for zone, volatility := range map[types.Type]Volatility{types.Text: Stable, types.Interval: Immutable} {
 		define("timezone", types.Timetz, inZoneArg(0, asTimetz, func(c *Call, z types.Zone, row int) (types.ZonedTime, error) {
 			offset := z.Offset(c.Env.Clock().Now)
@@ -134,6 +134,32 @@ func declareTimeArithmetic() {
 		}
 		return 0, errDateBeyondTimestamps
 	})
+}
+
+// RANGE frames over times of day use only the hours, minutes and seconds of their offsets, and do not go round the clock.
+var (
+	// ClockOffset gives that part of an interval, cut to a length that already reaches every time.
+	ClockOffset = defineClockFunction("clock offset", types.Interval, lift1(asInterval, asInterval, func(d types.Duration) (types.Duration, error) {
+		return types.Duration{Micros: min(d.Micros, 3*types.MicrosPerDay)}, nil
+	}))
+	// ClockBound adds an interval to a time or a timetz, and gives the same type.
+	ClockBound = defineClockFunction("clock bound", Any, eachRow(func(c *Call, row int) error {
+		micros := asInterval.get(c.Args[1], row).Micros
+		if c.Result.OID == types.TimeOID {
+			c.Out.AppendWord(c.Args[0].Words[row] + micros)
+			return nil
+		}
+		z := asTimetz.get(c.Args[0], row)
+		z.Micros += micros
+		asTimetz.add(c.Out, z)
+		return nil
+	}))
+)
+
+func defineClockFunction(name string, result types.Type, kernel Kernel) *Func {
+	f := defineConstruct(name, true, kernel)
+	f.Result = result
+	return f
 }
 
 // makeTime reads hours, minutes and seconds from a call's arguments, starting at one of them.

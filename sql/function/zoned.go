@@ -24,7 +24,8 @@ func init() {
 				return 0, err
 			}
 			return instantOf(z, local)
-		}), append([]types.Type{int4, int4, int4, int4, int4, types.Float8}, zoneArg...)...).withVolatility(Stable)
+		}), append([]types.Type{int4, int4, int4, int4, int4, types.Float8}, zoneArg...)...).withVolatility(Stable).
+			named([]string{"year", "month", "mday", "hour", "min", "sec", "timezone"}[:6+len(zoneArg)]...)
 	}
 	define("date_trunc", types.Timestamptz, inZone(asInstant, truncateInstant), text, types.Timestamptz).withVolatility(Stable)
 	define("date_trunc", types.Timestamptz, inZoneArg(2, asInstant, truncateInstant), text, types.Timestamptz, text)

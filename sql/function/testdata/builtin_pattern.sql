@@ -12,6 +12,8 @@ SELECT pg_temp.cases($$regexp_replace($1, $2, '<\&>', $3);regexp_count($1, $2, 2
 SELECT pg_temp.cases($$$1 SIMILAR TO $2;$1 NOT SIMILAR TO $2 ESCAPE '#';substring($1 SIMILAR $2 ESCAPE '#');similar_to_escape($2, '')$$, 'text', 'similar');
 SELECT pg_temp.cases($$regexp_count($1, '\w?', $2);regexp_instr($1, '\w', $2, $3);regexp_instr($1, '(.)(x)?(.)', 1, 1, $2, '', $3);regexp_substr($1, '^.|b', $2, $3);
 	regexp_substr($1, '(.)(.)', 1, $2, 'i', $3);regexp_substr($1, '.', 1, 1, '', $2);regexp_replace($1, '[a-c]|$', 'X', $2, $3);regexp_replace($1, 'b', 'X', $2);regexp_replace($1, 'B', 'X', $2, $3, 'gi')$$, 'text', 'n', 'n');
+SELECT pg_temp.cases($$regexp_match($1, $2);regexp_split_to_array($1, $2)$$, 'text', 'regexp');
+SELECT pg_temp.cases($$regexp_match($1, '(b)|(A)', $2);regexp_split_to_array($1, 'B*', $2)$$, 'text', 'flags');
 
 CREATE FUNCTION pg_temp.one_of(list text[]) RETURNS text LANGUAGE sql AS $$ SELECT list[1 + floor(random() * cardinality(list))] $$;
 CREATE FUNCTION pg_temp.pattern(depth int) RETURNS text LANGUAGE plpgsql AS $$

@@ -59,3 +59,6 @@ SELECT pg_temp.cases($$factorial($1);width_bucket(5, 1, 2, $1);width_bucket(1.5:
 SELECT pg_temp.cases($$min_scale($1)$$, 'numeric');
 SELECT pg_temp.cases($$to_char($1, $2)$$, kind, 'scientific') FROM unnest('{int,float,numeric}'::text[]) kind;
 SELECT pg_temp.cases($$to_number($1, $2);to_number($1::text, $2)$$, 'written', 'picture');
+SELECT pg_temp.cases($$parse_ident('"Some""Schema" . someTÉble$1 ');parse_ident('a.b()', false);parse_ident('a.b()');parse_ident('a.');parse_ident('""');parse_ident('"a""', false);parse_ident('1');
+	width_bucket(5, '{1,5,9}');width_bucket(0.5, ARRAY[1, 2]);width_bucket('b'::text, '{a,c}');width_bucket(1, '{}');width_bucket(1, '{1,NULL}');width_bucket(1, '{{1}}');
+	random_normal(stddev => 0);random_normal(2, 0);make_time(sec => 1, min => 2, hour => 3);make_date(2001, day => 3, month => 2);'{1.2.3.4,::1}'::inet[]::text[];ARRAY['\x00'::bytea]$$);
