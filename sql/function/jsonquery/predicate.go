@@ -106,7 +106,9 @@ func (q *Query) testPair(n *jsonpath.Node, left, right item) (Truth, error) {
 	case err != nil:
 		return Unknown, err
 	case n.Op == jsonpath.LikeRegex && left.isString():
-		return truthOf(n.Regexp.Match(left.Scalar())), nil
+		n.Regexp.CheckCancelled = q.Poll
+		found, err := n.Regexp.Match(left.Scalar())
+		return truthOf(found), err
 	case n.Op == jsonpath.StartsWith && left.isString() && right.isString():
 		return truthOf(bytes.HasPrefix(left.Scalar(), right.Scalar())), nil
 	case n.Op == jsonpath.LikeRegex || n.Op == jsonpath.StartsWith:
