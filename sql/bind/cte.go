@@ -28,10 +28,11 @@ type cte struct {
 	silent bool
 	writes []*logical.Write
 
-	// While a recursive query is bound, work has the columns of its work table,
-	// and misplaced says why that cannot be read now.
+	// While a recursive query is bound, work has the columns of its work table, of which SEARCH and CYCLE
+	// have added the last few, and misplaced says why that cannot be read now.
 	loop      logical.ColumnID
 	work      []column
+	added     int
 	misplaced string
 }
 
@@ -68,8 +69,8 @@ func (b *binder) bindCTE(with *cte) {
 		b.unsupported(def.Location, "MERGE in a WITH query")
 	case modifies && with.clause != b.top:
 		b.fail(def.Location, sqlerr.FeatureNotSupported, "WITH clause containing a data-modifying statement must be at the top level")
-	case def.SearchClause != nil || def.CycleClause != nil:
-		b.unsupported(def.Location, "SEARCH or CYCLE")
+	case (def.SearchClause != nil || def.CycleClause != nil) && !recursive:
+		b.fail(def.Location, sqlerr.SyntaxError, "WITH query is not recursive")
 	}
 	writesBefore := len(b.writes)
 	b.ctes = append(b.ctes, with)
@@ -80,7 +81,7 @@ func (b *binder) bindCTE(with *cte) {
 		rel = b.statement(def.Ctequery, with.scope)
 	}
 	rel = b.materialize(rel)
-	b.ctes = b.ctes[:len(b.ctes)-1]
+	b.ctes, with.added = b.ctes[:len(b.ctes)-1], 0
 	rel.columns = b.renamed(rel.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
 	with.rel, with.share, with.silent, with.writes = rel, len(b.shares), modifies && len(rel.columns) == 0, b.writes[writesBefore:]
 	if rel.node.Outer().Empty() {

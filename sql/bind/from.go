@@ -113,7 +113,8 @@ func (b *binder) renamed(columns []column, names []*pg.Node, owner string, at in
 func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 	if with := s.findCTE(v); with != nil {
 		rel := b.readCTE(with, v.Location)
-		return rel.node, source{name: v.Relname, columns: rel.columns}
+		shown := max(len(rel.columns)-with.added, 0)
+		return rel.node, source{name: v.Relname, columns: rel.columns[:shown:shown], hidden: rel.columns[shown:]}
 	}
 	found, width := b.resolve(v)
 	if b.err != nil {

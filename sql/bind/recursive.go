@@ -34,9 +34,12 @@ func (b *binder) recursive(with *cte) relation {
 	with.loop = b.columns.Computed(types.Bool)
 	s := b.with(stmt.WithClause, with.scope)
 	seed := b.materialize(b.query(stmt.Larg, s))
-	with.misplaced, with.work = "", b.renamed(seed.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
+	seed.columns = b.renamed(seed.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
+	added := b.walkColumns(def, seed.columns)
+	seed = b.startWalk(seed, added)
+	with.misplaced, with.work, with.added = "", seed.columns, len(added)
 	b.checkRecursiveTerm(stmt.Rarg, with, "")
-	step := b.query(stmt.Rarg, s)
+	step := b.query(b.carrying(stmt.Rarg, def.Ctename, added), s)
 	if len(seed.columns) != len(step.columns) {
 		b.fail(nowhere, sqlerr.SyntaxError, "each UNION query must have the same number of columns")
 	}
@@ -53,7 +56,7 @@ func (b *binder) recursive(with *cte) relation {
 		ids[i] = b.columns.Add(logical.ColumnInfo{Name: col.name, Type: common})
 		step.columns[i].expr, columns[i].expr = both[1], b.columns.Ref(ids[i])
 	}
-	node := b.union(ids, seed, step)
+	node := b.union(ids, seed, b.continueWalk(step, with, added))
 	switch {
 	case node.Inputs[1].Outer().Has(with.loop):
 		node = node.Copy()
