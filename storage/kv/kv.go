@@ -5,9 +5,6 @@ package kv
 
 import (
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -74,6 +71,9 @@ func openBadger(dir string, trace disk.Trace) (*badger.DB, error) {
 	if err := removeEmptyLogs(dir); err != nil {
 		return nil, err
 	}
+	if err := checkTableEnds(dir); err != nil {
+		return nil, err
+	}
 	db, err := badger.Open(badger.DefaultOptions(dir).
 		WithSyncWrites(true).
 		WithChecksumVerificationMode(options.OnTableAndBlockRead).
@@ -94,41 +94,6 @@ func openBadger(dir string, trace disk.Trace) (*badger.DB, error) {
 		return nil, failure("open", dir, err)
 	}
 	return db, nil
-}
-
-func checkFormat(dir string, trace disk.Trace) error {
-	path := filepath.Join(dir, formatName)
-	found, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return disk.WriteFile(path, []byte(format), trace)
-	}
-	if err == nil && string(found) != format {
-		return sqlerr.Unsupported("format %.40q of folder %q", strings.TrimSpace(string(found)), dir).
-			WithHint("A later release of Troupe may have written it.")
-	}
-	return err
-}
-
-// removeEmptyLogs clears what a crash leaves between creating a log and sizing it,
-// which Badger refuses to open.
-func removeEmptyLogs(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if ext := filepath.Ext(entry.Name()); ext != ".mem" && ext != ".vlog" {
-			continue
-		}
-		info, err := entry.Info()
-		if err == nil && info.Size() == 0 {
-			err = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // failure gives one of Badger's errors a SQLSTATE. Badger flattens causes into text.

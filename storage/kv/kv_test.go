@@ -147,9 +147,11 @@ func TestDamageIsReported(t *testing.T) {
 		valueBytes int
 		fromEnd    int
 	}{
-		"block":       {"*.sst", 1000, 600},
-		"index":       {"*.sst", 1000, 40},
-		"large value": {"*.vlog", valueLogThreshold, 600},
+		"block":        {"*.sst", 1000, 600},
+		"index":        {"*.sst", 1000, 40},
+		"index length": {"*.sst", 1000, 12},
+		"last field":   {"*.sst", 1000, 3},
+		"large value":  {"*.vlog", valueLogThreshold, 600},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
