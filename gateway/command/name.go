@@ -73,6 +73,9 @@ func (n names) RelationID(text string) (uint32, error) {
 	return 0, undefinedRelation(name)
 }
 
+// TypeOf implements function.Relations.
+func (n names) TypeOf(oid types.OID) (types.Type, bool) { return n.catalog.TypeOf(oid) }
+
 // RelationName implements function.Relations.
 func (n names) RelationName(id uint32) string {
 	for _, object := range n.catalog.Inside(catalog.Key{Database: n.database}) {

@@ -66,6 +66,14 @@ func (s *Scope) SetCharacteristics(prefix string, modes []*pg.Node) error {
 	return nil
 }
 
+// Configure is set_config, which runs inside a query. NULL resets the parameter.
+func Configure(settings *setting.Settings, name string, value types.Value, local bool) error {
+	if value.Null {
+		return settings.Reset(name, local)
+	}
+	return (&Scope{Settings: settings, HasQueried: true}).setValue(name, value.Bytes, local)
+}
+
 func (s *Scope) setValue(name, value string, local bool) error {
 	if strings.EqualFold(name, "transaction_isolation") && s.HasQueried && !strings.EqualFold(value, s.Settings.Get(name)) {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")

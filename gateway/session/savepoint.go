@@ -52,6 +52,7 @@ func (s *session) useSavepoint(stmt *pg.TransactionStmt) (pgwire.Result, error) 
 func (s *session) rollBackToLast() error {
 	point := s.savepoints[len(s.savepoints)-1]
 	s.closeCursors(func(c *cursor) bool { return c.number > point.cursors })
+	s.changes.take()
 	*s.settings = point.settings
 	err := s.txn.RollBackTo(point.moment)
 	if err != nil {

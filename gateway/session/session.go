@@ -26,6 +26,7 @@ type session struct {
 	login    pgwire.Login
 	client   pgwire.Client
 	settings *setting.Settings
+	changes  queryChanges
 	local    command.Local
 	random   function.Random
 	// presence holds the lock that keeps the session's database from being dropped.
@@ -130,6 +131,7 @@ func (s *session) commit(ctx context.Context) error {
 		c.committed = c.committed || err == nil
 		return !c.committed
 	})
+	s.changes.take()
 	s.settings.EndTransaction(err == nil)
 	return err
 }
@@ -141,5 +143,6 @@ func (s *session) rollback() {
 		s.txn = nil
 		txn.Rollback()
 	}
+	s.changes.take()
 	s.settings.EndTransaction(false)
 }

@@ -40,13 +40,12 @@ func (s *statement) recovers() bool {
 // scope begins a transaction if none is open, and returns what the statement runs in.
 func (s *statement) scope(params []types.Type) *command.Scope {
 	s.begin()
-	// A query may go on reading settings while later statements change them.
-	frozen := *s.settings
+	own := &querySettings{*s.settings, &s.changes}
 	return &command.Scope{
 		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local,
 		Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
-			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: frozen.Lookup,
+			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,
 			TransactionStart: types.TimestampOf(s.txnStart), StatementStart: types.TimestampOf(time.Now()), TimeZone: s.settings.Get("timezone"),
 			Random: &s.random,
 			Sleep:  checking(context.Background()),
@@ -131,7 +130,11 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 	if err != nil {
 		return nil, err
 	}
-	return &timedResult{result, limit}, nil
+	if err := s.changes.apply(s.settings); err != nil {
+		result.Close()
+		return nil, err
+	}
+	return &queryResult{result, limit, s.session}, nil
 }
 
 func (s *statement) run(ctx context.Context, scope *command.Scope) (pgwire.Result, error) {
@@ -185,13 +188,19 @@ func (l *timeLimit) apply(request context.Context) (_ context.Context, stop func
 	return context.WithDeadlineCause(request, l.deadline, errTimeout)
 }
 
-type timedResult struct {
+// queryResult keeps a running statement to its time limit, and passes on its changes of settings.
+type queryResult struct {
 	pgwire.Result
-	limit *timeLimit
+	limit   *timeLimit
+	session *session
 }
 
-func (r *timedResult) Next(ctx context.Context) (*vector.Batch, error) {
+func (r *queryResult) Next(ctx context.Context) (*vector.Batch, error) {
 	ctx, stop := r.limit.apply(ctx)
 	defer stop()
-	return r.Result.Next(ctx)
+	batch, err := r.Result.Next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return batch, r.session.changes.apply(r.session.settings)
 }

@@ -47,6 +47,8 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	case name == "pg_typeof":
 		// Later rewrites keep a value's form, but not the name of its domain.
 		return logical.Const(types.TextValue(args[0].Type.Base().String()), e.Type)
+	case name == "pg_input_is_valid":
+		return b.inputTest(e, c.Location)
 	case f.Rows != nil:
 		return b.series(e, s, c.Location)
 	}

@@ -67,7 +67,7 @@ func utf8Name() *logical.Expr { return logical.Const(types.TextValue("UTF8"), ty
 
 // jsonText decodes a bytea, and leaves any other value as it is.
 func (b *binder) jsonText(e *logical.Expr, at int32) *logical.Expr {
-	if e.Type.InternalName() == "bytea" {
+	if e.Type.OID == types.ByteaOID {
 		return b.function("convert_from", at, e, utf8Name())
 	}
 	return e
@@ -85,7 +85,7 @@ func (b *binder) jsonValue(v *pg.JsonValueExpr, s *scope) *logical.Expr {
 	switch encoding := v.Format.GetEncoding(); {
 	case v.Format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON:
 		return e
-	case encoding > pg.JsonEncoding_JS_ENC_DEFAULT && e.Type.InternalName() != "bytea":
+	case encoding > pg.JsonEncoding_JS_ENC_DEFAULT && e.Type.OID != types.ByteaOID:
 		return b.fail(at, sqlerr.DatatypeMismatch, "JSON ENCODING clause is only allowed for bytea input type")
 	case encoding > pg.JsonEncoding_JS_ENC_UTF8:
 		return b.unsupported(at, "a JSON encoding other than UTF8")
@@ -107,7 +107,7 @@ func (b *binder) jsonOutput(output *pg.JsonOutput, args []*logical.Expr) types.T
 		return types.JSON
 	}
 	t, format := b.typeName(output.TypeName), output.Returning.GetFormat()
-	switch encoding, isBytea := format.GetEncoding(), t.InternalName() == "bytea"; {
+	switch encoding, isBytea := format.GetEncoding(), t.OID == types.ByteaOID; {
 	case format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON:
 	case encoding > pg.JsonEncoding_JS_ENC_DEFAULT && !isBytea, encoding > pg.JsonEncoding_JS_ENC_UTF8:
 		b.unsupported(format.Location, "a JSON encoding other than UTF8 for bytea")
@@ -116,7 +116,7 @@ func (b *binder) jsonOutput(output *pg.JsonOutput, args []*logical.Expr) types.T
 }
 
 func (b *binder) jsonReturning(e *logical.Expr, t types.Type, at int32) *logical.Expr {
-	if t.InternalName() == "bytea" {
+	if t.OID == types.ByteaOID {
 		e = b.function("convert_to", at, b.explicit(e, types.Text, at), utf8Name())
 	}
 	return b.explicit(e, t, at)

@@ -63,6 +63,8 @@ type Env struct {
 	Segment int `cbor:"-"`
 	// Setting reads a configuration parameter. It is nil on segments.
 	Setting func(name string) (value string, ok bool) `cbor:"-"`
+	// Configure changes one, or resets it if given NULL, and returns its new value. It is nil on segments too.
+	Configure func(name string, value types.Value, local bool) (string, error) `cbor:"-"`
 	// Sequences is nil on segments.
 	Sequences Sequences `cbor:"-"`
 	// Relations is nil on segments too.

@@ -216,7 +216,7 @@ var IsJSON = defineConstruct("IS JSON", true, perRow(asBool, func(c *Call, row i
 	if err := check(text); errors.Is(err, jsontext.ErrTooDeep) {
 		return false, err
 	} else if err != nil {
-		return false, nil //nolint:nilerr // That the text is not JSON is the answer.
+		return false, nil
 	}
 	kind := jsontext.Trim(text).Kind()
 	return want == "any" || want == kind.Name() || want == "scalar" && kind.IsScalar(), nil

@@ -14,6 +14,7 @@ type Relations interface {
 	RelationID(name string) (uint32, error)
 	// RelationName returns the shortest name that finds a relation, or "" if there is none.
 	RelationName(id uint32) string
+	TypeOf(oid types.OID) (types.Type, bool)
 }
 
 func init() {

@@ -39,6 +39,8 @@ func init() {
 
 	define("current_setting", types.Text, readSettings, types.Text).withVolatility(Stable).OnCoordinator = true
 	define("current_setting", types.Text, readSettings, types.Text, types.Bool).withVolatility(Stable).OnCoordinator = true
+	register(Func{Name: "set_config", Args: []types.Type{types.Text, types.Text, types.Bool}, Result: types.Text,
+		Volatility: Volatile, OnCoordinator: true, Kernel: perRow(asText, changeSetting)})
 	// PostgreSQL's pg_sleep returns void, which prints as an empty string.
 	define("pg_sleep", types.Text, perRow(asText, func(c *Call, row int) ([]byte, error) {
 		if seconds := c.Args[0].Floats()[row]; seconds > 0 {
@@ -73,4 +75,14 @@ func readSettings(c *Call) error {
 		}
 	}
 	return nil
+}
+
+func changeSetting(c *Call, row int) ([]byte, error) {
+	if c.Args[0].IsNull(row) {
+		return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "SET requires parameter name")
+	} else if c.Env.Configure == nil {
+		return nil, sqlerr.Unsupported("set_config in this place")
+	}
+	value, err := c.Env.Configure(string(c.text(0, row)), c.Args[1].Value(row), c.integer(2, row) != 0)
+	return []byte(value), err
 }

@@ -107,3 +107,11 @@ SELECT v[1.5] FROM tree;
 SELECT v[1::bigint] FROM tree;
 SELECT v['a'::varchar], v[1::smallint] FROM tree WHERE id > 2;
 SELECT ('{}'::json)['a'];
+
+-- Other types.
+CREATE TYPE mood AS ENUM ('sad');
+CREATE DOMAIN amount AS int CHECK (VALUE > 0);
+SELECT jsonb_build_object('sad'::mood, 1::amount, time '12:00', timetz '12:00+03', '\x01'::bytea, inet '10.0.0.1', 'a', ARRAY['sad'::mood], 'o', 1::oid);
+SELECT * FROM jsonb_to_record('{"m": "sad", "t": "12:00"}') t(m mood, t time);
+SELECT JSON_ARRAY(1 RETURNING bytea), JSON_ARRAY('\x5b315d'::bytea FORMAT JSON ENCODING UTF8), '\x5b315d'::bytea IS JSON ARRAY;
+SELECT JSON_ARRAY(1 RETURNING bytea FORMAT JSON ENCODING UTF16);

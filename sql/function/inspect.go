@@ -1,0 +1,101 @@
+package function
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// This file has the functions that describe types, inputs and sizes.
+
+// ValidInput takes a text, and a value of the type as which to read it. It is what pg_input_is_valid is bound to.
+var ValidInput = defineConstruct("VALID INPUT", false, eachRow(func(c *Call, row int) error {
+	if c.Args[0].IsNull(row) {
+		return c.addNull()
+	}
+	_, err := c.Env.Clock().Parse(c.ArgTypes[1], c.text(0, row))
+	if sqlerr.Is(err, sqlerr.StatementTooComplex) {
+		return err
+	}
+	c.Out.AppendWord(oneIf(err == nil))
+	return nil
+})).withVolatility(Stable)
+
+func init() {
+	register(Func{Name: "pg_input_is_valid", Args: []types.Type{types.Text, types.Text}, Result: types.Bool, Strict: true, Volatility: Stable,
+		Kernel: func(*Call) error {
+			return sqlerr.Unsupported("pg_input_is_valid with a type name that is not a constant")
+		}})
+	register(Func{Name: "format_type", Args: []types.Type{types.ObjectID, types.Int4}, Result: types.Text,
+		Volatility: Stable, OnCoordinator: true, Kernel: eachRow(formatType)})
+	define1("pg_size_pretty", asWord(types.Int8), asText, func(n int64) ([]byte, error) { return prettySize(types.NewDecimal(n, 0)) })
+	define1("pg_size_pretty", asNumeric, asText, prettySize)
+	define1("pg_size_bytes", asText, asWord(types.Int8), sizeInBytes)
+}
+
+func formatType(c *Call, row int) error {
+	if c.Args[0].IsNull(row) {
+		return c.addNull()
+	} else if c.Env.Relations == nil {
+		return sqlerr.Unsupported("format_type in this place")
+	}
+	t, known := c.Env.Relations.TypeOf(types.OID(c.integer(0, row)))
+	name := t.Base().String()
+	switch mod := int32(c.integer(1, row)); {
+	case c.integer(0, row) == 0:
+		name = "-"
+	case !known || c.Args[1].IsNull(row):
+	case mod >= 0:
+		name = t.WithMod(mod).String()
+	case t == types.Char || t == types.ArrayOf(types.Char): // Plain "character" would be read as character(1).
+		name = strings.Replace(name, "character", "bpchar", 1)
+	}
+	c.Out.AppendBytes([]byte(name))
+	return nil
+}
+
+var sizeUnits = []string{"bytes", "kB", "MB", "GB", "TB", "PB"}
+
+// prettySize takes the smallest unit of which there are fewer than 10,240, and rounds half away from zero.
+func prettySize(bytes types.Decimal) ([]byte, error) {
+	size, unit := bytes, 0
+	for ; unit < len(sizeUnits)-1 && size.Abs().Cmp(types.NewDecimal(10240, 0)) >= 0; unit++ {
+		half := types.NewDecimal(int64(bytes.Sign())*512<<(10*unit), 0)
+		rounded, err := bytes.Add(half)
+		if err == nil {
+			size, err = rounded.DivTrunc(types.NewDecimal(1024<<(10*unit), 0))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return append(append(size.Append(nil), ' '), sizeUnits[unit]...), nil
+}
+
+var writtenSize = regexp.MustCompile(`(?s)^\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*$`)
+
+func sizeInBytes(text []byte) (int64, error) {
+	invalid := sqlerr.New(sqlerr.InvalidParameterValue, `invalid size: "%s"`, text)
+	parts := writtenSize.FindStringSubmatch(string(text))
+	if parts == nil {
+		return 0, invalid
+	}
+	unit := slices.IndexFunc(sizeUnits, func(name string) bool { return strings.EqualFold(name, parts[2]) })
+	if parts[2] == "" || strings.EqualFold(parts[2], "B") {
+		unit = 0
+	} else if unit < 0 {
+		return 0, invalid.WithHint(`Valid units are "bytes", "B", "kB", "MB", "GB", "TB", and "PB".`)
+	}
+	size, err := types.ParseDecimal(parts[1])
+	if err == nil {
+		size, err = size.Mul(types.NewDecimal(1<<(10*unit), 0))
+	}
+	n, fits := size.Int64()
+	if err == nil && !fits {
+		return 0, intRangeError(types.Int8)
+	}
+	return n, err
+}
