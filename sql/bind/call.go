@@ -30,6 +30,9 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 		if t, notType := types.Lookup(name, nil); notType == nil && len(args) == 1 {
 			return b.explicit(args[0], t, c.Location)
 		}
+		if len(args) == 1 && slices.ContainsFunc(args[0].Type.Fields(), func(f types.Field) bool { return f.Name == name }) {
+			return fieldOf(args[0], b.fieldNamed(args[0].Type, name, c.Location))
+		}
 		return b.report(c.Location, err)
 	}
 	if b.ctx.Env != nil {

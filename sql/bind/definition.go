@@ -41,7 +41,7 @@ func Generation(ctx *Context, table *catalog.Object, expr *pg.Node, col catalog.
 }
 
 func (b *binder) ofRow(table *catalog.Object, expr *pg.Node, what string) *logical.Expr {
-	row := source{schema: table.Key.Schema, name: table.Key.Name}
+	row := source{schema: table.Key.Schema, name: table.Key.Name, inDefinition: true}
 	s := &scope{clause: what + "s"}
 	for _, col := range table.Table.Columns {
 		id := b.columns.Computed(col.Type)

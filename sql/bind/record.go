@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
+	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/parse"
@@ -165,13 +166,17 @@ func (b *binder) convertRecordArray(e *logical.Expr, to types.Type, at int32) *l
 
 // wholeRow returns an entry of FROM as one value.
 func (b *binder) wholeRow(from source, at int32) *logical.Expr {
+	if from.inDefinition {
+		return b.unsupported(at, "a whole row in a table's definition")
+	}
 	var fields []types.Field
 	var args []*logical.Expr
 	for _, col := range from.columns {
 		fields, args = append(fields, types.Field{Name: col.name, Type: col.expr.Type}), append(args, b.placed(col.expr, at))
 	}
 	t := from.rowType
-	if from.object != nil && len(from.object.Columns()) == len(args) {
+	// A view goes on seeing the columns that it was made with, under their names of then.
+	if from.object != nil && slices.EqualFunc(from.object.Columns(), fields, func(col catalog.Column, f types.Field) bool { return len(b.views) == 0 || col.Name == f.Name }) {
 		t = from.object.AsType()
 	}
 	if t.OID != 0 && !t.IsRecord() {

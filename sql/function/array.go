@@ -131,12 +131,12 @@ func concatenateArrays(c *Call, row int, b *types.Builder) error {
 
 func fillArray(c *Call, row int, b *types.Builder) error {
 	var lists [][]int
+	if slices.ContainsFunc(c.Args[1:], func(arg *vector.Vector) bool { return arg.IsNull(row) }) {
+		return sqlerr.New(sqlerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+	}
 	for _, arg := range c.Args[1:] {
-		if arg.IsNull(row) {
-			return sqlerr.New(sqlerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
-		}
 		a, list := arg.Array(row), []int{}
-		if a.Rank() > 1 || len(lists) > 0 && len(lists[0]) != a.Len() {
+		if a.Rank() > 1 {
 			return errSubscriptCount
 		}
 		for i := range a.Len() {
@@ -144,7 +144,9 @@ func fillArray(c *Call, row int, b *types.Builder) error {
 				return sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
 			}
 		}
-		lists = append(lists, list)
+		if lists = append(lists, list); len(list) != len(lists[0]) {
+			return errSubscriptCount
+		}
 	}
 	dims := make([]types.Dimension, len(lists[0]))
 	for axis, length := range lists[0] {

@@ -64,7 +64,7 @@ func arrayDeclaration(element Type) declaration {
 	of := element.declaration()
 	d := declaration{
 		oid: of.array, internalName: "_" + of.internalName, sqlName: of.sqlName + "[]", size: -1, class: ClassNested, category: ArrayCategory,
-		unordered: of.unordered, sessionInput: of.sessionInput, sessionOutput: of.sessionOutput, element: element, depth: of.depth,
+		unordered: of.unordered, sessionInput: of.sessionInput, sessionOutput: of.sessionOutput, element: element, depth: of.depth + 1,
 		parse: parseArray, appendText: appendArray, parseBinary: parseBinaryArray, appendBinary: appendBinaryArray,
 		modifiedName: func(t Type) string { return t.Element().String() + "[]" },
 	}

@@ -40,7 +40,7 @@ type declaration struct {
 	// These mark a type whose text form depends on the session when it is read, and when it is written.
 	sessionInput, sessionOutput bool
 
-	// These describe an array, a record, an enum and a domain. depth counts the levels of records.
+	// These describe an array, a record, an enum and a domain. depth counts the levels of records and arrays.
 	element         Type
 	fields          []Field
 	depth           int
