@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"troupe/sql/logical"
+	"troupe/sql/types"
 )
 
 // pruner removes the columns that nothing reads, and the sorts whose order nothing sees.
@@ -112,6 +113,12 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 	c.Inputs = make([]*node, len(n.Inputs))
 	for i, input := range n.Inputs {
 		c.Inputs[i] = p.prune(input, below, ordered && (i == 0 || n.Op != logical.OpJoin))
+	}
+	// What a function took apart must not be copied along with each of its parts.
+	if n.Op == logical.OpExpand && slices.ContainsFunc(c.Input().Output(), func(id columnID) bool {
+		return !need.Has(id) && p.columns.Info(id).Type.Class() >= types.ClassText
+	}) {
+		return &node{Op: logical.OpProject, Inputs: []*node{c}, Items: p.columns.Pass(pick(c.Output(), c.Output(), need))}
 	}
 	return c
 }

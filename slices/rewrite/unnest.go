@@ -17,21 +17,26 @@ func (r *rewriter) unnest(n *node) *node {
 		return n.MapInputs(r.unnest)
 	}
 	outer := n.Inputs[1].Outer().Intersect(n.Input().OutputSet()).List()
+	large, outer := partition(outer, func(id columnID) bool { return mayBeLarge(r.columns.Info(id).Type) })
 	left, outer := r.withSpellings(r.unnest(n.Input()), outer)
+	left, outer = r.withDigests(left, outer, large)
 	if n.Inputs[1].Volatile() {
 		left, outer = r.withIdentity(left, outer)
 	}
+	keys := len(outer)
+	outer = slices.Concat(outer, large)
 	guards, _ := partition(n.Conds, within(left.OutputSet()))
 	wanted := slices.Concat(outer, logical.ColumnsOf(guards).List())
 	left, again := r.reread(left, wanted)
-	d := domain{rewriter: r, outer: outer, outerSet: logical.SetOf(outer...), values: func() (*node, []columnID) {
+	d := domain{rewriter: r, outer: outer, outerSet: logical.SetOf(outer...), keys: keys}
+	d.values = func() (*node, []columnID) {
 		rows, ids := again()
 		rows = logical.Filter(rows, substituteAll(guards, r.renaming(wanted, ids))...)
-		return logical.Aggregate(rows, ids[:len(outer)]), ids[:len(outer):len(outer)]
-	}}
+		return d.grouped(logical.Aggregate(rows, nil), ids[:len(outer)])
+	}
 	right, ids := d.push(n.Inputs[1])
 	join := n.With(left, r.unnest(r.pushDown(right, nil)))
-	join.Conds = slices.Concat(r.allSame(outer, ids), n.Conds)
+	join.Conds = slices.Concat(d.allSame(outer, ids), n.Conds)
 	return withoutRowCheck(join)
 }
 
@@ -43,7 +48,7 @@ func (r *rewriter) withSpellings(n *node, ids []columnID) (*node, []columnID) {
 		t := r.columns.Info(id).Type
 		switch class := t.Class(); {
 		case class == types.ClassInt, class == types.ClassText, class == types.ClassBytes:
-		case class == types.ClassFloat, class == types.ClassInterval, class == types.ClassNested, t.Mod == types.NoMod:
+		case class == types.ClassFloat, class == types.ClassInterval, t.Mod == types.NoMod:
 			spelling := logical.Call(function.FindConversion(t, types.Text, function.Explicit), r.columns.Ref(id)).WithType(types.Text)
 			if class == types.ClassPadded {
 				spelling = logical.Builtin("concat", r.columns.Ref(id))
@@ -63,20 +68,48 @@ func (r *rewriter) withIdentity(n *node, ids []columnID) (*node, []columnID) {
 	return r.columns.Extend(n, identity), append(ids, identity.Col)
 }
 
-func (r *rewriter) allSame(a, b []columnID) []*expr {
-	conds := make([]*expr, len(a))
-	for i := range a {
-		conds[i] = logical.Predicate(logical.KindSame, r.columns.Ref(a[i]), r.columns.Ref(b[i]))
+// mayBeLarge reports whether a type's values are those that set-returning functions take apart.
+func mayBeLarge(t types.Type) bool { return t.Class() >= types.ClassNested || !t.IsOrdered() }
+
+// withDigests adds a short key for each large column. Keyed by an array itself, the rows of its elements would each copy it.
+func (r *rewriter) withDigests(n *node, ids, large []columnID) (*node, []columnID) {
+	var items []logical.Item
+	for _, id := range large {
+		item := logical.Item{Col: r.columns.Computed(types.Text), Expr: logical.Call(function.Digest, r.columns.Ref(id))}
+		items, ids = append(items, item), append(ids, item.Col)
 	}
-	return conds
+	return r.columns.Extend(n, items...), ids
 }
 
 type domain struct {
 	*rewriter
 	outer    []columnID
 	outerSet logical.Set
+	// keys counts the first columns of outer, which decide the rest.
+	keys int
 	// values returns a new copy of the domain, with a column for each of outer.
 	values func() (*node, []columnID)
+}
+
+// allSame tests whether two lists of columns hold the same row of the domain.
+func (d *domain) allSame(a, b []columnID) []*expr {
+	conds := make([]*expr, d.keys)
+	for i := range conds {
+		conds[i] = logical.Predicate(logical.KindSame, d.columns.Ref(a[i]), d.columns.Ref(b[i]))
+	}
+	return conds
+}
+
+// grouped makes an aggregation keep the rows of the domain in ids apart, and returns the columns that then hold them.
+func (d *domain) grouped(n *node, ids []columnID) (*node, []columnID) {
+	n, after := n.Copy(), slices.Clone(ids)
+	n.Keys, n.Aggs = slices.Concat(n.Keys, ids[:d.keys]), slices.Clone(n.Aggs)
+	for i := d.keys; i < len(ids); i++ {
+		t := d.columns.Info(ids[i]).Type
+		after[i] = d.columns.Computed(t)
+		n.Aggs = append(n.Aggs, logical.Agg{Col: after[i], Func: function.Carry.ID, Args: []columnID{ids[i]}, ArgTypes: []types.Type{t}})
+	}
+	return n, after
 }
 
 // push returns the rows of n for every row of the domain, with the columns that hold that row.
@@ -101,8 +134,10 @@ func (d *domain) push(n *node) (*node, []columnID) {
 	switch n.Op {
 	case logical.OpProject:
 		pushed.Items = append(pushed.Items, d.columns.Pass(ids)...)
-	case logical.OpAggregate, logical.OpLimit, logical.OpWindow:
-		pushed.Keys = slices.Concat(n.Keys, ids)
+	case logical.OpAggregate:
+		pushed, ids = d.grouped(pushed, ids)
+	case logical.OpLimit, logical.OpWindow:
+		pushed.Keys = slices.Concat(n.Keys, ids[:d.keys])
 	}
 	if n.Op == logical.OpAggregate && len(n.Keys) == 0 {
 		values, all := d.values()

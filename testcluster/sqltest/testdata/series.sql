@@ -32,3 +32,11 @@ SELECT id, tag, n FROM post LEFT JOIN unnest(tags) WITH ORDINALITY u(tag, n) ON 
 SELECT id, (SELECT string_agg(t, '' ORDER BY t) FROM unnest(tags) t) FROM post WHERE EXISTS (SELECT FROM unnest(tags) t WHERE t = 'a');
 SELECT id, tags[i] FROM post, generate_subscripts(tags, 1) i;
 INSERT INTO post VALUES (generate_series(6, 7), ARRAY[unnest('{x}'::text[])]) RETURNING *;
+-- Subqueries that depend on an array, which equal arrays that are spelled differently must not share.
+CREATE TABLE list (id int, a numeric[]);
+INSERT INTO list VALUES (1, '{1.0,2,2}'), (2, '{1.00,2,2}'), (3, '{1.0,2,2}'), (4, NULL), (5, '{}'), (6, '{NULL,3}');
+SELECT id, (SELECT sum(x) + cardinality(a) FROM unnest(a) x), ARRAY(SELECT DISTINCT x FROM unnest(a) x ORDER BY 1 DESC LIMIT 2) FROM list;
+SELECT id, s.* FROM list LEFT JOIN LATERAL (SELECT x, count(*), a[1], rank() OVER (ORDER BY x) FROM unnest(a) x GROUP BY x HAVING x <> ALL (a[1:1])) s ON true;
+SELECT id, s.* FROM list, LATERAL (SELECT x, y FROM unnest(a) x FULL JOIN unnest(a[2:]) y ON x = y UNION SELECT a[1], 0) s;
+SELECT id, (SELECT count(DISTINCT x) FROM unnest(a) x WHERE (SELECT max(y) FROM unnest(a) y WHERE y < x) IS NULL) FROM list;
+SELECT id, (WITH RECURSIVE r(i) AS (SELECT 1 UNION SELECT i + 1 FROM r WHERE i < cardinality(a)) SELECT sum(a[i]) FROM r) FROM list;
