@@ -1,7 +1,6 @@
 package exec
 
 import (
-
 	"troupe/slices/plan"
 	"troupe/sql/eval"
 	"troupe/sql/function"

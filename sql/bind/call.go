@@ -115,7 +115,7 @@ func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logica
 		case arg.Kind == logical.KindParam:
 			converted[i] = b.settle(arg)
 		default:
-			converted[i] = arg
+			converted[i] = withoutDomain(arg)
 		}
 	}
 	return logical.Call(f, converted...)

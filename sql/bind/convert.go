@@ -24,7 +24,7 @@ func (b *binder) convert(e *logical.Expr, to types.Type, context function.Coerci
 		}
 		return b.constrained(e, to)
 	case e.Type.Domain() != 0:
-		return b.convert(relabel(e, e.Type.Underlying()), to, context, at)
+		return b.convert(withoutDomain(e), to, context, at)
 	case e.Type.OID == to.OID && e.Type.Shape == to.Shape, to == types.Record && e.Type.IsRecord():
 	case e.Type.IsRecord() && to.IsRecord() && (e.Type.OID == types.RecordOID || to.OID == types.RecordOID || context == function.Explicit && isConstruct(e, function.MakeRecord)):
 		return b.convertRecord(e, to, context, at)

@@ -70,6 +70,8 @@ func (b *binder) constraints(value *logical.Expr, of, domain types.Type) *logica
 	return checked
 }
 
+func withoutDomain(e *logical.Expr) *logical.Expr { return relabel(e, e.Type.Underlying()) }
+
 // storedExpr returns the expression that the catalog keeps as a SELECT.
 func storedExpr(stmt *pg.Node) *pg.Node { return stmt.GetSelectStmt().TargetList[0].GetResTarget().Val }
 

@@ -84,6 +84,7 @@ func (b *binder) frameOffset(e *logical.Expr) types.Value {
 
 // rangeBound returns a sort key and its value at an offset, both in a type that the sum cannot overflow.
 func (b *binder) rangeBound(key, offset *logical.Expr, subtract bool, at int32) []*logical.Expr {
+	key = withoutDomain(key)
 	keyType, offsetType, sumType := key.Type.Base(), key.Type.Base(), key.Type.Base()
 	switch class := key.Type.Class(); {
 	case keyType == types.Int2 || keyType == types.Int4 || keyType == types.Int8:

@@ -184,6 +184,9 @@ func (b *binder) wholeRow(from source, at int32) *logical.Expr {
 	} else if t.OID == 0 {
 		t = b.recordType(fields, at)
 	}
+	if err := t.CheckNesting(); err != nil {
+		return b.report(at, err)
+	}
 	row := construct(function.MakeRecord, t, args...)
 	if from.present != nil {
 		return logical.Case(logical.Predicate(logical.KindIsNull, from.present), logical.Null(t), row)

@@ -119,5 +119,5 @@ func (b *binder) assignPart(whole *logical.Expr, col catalog.Column, target *pg.
 			return construct(function.MakeRecord, old.Type, fields...)
 		})
 	}
-	return replaced(relabel(whole, col.Type.Underlying()), target.Indirection)
+	return replaced(withoutDomain(whole), target.Indirection)
 }

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"cmp"
+
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
@@ -54,7 +56,7 @@ func (c *Call) addRecord(b *types.Builder) error {
 }
 
 func (c *Call) addBuilt(b *types.Builder, encode func(dst []byte) []byte) error {
-	if err := c.checkRoom(c.Out.Heap, b.Size()); err != nil {
+	if err := cmp.Or(c.checkRoom(c.Out.Heap, b.Size()), c.Result.CheckNestedSize(b.Size())); err != nil {
 		return err
 	}
 	start := len(c.Out.Heap)

@@ -57,6 +57,17 @@ func (t Type) CheckNesting() error {
 	return nil
 }
 
+// CheckNestedSize refuses a deeply nested value of so many bytes that its text could pass 1 GB, since writing text cannot fail.
+func (t Type) CheckNestedSize(bytes int) error {
+	const shallow, maxTextBytes = 3, 1 << 30
+	if bytes <= maxTextBytes>>(maxRecordDepth+1) {
+		return nil
+	} else if depth := t.declaration().depth; depth > shallow && bytes > maxTextBytes>>depth {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "a value that is nested %d levels deep may take %d bytes", depth, maxTextBytes>>depth)
+	}
+	return nil
+}
+
 // IsRecord reports whether the type is a record, named or not.
 func (t Type) IsRecord() bool { return t.Category() == CompositeCategory }
 
@@ -176,7 +187,7 @@ func parseBinaryRecord(t Type, data []byte) (Value, error) {
 		r.checkType(f.Type)
 		b.Add(f.Type.Class(), r.item(f.Type))
 	}
-	return Value{Bytes: string(b.AppendRecord(nil, fields))}, r.finish()
+	return Value{Bytes: string(b.AppendRecord(nil, fields))}, cmp.Or(r.finish(), t.CheckNestedSize(b.Size()))
 }
 
 func appendBinaryRecord(dst []byte, t Type, v Value) []byte {

@@ -50,6 +50,8 @@ func TestPlans(t *testing.T) {
 		{"direct dispatch of a join", "SELECT * FROM orders o JOIN line l ON l.order_id = o.id WHERE o.id = 7", "Gather Motion 1:1", "segments: 4"},
 		{"direct dispatch on two columns", "SELECT * FROM pair WHERE a = 1 AND b = 'x'", "Gather Motion 1:1", "segments: 4"},
 		{"no direct dispatch on half a key", "SELECT * FROM pair WHERE a = 1", "Gather Motion 4:1", "segments: 1"},
+		{"direct dispatch of ANY", "SELECT * FROM line WHERE order_id = ANY ('{7}')", "Gather Motion 1:1", "segments: 4"},
+		{"index scan for ANY", "SELECT * FROM account WHERE owner = ANY ('{7,9}'::int8[])", "Index Scan using by_owner", "Seq Scan"},
 		{"direct insert", "INSERT INTO shop VALUES (1, 'x')", "segments: 1", "Motion"},
 		{"co-located insert", "INSERT INTO part SELECT id, customer FROM orders", "Insert on part", "Motion"},
 

@@ -80,3 +80,7 @@ EXECUTE q(0);
 DROP DOMAIN positive;
 DROP DOMAIN positive CASCADE;
 SELECT * FROM t WHERE c = 'x';
+CREATE DOMAIN day AS date;
+CREATE DOMAIN doc AS jsonb CHECK (VALUE ? 'k');
+SELECT count(*) OVER (ORDER BY d RANGE '1 day' PRECEDING), to_json(d), d + 1 FROM (SELECT (date '2020-01-01' + i)::day d FROM generate_series(1, 3) i) s;
+SELECT d -> 'k', d['k'], to_jsonb(d), json_build_array(d) FROM (SELECT '{"k": 1}'::doc d) s;

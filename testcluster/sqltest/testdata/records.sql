@@ -69,3 +69,14 @@ DROP TYPE seg, spot CASCADE;
 SELECT * FROM shape;
 DROP TYPE IF EXISTS spot;
 DROP TYPE spot;
+-- Types with no equality.
+CREATE TABLE doc (j json, js json[], id int);
+INSERT INTO doc VALUES ('1', '{2}', 1);
+SELECT js FROM doc GROUP BY js;
+SELECT DISTINCT doc FROM doc;
+SELECT js = js FROM doc;
+SELECT ROW(j) FROM doc UNION SELECT ROW(j) FROM doc;
+SELECT array_position(js, j) FROM doc;
+SELECT rank() OVER (PARTITION BY j) FROM doc;
+SELECT js || j, doc, (SELECT array_agg(x) FROM unnest(js) x) FROM doc;
+CREATE INDEX ON doc (j);
