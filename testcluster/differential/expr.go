@@ -49,21 +49,23 @@ func (g *Generator) leaf(s scope, k kind) string {
 // operations are written with {kind} for an operand. None fails, or can tell equal values apart.
 var operations = [...][]string{
 	integer: {"{i} + {i}::int8", "{i}::int8 - {i}", "{i} % 3", "{i} / 2", "-{i}", "abs({i})", "{i} % 7 * 2", "{i}::int8", "{i}::int8 * 100003",
-		"length({t})", "{d} - {d}", "{b}::int", "100 / nullif({i}, 0)"},
+		"length({t})", "{d} - {d}", "{b}::int", "100 / nullif({i}, 0)", "cardinality({a})", "({a})[2]"},
 	decimal:   {"{n} + {n}", "{n} - {i}", "{n} * 2", "{i}::numeric", "round({n})", "-{n}", "extract(year FROM {d})"},
 	float:     {"{f}::float8 + {f}", "{f} * 2::float8", "{i}::float8", "{n}::float8", "floor({f})"},
-	text:      {"{t} || {t}", "upper({t})", "substring({t}, 1, 1)", "{i}::text", "{p}::text", "concat({t}, {i})", "{t}::varchar(1)"},
+	text:      {"{t} || {t}", "upper({t})", "substring({t}, 1, 1)", "{i}::text", "{p}::text", "concat({t}, {i})", "{t}::varchar(1)", "{j} ->> 'a'", "{a}::text"},
 	padded:    {"{t}::char(3)", "{p}::char(1)"},
 	date:      {"{d} + ({i} % 3)::int", "{s}::date"},
 	timestamp: {"{s} + {v}", "{d}::timestamp", "date_trunc('day', {s})", "{d} - {v}"},
 	interval:  {"{v} + {v}", "-{v}", "{s} - {s}"},
-	boolean:   {"{t} LIKE 'a%'", "{t} NOT LIKE '_'"},
+	boolean:   {"{t} LIKE 'a%'", "{t} NOT LIKE '_'", "{i} = ANY ({a})", "{i} < ALL ({a})", "{a} && {a}", "{j} @> {j}", "ROW({i}, {t}) IS NULL"},
+	array:     {"ARRAY[({i} % 9)::int, 1]", "({a})[1:1]", "array_remove({a}, 1)", "array_append({a}, 2)"},
+	document:  {"to_jsonb({i})", "{j} -> 'a'", "{j} -> 0", "jsonb_build_object('a', {t})", "to_jsonb({a})", "{j} || {j}"},
 }
 
 var operand = regexp.MustCompile(`\{.\}`)
 
 // operandLetters has a letter for each kind, in order.
-const operandLetters = "inftpdsvb"
+const operandLetters = "inftpdsvbaj"
 
 func (g *Generator) fillIn(s scope, form string) string {
 	return operand.ReplaceAllStringFunc(form, func(hole string) string {

@@ -18,6 +18,8 @@ const (
 	timestamp
 	interval
 	boolean
+	array
+	document
 )
 
 var kinds = [...]struct {
@@ -36,6 +38,8 @@ var kinds = [...]struct {
 	timestamp: {[]string{"timestamp"}, []string{"2000-01-01", "2000-01-02", "2000-01-01 12:00", "1999-12-31 23:59:59.5", "2024-01-31"}, []kind{date}},
 	interval:  {[]string{"interval"}, []string{"1 day", "24 hours", "0", "-1 day", "12 hours", "2 days", "90 minutes"}, nil},
 	boolean:   {[]string{"boolean"}, []string{"true", "false"}, nil},
+	array:     {[]string{"_int4"}, []string{"{}", "{ 1}", "{1,2}", "{2,1}", "{1,NULL}", "{NULL}", "{0,0,3}", "[0:1]={1,2}"}, nil},
+	document:  {[]string{"jsonb"}, []string{"null", "1", "true", `"a"`, "[]", "[1, 2]", `[2, "a"]`, "{}", `{"a": 1}`, `{"b": [1], "a": 2}`}, nil},
 }
 
 // widest returns the type that holds every value of a kind.

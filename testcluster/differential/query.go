@@ -85,6 +85,8 @@ var aggregates = [...][]string{
 	timestamp: {"min({s}){F}", "max({s}){F}"},
 	interval:  {"sum({D}{v}){F}", "max({v}){F}"},
 	boolean:   {"bool_and({b}){F}", "bool_or({D}{b}){F}"},
+	array:     {"min({a}){F}", "max({a}){F}", "(array_agg(DISTINCT ({i} % 5)::int){F})"},
+	document:  {"(jsonb_agg(DISTINCT {j}){F}) -> 0"},
 }
 
 func (g *Generator) aggregate(s scope, k kind) string {

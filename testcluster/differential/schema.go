@@ -30,7 +30,7 @@ func (g *Generator) Schema() (statements []string) {
 	for i, rows := range []int{0, 1, 4, 7, 12, 12, 20, 30, 60, 1500, 2500, bigRows, bigRows} {
 		t := table{name: fmt.Sprint("t", i), columns: []column{{"id", integer}, {"k", integer}, {"m", integer}}, big: rows > 1000}
 		for k := range kinds {
-			t.columns = append(t.columns, column{string(rune('a' + k)), kind(k)})
+			t.columns = append(t.columns, column{"abcdefghijl"[k : k+1], kind(k)})
 		}
 		types := make([]string, len(t.columns))
 		definitions := list(len(types), func(i int) string {
