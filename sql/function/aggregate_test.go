@@ -241,3 +241,15 @@ func BenchmarkAggregate(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkStddevOfSmallGroups(b *testing.B) {
+	f, groups, values := resolveAggregate(b, "stddev_samp", types.Int4), make([]int32, 2048), make([]types.Value, 2048)
+	for i := range groups {
+		groups[i], values[i] = int32(i/4), types.IntValue(int64(i*i%1000))
+	}
+	for b.Loop() {
+		if _, err := (aggregation{groupCount: 512, batchRows: 2048, twoStages: true}).run(f, types.ClassInt, groups, values); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -67,3 +67,21 @@ func TestDecimalStoredFormIsFrozen(t *testing.T) {
 		}
 	}
 }
+
+func TestSquareRootsAreRoundedToNearest(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for range 20_000 {
+		d, _ := randomDecimal(r)
+		scale := r.IntN(30)
+		if d = d.Abs(); r.IntN(2) == 0 {
+			// These lie on each side of the squares of halves.
+			n := r.Int64N(1<<r.IntN(32)) + 1
+			d = NewDecimal(n*n+n+r.Int64N(2), 2*scale)
+		}
+		square := d.rescaled(2*(scale+1), towardZero).unscaled()
+		want := bigDecimal(square.Sqrt(square), scale+1).rescaled(scale, halfUp)
+		if got, err := d.SqrtToScale(scale); err != nil || got.String() != want.String() {
+			t.Fatalf("the root of %s is %s, %v, want %s", d, got, err, want)
+		}
+	}
+}
