@@ -93,6 +93,8 @@ func (s *Scope) noteSchema() {
 // binding returns the context in which to bind a query. It locks each relation that the query reads.
 func (s *Scope) binding(ctx context.Context) *bind.Context {
 	s.noteSchema()
+	// What is computed while binding, such as a LIMIT, never sleeps but may be long.
+	s.Env.Sleep = func(float64) error { return context.Cause(ctx) }
 	resolve := func(name catalog.Key) (bind.Relation, error) {
 		if s.reading != nil && name.Schema == changesSchema {
 			return s.reading.relation(name.Name), nil

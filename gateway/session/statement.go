@@ -48,14 +48,9 @@ func (s *statement) scope(params []types.Type) *command.Scope {
 			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,
 			TransactionStart: types.TimestampOf(s.txnStart), StatementStart: types.TimestampOf(time.Now()), TimeZone: s.settings.Get("timezone"),
 			Random: &s.random,
-			Sleep:  checking(context.Background()),
+			Sleep:  func(float64) error { return nil }, // Nothing that is computed while planning sleeps.
 		},
 	}
-}
-
-// checking returns the Sleep of planning, which only notices a cancellation: nothing that is computed then sleeps.
-func checking(ctx context.Context) func(float64) error {
-	return func(float64) error { return context.Cause(ctx) }
 }
 
 func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types.Type, []pgwire.Column, error) {
@@ -79,7 +74,6 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 	}
 	ctx, stop := s.timeLimit().apply(ctx)
 	defer stop()
-	scope.Env.Sleep = checking(ctx)
 	substituted, err := s.substitute(ctx, scope, true)
 	if err != nil {
 		return nil, nil, err
@@ -103,7 +97,6 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 		return nil, errAborted
 	}
 	scope := s.scope(params)
-	scope.Env.Sleep = checking(ctx)
 	scope.Values, scope.InBlock = values, scope.InBlock || !alone
 	switch n := s.parsed.Node.Node.(type) {
 	case *pg.Node_TransactionStmt:

@@ -253,3 +253,21 @@ func BenchmarkStddevOfSmallGroups(b *testing.B) {
 		}
 	}
 }
+
+// PostgreSQL lacks median, which Greenplum defines as percentile_cont(0.5).
+func TestMedianInterpolatesSortedRows(t *testing.T) {
+	for arg, values := range map[types.Type][3]string{
+		types.Float8:    {"1", "4", "2.5"},
+		types.Interval:  {"1 day", "2 days", "1 day 12:00:00"},
+		types.Timestamp: {"2001-01-01", "2001-01-04", "2001-01-02 12:00:00"},
+	} {
+		low, _ := types.Parse(arg, []byte(values[0]))
+		high, _ := types.Parse(arg, []byte(values[1]))
+		f := new(*resolveAggregate(t, "median", arg))
+		f.Aggregate = new(f.Aggregate.For([]types.Type{arg}))
+		out, err := aggregation{groupCount: 1, batchRows: 2}.run(f, arg.Class(), make([]int32, 3), []types.Value{low, high, types.Null})
+		if err != nil || aggregateText(f, out.Value(0)) != values[2] {
+			t.Errorf("the median of %s: %v, %v", values, out, err)
+		}
+	}
+}

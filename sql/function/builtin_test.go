@@ -152,13 +152,15 @@ func TestSessionFunctions(t *testing.T) {
 		"current_setting('nonesuch')":       `42704 unrecognized configuration parameter "nonesuch"`,
 		"version() LIKE 'PostgreSQL 16.%'":  "boolean: t",
 		"floor(random())":                   "double precision: 0",
+		"pg_sleep_for('1 min')":             "text: ",
+		"pg_sleep_until('2001-01-01')":      "text: ",
 		"pg_sleep(1.5)":                     "text: ",
 	} {
 		if got := answer(expr, env); got != want {
 			t.Errorf("%s: %s, want %s", expr, got, want)
 		}
 	}
-	if slept != 1.5 {
-		t.Errorf("slept for %v s, want 1.5", slept)
+	if slept != 61.5 {
+		t.Errorf("slept for %v s, want 61.5", slept)
 	}
 }

@@ -25,16 +25,19 @@ func init() {
 	}
 	define2("gcd", asNumeric, asNumeric, asNumeric, types.Decimal.GCD)
 	define2("lcm", asNumeric, asNumeric, asNumeric, types.Decimal.LCM)
-	define1("factorial", asInt8, asNumeric, func(n int64) (types.Decimal, error) {
+	define("factorial", types.Numeric, perRow(asNumeric, func(c *Call, row int) (types.Decimal, error) {
+		n, err := c.Args[0].Words[row], c.Env.CheckCancelled()
 		const largest = 32177 // The next has more digits than a numeric.
 		switch {
+		case err != nil:
+			return types.Decimal{}, err
 		case n < 0:
 			return types.Decimal{}, sqlerr.New(sqlerr.NumericValueOutOfRange, "factorial of a negative number is undefined")
 		case n > largest:
 			return types.Decimal{}, sqlerr.New(sqlerr.NumericValueOutOfRange, "value overflows numeric format")
 		}
 		return types.DecimalOfInteger(new(big.Int).MulRange(1, n))
-	})
+	}), types.Int8)
 }
 
 func absolute(n int64) uint64 { return uint64(max(n, -n)) }

@@ -12,8 +12,8 @@ func init() {
 	for _, subject := range []types.Type{text, types.Char} {
 		for suffix, ignoreCase := range map[string]bool{"": false, "*": true} {
 			for prefix, negated := range map[string]bool{"": false, "!": true} {
-				define(prefix+"~~"+suffix, types.Bool, matching(negated, func(_ *Env, source []byte) (matcher, error) {
-					return pattern.CompileLike(source, ignoreCase), nil
+				define(prefix+"~~"+suffix, types.Bool, matching(negated, func(env *Env, source []byte) (matcher, error) {
+					return pattern.CompileLike(source, ignoreCase, env.CheckCancelled), nil
 				}), subject, text)
 				define(prefix+"~"+suffix, types.Bool, matching(negated, func(env *Env, source []byte) (matcher, error) {
 					re, err := compileRegexp(env, source, pattern.Flags{IgnoreCase: ignoreCase})

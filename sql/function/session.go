@@ -41,17 +41,25 @@ func init() {
 	define("current_setting", types.Text, readSettings, types.Text, types.Bool).withVolatility(Stable).OnCoordinator = true
 	register(Func{Name: "set_config", Args: []types.Type{types.Text, types.Text, types.Bool}, Result: types.Text,
 		Volatility: Volatile, OnCoordinator: true, Kernel: perRow(asText, changeSetting)})
-	// PostgreSQL's pg_sleep returns void, which prints as an empty string.
-	define("pg_sleep", types.Text, perRow(asText, func(c *Call, row int) ([]byte, error) {
-		if seconds := c.Args[0].Floats()[row]; seconds > 0 {
-			return nil, c.Env.Sleep(seconds)
-		}
-		return nil, nil
-	}), types.Float8).withVolatility(Volatile)
+	defineSleep("pg_sleep", asFloat8, func(seconds float64) float64 { return seconds })
+	defineSleep("pg_sleep_for", asInterval, floatSeconds)
+	defineSleep("pg_sleep_until", asInstant, func(instant int64) float64 {
+		return (float64(instant) - float64(types.TimestampOf(time.Now()))) / types.MicrosPerSecond
+	})
 	register(Func{Name: "pg_typeof", Args: []types.Type{Any}, Result: types.Text, NeverFails: true, Kernel: func(c *Call) error {
 		c.Out.Fill(types.TextValue(c.ArgTypes[0].Base().String()), c.Rows)
 		return nil
 	}})
+}
+
+// defineSleep declares a function that waits. PostgreSQL's return void, which prints as an empty string.
+func defineSleep[T any](name string, as goType[T], secondsOf func(T) float64) {
+	define(name, types.Text, perRow(asText, func(c *Call, row int) ([]byte, error) {
+		if seconds := secondsOf(as.get(c.Args[0], row)); seconds > 0 {
+			return nil, c.Env.Sleep(seconds)
+		}
+		return nil, nil
+	}), as.Type).withVolatility(Volatile)
 }
 
 // defineFromEnv declares a stable function with no arguments.

@@ -18,6 +18,7 @@ type likePattern struct {
 	// dangles marks a pattern that ends in an escape, which is an error only for a text that gets that far.
 	dangles bool
 	lowered []byte
+	meter
 }
 
 // piece matches a fixed number of characters.
@@ -30,8 +31,8 @@ type piece struct {
 const anyCharacter = 0
 
 // CompileLike returns the function that reports whether a whole text matches a pattern whose escape
-// is the backslash. The function has a buffer, so one task uses it at a time.
-func CompileLike(pattern []byte, ignoreCase bool) func(text []byte) (bool, error) {
+// is the backslash. The function has a buffer, so one task uses it at a time. It calls checkCancelled during a long search.
+func CompileLike(pattern []byte, ignoreCase bool, checkCancelled func() error) func(text []byte) (bool, error) {
 	if sought := bytes.Clone(bytes.Trim(pattern, "%")); !ignoreCase && !bytes.ContainsAny(sought, `%_\`) {
 		switch openStart, openEnd := bytes.HasPrefix(pattern, []byte("%")), bytes.HasSuffix(pattern, []byte("%")); {
 		case openStart && openEnd:
@@ -42,7 +43,9 @@ func CompileLike(pattern []byte, ignoreCase bool) func(text []byte) (bool, error
 			return func(text []byte) (bool, error) { return bytes.HasPrefix(text, sought), nil }
 		}
 	}
-	return parseLike(pattern, ignoreCase).match
+	like := parseLike(pattern, ignoreCase)
+	like.CheckCancelled = checkCancelled
+	return like.match
 }
 
 func parseLike(pattern []byte, ignoreCase bool) *likePattern {
@@ -87,11 +90,12 @@ func (l *likePattern) match(text []byte) (bool, error) {
 		l.lowered = appendLower(l.lowered[:0], text)
 		text = l.lowered
 	}
+	l.err = nil
 	matches := l.matchPieces(text)
 	if matches && l.dangles {
 		return false, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
 	}
-	return matches, nil
+	return matches, l.err
 }
 
 // matchPieces never backtracks: the earliest place for a piece leaves the most room for the rest.
@@ -102,7 +106,7 @@ func (l *likePattern) matchPieces(text []byte) bool {
 		return ok && len(text) == 0
 	}
 	for i := 1; ok && i < last; i++ {
-		text, ok = l.pieces[i].cutThrough(text)
+		text, ok = l.pieces[i].cutThrough(text, &l.meter)
 	}
 	return ok && l.pieces[last].isSuffixOf(text)
 }
@@ -127,12 +131,12 @@ func (p *piece) cutPrefix(text []byte) (rest []byte, ok bool) {
 }
 
 // cutThrough returns what follows the first match.
-func (p *piece) cutThrough(text []byte) (rest []byte, ok bool) {
+func (p *piece) cutThrough(text []byte, m *meter) (rest []byte, ok bool) {
 	if p.literal {
 		_, rest, ok = bytes.Cut(text, p.bytes)
 		return rest, ok
 	}
-	for at := 0; !ok && at+len(p.bytes) <= len(text); at++ {
+	for at := 0; !ok && at+len(p.bytes) <= len(text) && m.spend(len(p.bytes)); at++ {
 		if utf8.RuneStart(text[at]) {
 			rest, ok = p.cutPrefix(text[at:])
 		}

@@ -70,9 +70,7 @@ var errTooComplex = invalidRegexp("regular expression is too complex")
 
 // Regexp is one of PostgreSQL's regular expressions, compiled. It is not safe for concurrent use.
 type Regexp struct {
-	// CheckCancelled, if set, is called every few milliseconds of matching, which its error ends.
-	CheckCancelled func() error
-
+	meter
 	root       *node
 	groups     int
 	ignoreCase bool
@@ -86,8 +84,6 @@ type Regexp struct {
 	lookarounds map[*node]positions
 	starts      positions
 	bounds      []int
-	work        int
-	err         error
 }
 
 // CompileRegexp compiles a pattern.
@@ -113,15 +109,6 @@ func (re *Regexp) begin(text []byte) {
 	if len(re.lookarounds) > 0 {
 		clear(re.lookarounds)
 	}
-}
-
-// spend counts some work, and reports whether matching may go on.
-func (re *Regexp) spend(work int) bool {
-	const workPerCheck = 1 << 18
-	if re.work += work; re.work >= workPerCheck && re.err == nil && re.CheckCancelled != nil {
-		re.work, re.err = 0, re.CheckCancelled()
-	}
-	return re.err == nil
 }
 
 // Match reports whether the expression matches anywhere in a text.

@@ -131,3 +131,11 @@ func BenchmarkRegexp(b *testing.B) {
 		})
 	}
 }
+
+func TestALongLikeIsCancelled(t *testing.T) {
+	cancelled := errors.New("cancelled")
+	like := CompileLike([]byte("%"+strings.Repeat("a_", 1<<15)+"b%"), false, func() error { return cancelled })
+	if _, err := like(bytes.Repeat([]byte("a"), 1<<22)); !errors.Is(err, cancelled) {
+		t.Error(err)
+	}
+}
