@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -72,6 +73,53 @@ type elementTest struct {
 	op             *Func
 	call           Call
 	value, element vector.Vector
+	set            elementSet
+}
+
+// elementSet finds values in an array that is the same for row after row, as that of a subquery is.
+type elementSet struct {
+	array []byte
+	// rows counts those that had the array. positions, once they repay it, has the elements by their hashes.
+	rows      int
+	positions map[uint64][]int
+	nullAt    int
+}
+
+// candidates returns the positions of the elements that may equal a row's value, and of a NULL, or false if all must be tried.
+func (s *elementSet) candidates(c *Call, row int, value *vector.Vector) ([]int, bool) {
+	const minElements, minRows = 32, 8
+	arrays := c.Args[1]
+	a := arrays.Array(row)
+	if a.Len() < minElements {
+		return nil, false
+	}
+	if repeats := row > 0 && arrays.Words[row] == arrays.Words[row-1]; !repeats && !bytes.Equal(s.array, arrays.Bytes(row)) {
+		*s = elementSet{array: append(s.array[:0], arrays.Bytes(row)...)}
+	}
+	if s.rows++; s.rows < minRows || value.IsNull(0) {
+		return []int{0}, value.IsNull(0)
+	}
+	var hash [1]uint64
+	if s.positions == nil {
+		s.positions, s.nullAt = map[uint64][]int{}, -1
+		element := vector.New(value.Class)
+		for i := range a.Len() {
+			if element.Reset(0); a.IsNull(i) {
+				s.nullAt = i
+				continue
+			}
+			element.AppendItem(a.Items, i)
+			vector.Hash(hash[:], []*vector.Vector{element})
+			s.positions[hash[0]] = append(s.positions[hash[0]], i)
+		}
+	}
+	vector.Hash(hash[:], []*vector.Vector{value})
+	found := s.positions[hash[0]]
+	if s.nullAt >= 0 {
+		// It decides only if none of the others is equal.
+		return append(slices.Clip(found), s.nullAt), true
+	}
+	return found, true
 }
 
 func quantify(all bool) Kernel {
@@ -88,8 +136,19 @@ func quantify(all bool) Kernel {
 		}
 		t.value = c.Args[0].View(row, row+1)
 		a, result := c.Args[1].Array(row), types.BoolValue(all)
-		for i := 0; i < a.Len() && result != types.BoolValue(!all); i++ {
-			outcome, err := t.apply(a.Items, i)
+		count, narrowed := a.Len(), false
+		var candidates []int
+		if t.op.Comparison == Equal && !all || t.op.Comparison == NotEqual && all {
+			if candidates, narrowed = t.set.candidates(c, row, &t.value); narrowed {
+				count = len(candidates)
+			}
+		}
+		for i := 0; i < count && result != types.BoolValue(!all); i++ {
+			at := i
+			if narrowed {
+				at = candidates[i]
+			}
+			outcome, err := t.apply(a.Items, at)
 			if err == nil {
 				err = c.poll(i)
 			}

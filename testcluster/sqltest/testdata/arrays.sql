@@ -123,3 +123,7 @@ INSERT INTO u VALUES ('{7.0}') ON CONFLICT (k) DO UPDATE SET v[2] = 'again' RETU
 ANALYZE u;
 SELECT * FROM u WHERE k = '{7.00}' OR k > '{4998}';
 ALTER TABLE u ALTER v TYPE varchar(9)[];
+-- Long arrays that many rows share.
+SELECT v = ANY (a), v <> ALL (a), count(*) FROM (SELECT nullif(i, 7) / 2.0 v FROM generate_series(1, 3000) i) x,
+(SELECT ARRAY(SELECT nullif(i * k, 80)::numeric FROM generate_series(1, 50) i) a FROM generate_series(1, 3) k) y GROUP BY 1, 2;
+SELECT count(*) FROM generate_series(1, 5000) i WHERE i::text = ANY (ARRAY(SELECT generate_series(1, 9000, 3)::text));
