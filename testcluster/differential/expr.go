@@ -57,7 +57,7 @@ var operations = [...][]string{
 	date:      {"{d} + ({i} % 3)::int", "{s}::date"},
 	timestamp: {"{s} + {v}", "{d}::timestamp", "date_trunc('day', {s})", "{d} - {v}"},
 	interval:  {"{v} + {v}", "-{v}", "{s} - {s}"},
-	boolean:   {"{t} LIKE 'a%'", "{t} NOT LIKE '_'", "{i} = ANY ({a})", "{i} < ALL ({a})", "{a} && {a}", "{j} @> {j}", "ROW({i}, {t}) IS NULL"},
+	boolean:   {"{t} LIKE 'a%'", "{t} NOT LIKE '_'", "{t} SIMILAR TO '(a|b)+'", "{t}::bytea < {t}::bytea", "{t}::name = {t}", "{s}::time < '12:00'", "{i} = ANY ({a})", "{i} < ALL ({a})", "{a} && {a}", "{j} @> {j}", "ROW({i}, {t}) IS NULL"},
 	array:     {"ARRAY[({i} % 9)::int, 1]", "({a})[1:1]", "array_remove({a}, 1)", "array_append({a}, 2)"},
 	document:  {"to_jsonb({i})", "{j} -> 'a'", "{j} -> 0", "jsonb_build_object('a', {t})", "to_jsonb({a})", "{j} || {j}"},
 }

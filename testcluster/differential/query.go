@@ -76,7 +76,9 @@ func (g *Generator) with(s scope, of []kind) string {
 // aggregates are written like operations, with {D} where DISTINCT may stand and {F} for FILTER.
 // An average is rounded, since its scale depends on how its inputs are spelled.
 var aggregates = [...][]string{
-	integer:   {"count(*){F}", "count(*){F}", "count({D}{i}){F}", "count({D}{t}){F}", "count({D}{n}){F}", "(sum({D}{i}){F})::int8", "min({i}){F}", "max({D}{i}){F}"},
+	integer: {"count(*){F}", "count(*){F}", "count({D}{i}){F}", "count({D}{t}){F}", "count({D}{n}){F}", "(sum({D}{i}){F})::int8", "min({i}){F}", "max({D}{i}){F}",
+		"bit_xor({D}{i}){F}", "regr_count({i}, {n}){F}", "percentile_disc(0.4) WITHIN GROUP (ORDER BY {i} DESC){F}", "mode() WITHIN GROUP (ORDER BY {i}){F}",
+		"rank(2, 'b') WITHIN GROUP (ORDER BY {i}, {t} DESC){F}", "dense_rank(1) WITHIN GROUP (ORDER BY {i} NULLS FIRST){F}"},
 	decimal:   {"sum({D}{n}){F}", "round(avg({D}{i}){F})", "round(avg({n}){F})", "min({n}){F}", "max({n}){F}"},
 	float:     {"sum({D}{f}::float8){F}", "min({f}){F}", "max({f}){F}"},
 	text:      {"min({t}){F}", "max({t}){F}", "left(string_agg(DISTINCT {t}, ','){F}, 30)", "left(string_agg({T}, '' ORDER BY {T} DESC){F}, 30)"},

@@ -160,7 +160,8 @@ func (re *Regexp) repeatsGroup(n *node, text []byte) bool {
 	if !re.ignoreCase && (len(text)%len(group) != 0 || len(text)/len(group) > n.max) {
 		return false
 	}
-	for ok := true; len(text) > 0; copies++ {
+	for ; len(text) > 0; copies++ {
+		var ok bool
 		if text, ok = re.cutCopy(text, group); !ok || !re.spend(len(group)) {
 			return false
 		}
