@@ -105,8 +105,13 @@ func (r *rewriter) pushIntoJoin(n *node, above []*expr) *node {
 			toLeft = append(toLeft, more...)
 		}
 	}
-	if n.Join == logical.InnerJoin || n.Join == logical.SemiJoin {
+	switch n.Join {
+	case logical.FullJoin:
+	case logical.InnerJoin, logical.SemiJoin:
 		n = n.MapInputs(func(input *node) *node { return narrowOuterJoins(input, own) })
+	default:
+		// A right row that fails the conditions matches nothing, so nobody misses it.
+		n = n.With(n.Input(), narrowOuterJoins(n.Inputs[1], own))
 	}
 	join := n.With(r.pushDown(n.Input(), toLeft), r.pushDown(n.Inputs[1], toRight))
 	join.Conds = withoutRepeats(own)

@@ -103,7 +103,7 @@ func (s *Spool) Finish() error {
 
 func (s *Spool) flush() error {
 	rows, bytes := s.tail.Rows, s.tail.FlatBytes()
-	pages := max(1, (rows+s.pageRows()-1)/s.pageRows(), int(bytes/(2*pageBytes)))
+	pages := max(1, (rows+s.pageRows()-1)/s.pageRows(), bytes/(2*pageBytes))
 	step := max((rows+pages-1)/pages, 1)
 	for from := 0; from < rows; from += step {
 		to := min(from+step, rows)

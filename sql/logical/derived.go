@@ -41,9 +41,10 @@ func (n *Node) derive() *derived {
 		supplied.AddAll(input.OutputSet())
 		d.volatile = d.volatile || input.Volatile()
 	}
-	if n.Op == OpWorkTable {
+	switch n.Op {
+	case OpWorkTable:
 		d.outer.Add(n.Loop)
-	} else if n.Op == OpRecursive {
+	case OpRecursive:
 		supplied.Add(n.Loop)
 	}
 	d.outer = d.outer.Minus(supplied)

@@ -23,7 +23,7 @@ func (g *Generator) windowed(s scope) source {
 	}
 	key := slices.Clone(columns)
 	g.random.Shuffle(len(key), func(i, j int) { key[i], key[j] = key[j], key[i] })
-	total := g.oneOf("count(*)", "count(c1)", "sum(c2)", "min(c2)", "max(c1)", "round(avg(c2))") + g.oneOf("", "", " FILTER (WHERE c1 > 1)")
+	total := g.oneOf("count(*)", "count(c1)", "sum(c2)", "min(c2)", "max(c1)", "avg(c2)") + g.oneOf("", "", " FILTER (WHERE c1 > 1)")
 	var call, window string
 	switch g.between(0, 4) {
 	case 0:
