@@ -107,7 +107,7 @@ func (r *rewriter) compareLocally(a, b *expr) (_, _ *expr) {
 		return a, b
 	}
 	if local.Type == types.Date {
-		local = logical.Call(function.FindCast(types.DateOID, types.TimestampOID, function.Implicit), local)
+		local = logical.Call(function.ComparisonCast(types.DateOID, types.TimestampOID), local)
 	}
 	return local, logical.Const(types.IntValue(zone.Local(b.Value.Word)), types.Timestamp)
 }

@@ -22,6 +22,7 @@ func (b *binder) array(a *pg.A_ArrayExpr, as types.Type, s *scope) *logical.Expr
 			items[i] = b.expr(node, s)
 		}
 	}
+	b.checkElements(items, a.Location)
 	maker, each := function.MakeArray, as
 	if slices.ContainsFunc(items, func(e *logical.Expr) bool { return e.Type.IsArray() }) {
 		maker = function.StackArrays
@@ -44,6 +45,7 @@ func (b *binder) array(a *pg.A_ArrayExpr, as types.Type, s *scope) *logical.Expr
 
 // arrayOfRows binds ARRAY(subquery), as array_agg in the subquery's order.
 func (b *binder) arrayOfRows(rel relation) relation {
+	b.checkElements([]*logical.Expr{rel.columns[0].expr}, nowhere)
 	call := b.function("array_agg", nowhere, rel.columns[0].expr)
 	if b.err != nil {
 		return rel

@@ -82,6 +82,8 @@ type binder struct {
 	// places remembers where each column was named, for errors that are found later.
 	places map[*logical.Expr]int32
 	lets   []logical.Item
+	// asciiCollated has the operands of COLLATE "C".
+	asciiCollated []*logical.Expr
 	// subLinkNames has the name that a subquery lends to an output column.
 	subLinkNames map[*pg.SubLink]string
 	// prebound has the expressions that the binder's own nodes stand for.

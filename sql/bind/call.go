@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -27,11 +28,8 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	}
 	f, args, err := b.resolveCall(c, name, s)
 	if err != nil {
-		if t, notType := types.Lookup(name, nil); notType == nil && len(args) == 1 {
-			return b.explicit(args[0], t, c.Location)
-		}
-		if len(args) == 1 && slices.ContainsFunc(args[0].Type.Fields(), func(f types.Field) bool { return f.Name == name }) {
-			return fieldOf(args[0], b.fieldNamed(args[0].Type, name, c.Location))
+		if e := b.castOrField(c, name, args); e != nil {
+			return e
 		}
 		return b.report(c.Location, err)
 	}
@@ -56,6 +54,25 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 		return b.series(e, s, c.Location)
 	}
 	return e
+}
+
+// castOrField reads name(x) as x.name or as x::name, and returns nil if it is neither.
+func (b *binder) castOrField(c *pg.FuncCall, name string, args []*logical.Expr) *logical.Expr {
+	if len(args) != 1 {
+		return nil
+	}
+	x := args[0]
+	if slices.ContainsFunc(x.Type.Fields(), func(f types.Field) bool { return f.Name == name }) {
+		return fieldOf(x, b.fieldNamed(x.Type, name, c.Location))
+	}
+	t, err := b.ctx.Type(&pg.TypeName{Names: c.Funcname})
+	if err != nil || t.IsRecord() || x.Type.IsRecord() {
+		return nil
+	}
+	if converted := b.convert(x, t, function.Explicit, c.Location); converted != nil {
+		return relabel(converted, t)
+	}
+	return nil
 }
 
 // resolveCall chooses the function of a call, and returns its arguments in the order of its parameters, with nil for a default.
@@ -110,6 +127,8 @@ func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logica
 		case f.Name == "||" && f.Result == types.Text && arg.Type.OutputNeedsSession():
 			// Its text depends on the session, which the cast declares and || does not.
 			converted[i] = b.explicit(arg, types.Text, at)
+		case f.Comparison != 0 && function.ComparisonCast(arg.Type.OID, want.OID) != nil:
+			converted[i] = logical.Call(function.ComparisonCast(arg.Type.OID, want.OID), withoutDomain(arg))
 		case want != function.Any:
 			converted[i] = b.implicit(arg, want, at)
 		case arg.Kind == logical.KindParam:
@@ -118,6 +137,10 @@ func (b *binder) apply(f *function.Func, at int32, args []*logical.Expr) *logica
 			converted[i] = withoutDomain(arg)
 		}
 	}
+	if strings.Contains(f.Name, "json") && slices.ContainsFunc(converted, func(e *logical.Expr) bool { return e.Type.LacksFieldName() }) {
+		b.unsupported(at, "JSON of records that name their fields differently")
+	}
+	b.respectCollation(f, args, converted)
 	return logical.Call(f, converted...)
 }
 

@@ -39,6 +39,9 @@ func (b *binder) convert(e *logical.Expr, to types.Type, context function.Coerci
 		if cast == nil {
 			return nil
 		}
+		if cast.NeedsModifier {
+			return logical.Call(cast, e).WithType(to)
+		}
 		e = logical.Call(cast, e).WithType(to.Base())
 	}
 	if to.Mod == types.NoMod || to == e.Type {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"fmt"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -71,6 +72,13 @@ func (b *binder) constraints(value *logical.Expr, of, domain types.Type) *logica
 }
 
 func withoutDomain(e *logical.Expr) *logical.Expr { return relabel(e, e.Type.Underlying()) }
+
+// checkElements refuses to make an array of a domain over arrays, which would silently gain a dimension instead.
+func (b *binder) checkElements(items []*logical.Expr, at int32) {
+	if slices.ContainsFunc(items, func(e *logical.Expr) bool { return e.Type.Domain() != 0 && e.Type.IsArray() }) {
+		b.unsupported(at, "an array of a domain over arrays")
+	}
+}
 
 // storedExpr returns the expression that the catalog keeps as a SELECT.
 func storedExpr(stmt *pg.Node) *pg.Node { return stmt.GetSelectStmt().TargetList[0].GetResTarget().Val }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"slices"
@@ -64,10 +65,20 @@ func (b *binder) expr(node *pg.Node, s *scope) *logical.Expr {
 	case *pg.Node_SetToDefault:
 		return b.fail(n.SetToDefault.Location, sqlerr.SyntaxError, "DEFAULT is not allowed in this context")
 	}
-	if e := b.jsonSyntax(node, s); e != nil {
+	if e := cmp.Or(b.prebound[node], b.jsonSyntax(node, s)); e != nil {
 		return e
 	}
 	return b.unsupported(locate(node), NodeKind(node))
+}
+
+// standIn returns a node that binds to an expression.
+func (b *binder) standIn(e *logical.Expr) *pg.Node {
+	if b.prebound == nil {
+		b.prebound = map[*pg.Node]*logical.Expr{}
+	}
+	node := &pg.Node{Node: &pg.Node_JsonValueExpr{JsonValueExpr: &pg.JsonValueExpr{}}}
+	b.prebound[node] = e
+	return node
 }
 
 func (b *binder) exprs(nodes []*pg.Node, s *scope) []*logical.Expr {
@@ -103,7 +114,7 @@ func (b *binder) constant(c *pg.A_Const) *logical.Expr {
 	case *pg.A_Const_Fval:
 		return b.number(v.Fval.Fval, c.Location)
 	}
-	return b.unsupported(c.Location, "a bit string")
+	return b.typeLiteral(logical.Const(types.TextValue(c.GetBsval().GetBsval()), types.Unknown), types.Bit, c.Location)
 }
 
 // number types a numeric literal that the parser did not take for an integer.
@@ -144,22 +155,6 @@ func (b *binder) cast(c *pg.TypeCast, s *scope) *logical.Expr {
 		return b.explicit(b.array(a, to.Underlying(), s), to, c.Location)
 	}
 	return b.explicit(b.expr(c.Arg, s), to, c.Location)
-}
-
-func (b *binder) collate(c *pg.CollateClause, s *scope) *logical.Expr {
-	e := b.expr(c.Arg, s)
-	name := builtinName(c.Collname)
-	class := e.Type.Class()
-	if e.Type.IsArray() {
-		class = e.Type.Element().Class()
-	}
-	switch {
-	case class != types.ClassText && class != types.ClassPadded:
-		return b.fail(c.Location, sqlerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Base())
-	case !slices.Contains([]string{"C", "POSIX", "default", "ucs_basic", "C.UTF-8", "C.utf8"}, name):
-		return b.unsupported(c.Location, "collation \""+name+"\"")
-	}
-	return e
 }
 
 func (b *binder) connective(e *pg.BoolExpr, s *scope) *logical.Expr {

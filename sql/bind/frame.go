@@ -47,8 +47,10 @@ func (b *binder) frame(w *windowCall, def *pg.WindowDef, s *scope) {
 		}
 		offset := b.expr(node, s)
 		switch {
-		case !offset.Columns().Empty() || offset.HasSubquery():
+		case offset.Columns().Intersects(s.owned):
 			b.fail(locate(node), sqlerr.InvalidColumnReference, "argument of a window frame must not contain variables")
+		case !offset.Columns().Empty() || offset.HasSubquery():
+			b.unsupported(locate(node), "a frame offset that is not constant")
 		case w.window.Unit != logical.Range:
 			// No partition has more rows, and the sums stay far from overflow.
 			if bound.Offset = min(b.frameOffset(b.require(offset, types.Int8, "a window frame", locate(node))).Word, math.MaxInt32); preceding {
@@ -58,7 +60,8 @@ func (b *binder) frame(w *windowCall, def *pg.WindowDef, s *scope) {
 			b.fail(def.Location, sqlerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
 		default:
 			bound.ByValue = true
-			w.bounds = append(w.bounds, b.rangeBound(w.orderBy[0], offset, preceding != w.order[0].key.Descending, locate(node))...)
+			descending := w.order[0].key.Descending
+			w.bounds = append(w.bounds, b.rangeBound(w.orderBy[0], offset, preceding != descending, (end == 1) != descending, locate(node))...)
 		}
 	}
 }
@@ -83,7 +86,8 @@ func (b *binder) frameOffset(e *logical.Expr) types.Value {
 }
 
 // rangeBound returns a sort key and its value at an offset, both in a type that the sum cannot overflow.
-func (b *binder) rangeBound(key, offset *logical.Expr, subtract bool, at int32) []*logical.Expr {
+// isUpper says that the frame has the keys up to that value, rather than those from it on.
+func (b *binder) rangeBound(key, offset *logical.Expr, subtract, isUpper bool, at int32) []*logical.Expr {
 	key = withoutDomain(key)
 	keyType, offsetType, sumType := key.Type.Base(), key.Type.Base(), key.Type.Base()
 	switch class := key.Type.Class(); {
@@ -93,8 +97,11 @@ func (b *binder) rangeBound(key, offset *logical.Expr, subtract bool, at int32) 
 		keyType, offsetType, sumType = types.Float8, types.Float8, types.Float8
 	case keyType == types.Date:
 		keyType, offsetType, sumType = types.Timestamp, types.Interval, types.Interval
-	case class == types.ClassInt || keyType == types.Timetz:
+	case keyType.Category() == types.DatetimeCategory:
 		offsetType, sumType = types.Interval, types.Interval
+	case keyType != types.Numeric && keyType != types.Interval:
+		b.unsupported(at, "RANGE with an offset for a column of type "+keyType.String())
+		return nil
 	}
 	f, err := function.ResolveOperator(map[bool]string{true: "-", false: "+"}[subtract], []types.Type{keyType, sumType})
 	if offset = b.convert(offset, offsetType, function.Implicit, at); err != nil || offset == nil {
@@ -108,7 +115,21 @@ func (b *binder) rangeBound(key, offset *logical.Expr, subtract bool, at int32) 
 		}
 		return []*logical.Expr{key, logical.Call(function.ClockBound, key, offset).WithType(keyType)}
 	}
-	b.frameOffset(offset)
+	size := b.frameOffset(offset)
 	key = b.implicit(key, keyType, at)
-	return []*logical.Expr{key, b.apply(f, at, []*logical.Expr{key, offset})}
+	bound := b.apply(f, at, []*logical.Expr{key, offset})
+	if b.err != nil || b.ctx.Describing || offsetType != types.Float8 && offsetType != types.Numeric {
+		return []*logical.Expr{key, bound}
+	}
+	infinity := func(positive bool) *logical.Expr {
+		return b.implicit(logical.Const(types.TextValue(map[bool]string{true: "inf", false: "-inf"}[positive]), types.Unknown), keyType, at)
+	}
+	switch order := types.Compare(keyType.Class(), size, infinity(true).Value); {
+	case order > 0:
+		b.fail(at, sqlerr.InvalidPrecedingOrFollowingSize, "frame offset must not be NaN")
+	case order == 0:
+		// Where the two infinities cancel, the bound admits every number.
+		bound = logical.Case(logical.Compare(function.Equal, key, infinity(subtract)), infinity(isUpper), bound)
+	}
+	return []*logical.Expr{key, bound}
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -133,7 +134,7 @@ func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.
 	}
 	p = b.newProjection(p.node())
 	node := &logical.Node{Op: logical.OpAggregate}
-	g := grouping{binder: b}
+	g := grouping{binder: b, carried: map[logical.ColumnID]*logical.Expr{}}
 	for _, key := range slices.Concat(sets...) {
 		if slices.ContainsFunc(g.keys, func(known logical.Item) bool { return known.Expr.Equal(key) }) {
 			continue
@@ -156,6 +157,7 @@ func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.
 	for _, agg := range s.aggregates {
 		g.checkDirectArguments(agg, sets)
 	}
+	g.carryDependents(node, sets, having, sel)
 	if len(sets) > 1 {
 		node = g.overSets(node, sets, s.groupings)
 	}
@@ -181,6 +183,44 @@ func (b *binder) group(input *logical.Node, sets []groupingSet, having *logical.
 	return node
 }
 
+// carryDependents lets a query read any column of a table whose primary key is in every grouping set.
+func (g *grouping) carryDependents(node *logical.Node, sets []groupingSet, having *logical.Expr, sel *selection) {
+	reads := cmp.Or(having, logical.True).Columns()
+	for _, entry := range sel.entries {
+		reads.AddAll(entry.expr.Columns())
+	}
+	for _, w := range sel.scope.windows {
+		reads.AddAll(logical.ColumnsOf(slices.Concat(w.lists()...)))
+	}
+	for _, call := range sel.scope.series {
+		reads.AddAll(call.Expr.Columns())
+	}
+	for _, from := range sel.scope.sources {
+		if from.stored == nil || !g.inEverySet(from.stored, sets) {
+			continue
+		}
+		for _, id := range reads.Intersect(g.ungrouped).Intersect(from.stored.scan.OutputSet()).List() {
+			value := g.columns.Ref(id)
+			carried := g.columns.Ref(g.columns.Computed(value.Type))
+			node.Aggs = append(node.Aggs, logical.Agg{Col: carried.Col, Func: g.function("any_value", nowhere, value).Func,
+				Args: []logical.ColumnID{id}, ArgTypes: []types.Type{value.Type}})
+			g.carried[id], g.ungrouped = carried, g.ungrouped.Minus(logical.SetOf(id))
+		}
+	}
+}
+
+// inEverySet reports whether a table has a primary key, and every set has all of it.
+func (g *grouping) inEverySet(t *stored, sets []groupingSet) bool {
+	key := t.table.PrimaryKey()
+	for _, at := range key {
+		column := g.columns.Ref(t.scan.Cols[at])
+		if slices.ContainsFunc(sets, func(set groupingSet) bool { return !slices.ContainsFunc(set, column.Equal) }) {
+			return false
+		}
+	}
+	return key != nil
+}
+
 // addWhere adds expressions that must not fail for the rows that a filter column, if any, leaves out.
 func (p *projection) addWhere(exprs []*logical.Expr, filter logical.ColumnID) (ids []logical.ColumnID) {
 	for _, e := range exprs {
@@ -198,6 +238,8 @@ type grouping struct {
 	ungrouped logical.Set
 	// masked, with several grouping sets, has the column that stands for each key's after the grouping.
 	masked map[logical.ColumnID]*logical.Expr
+	// carried has the same for the columns that depend on a primary key.
+	carried map[logical.ColumnID]*logical.Expr
 }
 
 // regroup replaces the grouping expressions in e, and checks that no other column is left.
@@ -206,6 +248,9 @@ func (g *grouping) regroup(e *logical.Expr, at int32) *logical.Expr {
 		if g.alike(key.Expr, e) && (e.Kind != logical.KindConst || g.masked != nil && e == key.Expr) {
 			return g.columns.Ref(key.Col)
 		}
+	}
+	if e.Kind == logical.KindColumn && g.carried[e.Col] != nil {
+		return g.carried[e.Col]
 	}
 	if place, ok := g.places[e]; ok {
 		at = place
@@ -217,9 +262,9 @@ func (g *grouping) regroup(e *logical.Expr, at int32) *logical.Expr {
 		id := e.Subquery.Outer().Intersect(g.ungrouped).List()[0]
 		return g.fail(at, sqlerr.GroupingError, "subquery uses ungrouped column \"%s\" from outer query", g.label(id))
 	}
-	if e.Subquery != nil && g.masked != nil {
+	if e.Subquery != nil && len(g.masked)+len(g.carried) > 0 {
 		e = e.WithArgs(e.Args...)
-		e.Subquery = e.Subquery.SubstituteOuter(g.masked)
+		e.Subquery = e.Subquery.SubstituteOuter(g.masked).SubstituteOuter(g.carried)
 	}
 	return e.MapArgs(func(arg *logical.Expr) *logical.Expr { return g.regroup(arg, at) })
 }

@@ -96,7 +96,7 @@ func (b *binder) slots(table *catalog.Table, targets []*pg.Node, s *scope) (slot
 func (b *binder) insertValues(lists []*pg.Node, slots []slot, override pg.OverridingKind, outer *scope) relation {
 	s := &scope{parent: outer, clause: "VALUES", seriesAllowed: len(lists) == 1}
 	defaults := map[int]*logical.Expr{}
-	rows := b.valueRows(lists, func(i int, node *pg.Node) *logical.Expr {
+	rows := b.valueRows(lists, s, func(i int, node *pg.Node) *logical.Expr {
 		if i >= len(slots) {
 			return b.fail(locate(node), sqlerr.SyntaxError, "INSERT has more expressions than target columns")
 		} else if value := b.insertedValue(node, slots[i], override, s); value != nil {

@@ -35,7 +35,7 @@ func (b *binder) jsonSyntax(node *pg.Node, s *scope) *logical.Expr {
 	case *pg.Node_JsonArrayQueryConstructor:
 		return b.jsonArrayOfRows(n.JsonArrayQueryConstructor, s)
 	}
-	return b.prebound[node]
+	return nil
 }
 
 // jsonColumnName returns "" for a node that is no constructor of SQL/JSON.
@@ -141,12 +141,8 @@ func (b *binder) jsonAggregate(k function.JSONContainer, args []*logical.Expr, c
 	t := b.jsonOutput(c.Output, args)
 	k.Binary = t.OID == types.JSONBOID
 	call := &pg.FuncCall{Funcname: []*pg.Node{pg.MakeStrNode(k.AggregateName())}, AggOrder: c.AggOrder, AggFilter: c.AggFilter, Over: c.Over, Location: c.Location}
-	if b.prebound == nil {
-		b.prebound = map[*pg.Node]*logical.Expr{}
-	}
 	for _, arg := range args {
-		standIn := &pg.Node{Node: &pg.Node_JsonValueExpr{JsonValueExpr: &pg.JsonValueExpr{}}}
-		call.Args, b.prebound[standIn] = append(call.Args, standIn), arg
+		call.Args = append(call.Args, b.standIn(arg))
 	}
 	return b.jsonReturning(b.call(call, s), t, c.Location)
 }

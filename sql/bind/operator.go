@@ -99,6 +99,12 @@ func (b *binder) compareRows(name string, at int32, left, right []*logical.Expr)
 }
 
 func (b *binder) notDistinct(e *pg.A_Expr, s *scope) *logical.Expr {
+	// A bare NULL makes it a test of the other side, which needs no equality.
+	if e.Rexpr.GetAConst().GetIsnull() {
+		return logical.Predicate(logical.KindIsNull, b.expr(e.Lexpr, s))
+	} else if e.Lexpr.GetAConst().GetIsnull() {
+		return logical.Predicate(logical.KindIsNull, b.expr(e.Rexpr, s))
+	}
 	equal := b.compare("=", e.Location, e.Lexpr, e.Rexpr, s)
 	var terms []*logical.Expr
 	for _, term := range equal.Terms(logical.KindAnd) {
@@ -108,12 +114,20 @@ func (b *binder) notDistinct(e *pg.A_Expr, s *scope) *logical.Expr {
 }
 
 func (b *binder) nullIf(e *pg.A_Expr, s *scope) *logical.Expr {
-	equal := b.test("=", e.Location, b.expr(e.Lexpr, s), b.expr(e.Rexpr, s))
+	left, right := b.expr(e.Lexpr, s), b.expr(e.Rexpr, s)
+	equal := b.test("=", e.Location, left, right)
 	if b.err != nil {
 		return equal
 	}
-	return b.once(equal.Args[0], func(value *logical.Expr) *logical.Expr {
-		return logical.Case(equal.WithArgs(value, equal.Args[1]), logical.Null(value.Type), value)
+	// The result has the type that PostgreSQL's operator takes. It compares dates and timestamps as they are, and a cidr as an inet.
+	switch left = withoutDomain(left); {
+	case left.Type == types.Cidr:
+		left = b.implicit(left, types.Inet, e.Location)
+	case left.Type != types.Date && !left.Type.IsTimestamp():
+		left = equal.Args[0]
+	}
+	return b.once(left, func(value *logical.Expr) *logical.Expr {
+		return logical.Case(b.test("=", e.Location, value, right), logical.Null(value.Type), value)
 	})
 }
 

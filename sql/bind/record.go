@@ -48,17 +48,23 @@ func (b *binder) record(row *pg.RowExpr, s *scope) *logical.Expr {
 }
 
 // expanded binds a list in which name.* and (value).* stand for all their columns.
-func (b *binder) expanded(nodes []*pg.Node, s *scope) (exprs []*logical.Expr) {
+func (b *binder) expanded(nodes []*pg.Node, s *scope) []*logical.Expr {
+	return b.exprs(b.withoutStars(nodes, s), s)
+}
+
+// withoutStars replaces each star of a list by a node for each of its columns.
+func (b *binder) withoutStars(nodes []*pg.Node, s *scope) []*pg.Node {
+	plain := make([]*pg.Node, 0, len(nodes))
 	for _, node := range nodes {
 		columns, isStar := b.starred(node, s)
 		if !isStar {
-			exprs = append(exprs, b.expr(node, s))
+			plain = append(plain, node)
 		}
 		for _, col := range columns {
-			exprs = append(exprs, col.expr)
+			plain = append(plain, b.standIn(col.expr))
 		}
 	}
-	return exprs
+	return plain
 }
 
 func (b *binder) starred(node *pg.Node, s *scope) (columns []column, isStar bool) {

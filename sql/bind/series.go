@@ -78,6 +78,8 @@ func (b *binder) expandKeys(input *logical.Node, keys []*logical.Expr, s *scope)
 type tableFunction struct {
 	name string
 	call *logical.Expr
+	// defined has the columns of its definition list. Unlike a record's fields, they may be of domains.
+	defined []types.Field
 }
 
 func (b *binder) fromFunction(f *pg.RangeFunction, s *scope) (*logical.Node, source) {
@@ -103,7 +105,11 @@ func (b *binder) fromFunction(f *pg.RangeFunction, s *scope) (*logical.Node, sou
 			call = b.columns.Ref(last(items).Col)
 		}
 		if call.Type.IsRecord() {
-			from.columns = append(from.columns, fieldsOf(call)...)
+			columns := fieldsOf(call)
+			for i, f := range each.defined {
+				columns[i].expr = b.implicit(columns[i].expr, f.Type, nowhere)
+			}
+			from.columns = append(from.columns, columns...)
 		} else {
 			from.columns = append(from.columns, column{name: name, expr: call})
 		}
@@ -131,42 +137,44 @@ func (b *binder) tableFunctions(f *pg.RangeFunction, s *scope) (functions []tabl
 		}
 		if c := node.GetFuncCall(); len(c.GetArgs()) > 1 && builtinName(c.Funcname) == "unnest" && len(definitions) == 0 {
 			for _, arg := range c.Args {
-				functions = append(functions, tableFunction{"unnest", b.function("unnest", c.Location, b.expr(arg, s))})
+				functions = append(functions, tableFunction{name: "unnest", call: b.function("unnest", c.Location, b.expr(arg, s))})
 			}
 			continue
 		}
 		s.tableFunction = node.GetFuncCall()
 		call := b.settle(b.expr(node, s))
 		name, _ := b.columnName(node)
-		functions = append(functions, tableFunction{name, b.withDefinitions(call, definitions, locate(node))})
+		defined := b.definedColumns(definitions)
+		functions = append(functions, tableFunction{name, b.withDefinitions(call, defined, locate(node)), defined})
 	}
 	return functions
 }
 
+func (b *binder) definedColumns(definitions []*pg.Node) (fields []types.Field) {
+	for _, node := range definitions {
+		def := node.GetColumnDef()
+		if slices.ContainsFunc(fields, func(f types.Field) bool { return f.Name == def.Colname }) {
+			b.fail(def.Location, sqlerr.DuplicateColumn, "column name \"%s\" specified more than once", def.Colname)
+		}
+		fields = append(fields, types.Field{Name: def.Colname, Type: b.typeName(def.TypeName)})
+	}
+	return fields
+}
+
 // withDefinitions gives a call that returns just "record" the columns that the query defines for it.
-func (b *binder) withDefinitions(call *logical.Expr, definitions []*pg.Node, at int32) *logical.Expr {
+func (b *binder) withDefinitions(call *logical.Expr, fields []types.Field, at int32) *logical.Expr {
 	anonymous := call.Type.OID == types.RecordOID && (call.Kind != logical.KindCall || len(call.Function().Result.Fields()) == 0)
 	switch {
-	case len(definitions) == 0 && anonymous:
+	case len(fields) == 0 && anonymous:
 		return b.fail(at, sqlerr.SyntaxError, `a column definition list is required for functions returning "record"`)
-	case len(definitions) == 0:
+	case len(fields) == 0:
 		return call
 	case !anonymous:
 		return b.fail(at, sqlerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
 	}
-	var fields []types.Field
-	for _, node := range definitions {
-		def := node.GetColumnDef()
-		if slices.ContainsFunc(fields, func(f types.Field) bool { return f.Name == def.Colname }) {
-			return b.fail(def.Location, sqlerr.DuplicateColumn, "column name \"%s\" specified more than once", def.Colname)
-		}
-		t := b.typeName(def.TypeName)
-		if t.Domain() != 0 {
-			return b.unsupported(def.Location, "a domain in a column definition list")
-		}
-		fields = append(fields, types.Field{Name: def.Colname, Type: t})
+	sameType := func(x, y types.Field) bool {
+		return x.Type.OID == y.Type.OID && x.Type.Shape == y.Type.Underlying().Shape
 	}
-	sameType := func(x, y types.Field) bool { return x.Type.OID == y.Type.OID && x.Type.Shape == y.Type.Shape }
 	if call.Type != types.Record && !slices.EqualFunc(call.Type.Fields(), fields, sameType) {
 		return b.fail(at, sqlerr.DatatypeMismatch, "function return row and query-specified return row do not match")
 	}

@@ -188,8 +188,9 @@ func (b *binder) returning(node *logical.Node, list []*pg.Node, s *scope) relati
 // assignments binds a SET list, and returns the new value of each column that it names, by position.
 func (b *binder) assignments(t *stored, list []*pg.Node, s *scope) map[int]*logical.Expr {
 	table, values, inParts := t.table, map[int]*logical.Expr{}, map[int]bool{}
-	// subquery is that of the SET (a, b) = (SELECT ...) whose columns are being bound.
+	// These are the source of the SET (a, b) = ... whose columns are being bound.
 	var subquery relation
+	var fields []*pg.Node
 	s.clause = "UPDATE"
 	for _, node := range list {
 		target := node.GetResTarget()
@@ -220,7 +221,9 @@ func (b *binder) assignments(t *stored, list []*pg.Node, s *scope) map[int]*logi
 			}
 			continue
 		} else if multi != nil {
-			fields := multi.Source.GetRowExpr().GetArgs()
+			if multi.Colno == 1 {
+				fields = b.withoutStars(multi.Source.GetRowExpr().GetArgs(), s)
+			}
 			if multi.Source.GetRowExpr() == nil {
 				b.fail(locate(multi.Source), sqlerr.FeatureNotSupported, "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression")
 			}

@@ -13,7 +13,7 @@ import (
 
 func (b *binder) values(lists []*pg.Node, outer *scope) relation {
 	s := &scope{parent: outer, clause: "VALUES"}
-	rows := b.valueRows(lists, func(_ int, node *pg.Node) *logical.Expr { return b.expr(node, s) })
+	rows := b.valueRows(lists, s, func(_ int, node *pg.Node) *logical.Expr { return b.expr(node, s) })
 	if b.stopped() {
 		return failedRelation()
 	}
@@ -23,7 +23,10 @@ func (b *binder) values(lists []*pg.Node, outer *scope) relation {
 		for r, row := range rows {
 			cells[r] = row[i]
 		}
-		cells, columnTypes[i] = b.unify("VALUES", cells, func(r int) int32 { return locate(lists[r].GetList().Items[i]) })
+		cells, columnTypes[i] = b.unify("VALUES", cells, func(r int) int32 {
+			written := lists[r].GetList().Items
+			return locate(written[min(i, len(written)-1)])
+		})
 		for r, row := range rows {
 			row[i] = cells[r]
 		}
@@ -31,12 +34,12 @@ func (b *binder) values(lists []*pg.Node, outer *scope) relation {
 	return b.rowsRelation(rows, columnTypes)
 }
 
-func (b *binder) valueRows(lists []*pg.Node, bind func(position int, node *pg.Node) *logical.Expr) [][]*logical.Expr {
+func (b *binder) valueRows(lists []*pg.Node, s *scope, bind func(position int, node *pg.Node) *logical.Expr) [][]*logical.Expr {
 	rows := make([][]*logical.Expr, len(lists))
 	for r, list := range lists {
-		items := list.GetList().Items
+		items := b.withoutStars(list.GetList().Items, s)
 		if r > 0 && len(items) != len(rows[0]) {
-			b.fail(locate(items[0]), sqlerr.SyntaxError, "VALUES lists must all be the same length")
+			b.fail(locate(list.GetList().Items[0]), sqlerr.SyntaxError, "VALUES lists must all be the same length")
 			break
 		}
 		rows[r] = make([]*logical.Expr, len(items))

@@ -19,13 +19,15 @@ import (
 
 var asBytea = asBytes(types.Bytea)
 
+var joinBytes = building(func(dst []byte, c *Call, row int) ([]byte, error) {
+	return append(append(dst, c.text(0, row)...), c.text(1, row)...), nil
+})
+
 func init() {
 	bytea, int4 := types.Bytea, types.Int4
 	declareByteaParts()
 	declareByteaAccess()
-	define("||", bytea, building(func(dst []byte, c *Call, row int) ([]byte, error) {
-		return append(append(dst, c.text(0, row)...), c.text(1, row)...), nil
-	}), bytea, bytea)
+	define("||", bytea, joinBytes, bytea, bytea)
 	defineSafe1("length", asBytea, asInt4, func(s []byte) int64 { return int64(len(s)) }).alias("octet_length")
 	for _, as := range []goType[[]byte]{asBytea, asText} {
 		define("bit_length", int4, func(c *Call) error {
@@ -148,7 +150,7 @@ func declareByteaAccess() {
 			case err != nil:
 				return nil, err
 			case unit.bits == 1 && value&^1 != 0:
-				return nil, sqlerr.New(sqlerr.InvalidParameterValue, "new bit must be 0 or 1")
+				return nil, errNotABit
 			}
 			at, dst = at+len(dst), append(dst, c.text(0, row)...)
 			dst[at] = dst[at]&^byte(mask<<shift) | byte(value<<shift)

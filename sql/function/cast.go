@@ -17,7 +17,13 @@ func init() {
 	declareModifierCasts()
 	defineRelabel(types.Bool, types.Int4, Explicit)
 	defineCast(types.Int4, types.Bool, Explicit, lift1(asInt4, asBool, func(n int64) (bool, error) { return n != 0, nil })).infallible()
-	defineCast(types.Date, types.Timestamp, Implicit, datesToTimestamps)
+	defineCast(types.Date, types.Timestamp, Implicit, datesToTimestamps(timestampOfDate))
+	defineComparisonCast(types.Date, types.Timestamp, datesToTimestamps(func(date int64) (int64, error) {
+		if micros, err := timestampOfDate(date); err == nil {
+			return micros, nil
+		}
+		return outOfRange(date), nil
+	}))
 	defineCast(types.Timestamp, types.Date, Assignment,
 		lift1(asTimestamp, asDate, func(micros int64) (int64, error) { return dateOfTimestamp(micros), nil })).infallible()
 }

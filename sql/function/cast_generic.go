@@ -46,7 +46,7 @@ func findGenericCast(from, to types.Type, context Coercion) *Func {
 	isGeneric := func(t types.Type) bool { return t.Class() == types.ClassNested || t.IsEnum() }
 	switch {
 	case from.IsArray() && to.IsArray():
-		if each := FindConversion(from.Element(), to.Element(), context); each != nil && !each.OnCoordinator {
+		if each := FindConversion(from.Element(), to.Element(), context); each != nil && !each.OnCoordinator && !each.NeedsModifier {
 			return genericCasts[genericCast{byElement, false, each.Volatility != Immutable}]
 		}
 	case isGeneric(from) && to.Category() == types.StringCategory && context >= Assignment:

@@ -25,8 +25,9 @@ type modifierUse struct {
 }
 
 var (
-	casts         = map[conversion]allowedCast{}
-	modifierCasts = map[modifierUse]*Func{}
+	casts           = map[conversion]allowedCast{}
+	comparisonCasts = map[conversion]*Func{}
+	modifierCasts   = map[modifierUse]*Func{}
 )
 
 // FindConversion is FindCast for any two types. The cast takes its result from Call.Result.
@@ -47,6 +48,10 @@ func FindCast(from, to types.OID, context Coercion) *Func {
 	}
 	return nil
 }
+
+// ComparisonCast returns the cast that a comparison uses in place of the implicit one, or nil.
+// It puts a moment that is out of range between the finite ones and infinity, rather than fail.
+func ComparisonCast(from, to types.OID) *Func { return comparisonCasts[conversion{from, to}] }
 
 // ModifierCast returns the cast that fits a value to the modifier of Call.Result, or nil for a type
 // that has no modifiers. An explicit one cuts a string that is too long, where the other refuses it.

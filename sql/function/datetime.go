@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"math"
 
 	"troupe/sql/sqlerr"
@@ -80,16 +81,30 @@ func timestampOfDate(date int64) (int64, error) {
 }
 
 // datesToTimestamps owns its loop because every comparison of a date with a timestamp runs it.
-func datesToTimestamps(c *Call) (err error) {
-	const safeDayBits = 21 // Every date within 2^21 days of the year 2000 has a timestamp.
-	dates := c.Args[0].Words
-	if addConstant(c.Out.Words, dates, types.MicrosPerDay, 0) < 1<<safeDayBits {
-		return nil
+func datesToTimestamps(convert func(date int64) (int64, error)) Kernel {
+	return func(c *Call) (err error) {
+		const safeDayBits = 21 // Every date within 2^21 days of the year 2000 has a timestamp.
+		dates := c.Args[0].Words
+		if addConstant(c.Out.Words, dates, types.MicrosPerDay, 0) < 1<<safeDayBits {
+			return nil
+		}
+		for row := 0; err == nil && row < len(dates); row++ {
+			c.Out.Words[row], err = convert(dates[row])
+		}
+		return err
 	}
-	for row := 0; err == nil && row < len(dates); row++ {
-		c.Out.Words[row], err = timestampOfDate(dates[row])
-	}
-	return err
+}
+
+// defineComparisonCast declares what ComparisonCast returns.
+func defineComparisonCast(from, to types.Type, kernel Kernel) *Func {
+	f := define("::"+to.InternalName()+" to compare", to, kernel, from).infallible()
+	comparisonCasts[conversion{from.OID, to.OID}] = f
+	return f
+}
+
+// outOfRange stands for a moment that no timestamp can hold. It leaves room to add a zone's offset.
+func outOfRange(moment int64) int64 {
+	return int64(cmp.Compare(moment, 0)) * (math.MaxInt64 - 4*types.MicrosPerDay)
 }
 
 func dateOfTimestamp(micros int64) int64 {

@@ -29,7 +29,7 @@ func partOfDates(c *Call) error {
 	}
 	inner.Args[0], inner.Result, inner.Rows, inner.Out = c.Args[0], c.Result, c.Rows, c.Out
 	inner.Args[1].Reset(c.Rows)
-	if err := datesToTimestamps(&Call{Args: c.Args[1:], Rows: c.Rows, Out: inner.Args[1]}); err != nil {
+	if err := datesToTimestamps(timestampOfDate)(&Call{Args: c.Args[1:], Rows: c.Rows, Out: inner.Args[1]}); err != nil {
 		return err
 	}
 	return extracting(types.Timestamp)(inner)

@@ -184,6 +184,8 @@ type Func struct {
 	NeverFails bool
 	// Relabels marks a cast that keeps the class and every word, such as integer to bigint.
 	Relabels bool
+	// NeedsModifier marks a cast whose value depends on the modifier of its result, such as integer to bit(n).
+	NeedsModifier bool
 	// OnCoordinator marks a function that needs the session, so its rows are gathered for it.
 	OnCoordinator bool
 

@@ -100,9 +100,6 @@ func (p populator[V]) record(t types.Type, object V, base types.Value) (_ types.
 		if values[i] = types.Null; !base.Null {
 			values[i] = defaults.Value(i)
 		}
-		if field.Type.Domain() != 0 {
-			return types.Null, sqlerr.Unsupported("filling a field of a domain from JSON")
-		}
 		if v := object.Field([]byte(field.Name)); v != nil {
 			if values[i], err = p.value(field.Type, v, values[i]); err != nil {
 				return types.Null, err

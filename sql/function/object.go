@@ -49,6 +49,18 @@ func init() {
 	for _, from := range slices.Concat(intTypes, []types.Type{types.ObjectID, types.Text, types.Varchar}) {
 		defineCast(from, types.Regclass, Implicit, toRegclass).withVolatility(Stable).OnCoordinator = true
 	}
+	define("to_regclass", types.Regclass, eachRow(findRelation), types.Text).withVolatility(Stable).OnCoordinator = true
+}
+
+func findRelation(c *Call, row int) error {
+	id, err := relationID(c, row)
+	if sqlerr.Is(err, sqlerr.UndefinedTable) {
+		c.Out.AppendValue(types.Null)
+		return nil
+	} else if err == nil {
+		c.Out.AppendBytes(types.AppendRegclass(nil, id, c.Env.Relations.RelationName(id)))
+	}
+	return err
 }
 
 // relationID reads an argument that is a number, or the text of a number or a name.

@@ -211,7 +211,8 @@ func commonOrUnknown(construct string, inputs []types.Type) (common types.Type, 
 	return common, nil
 }
 
-// commonRecord matches two records field by field. Unlike in PostgreSQL, all of a column's records have the same fields.
+// commonRecord matches two records field by field. Unlike in PostgreSQL, all of a column's records have the same fields,
+// so a field that they name differently has no name.
 func commonRecord(construct string, a, b types.Type) (types.Type, error) {
 	switch {
 	case a == types.Record:
@@ -226,6 +227,9 @@ func commonRecord(construct string, a, b types.Type) (types.Type, error) {
 		var err error
 		if fields[i].Type, err = commonOrUnknown(construct, []types.Type{fields[i].Type, f.Type}); err != nil {
 			return a, err
+		}
+		if f.Name != fields[i].Name {
+			fields[i].Name = ""
 		}
 	}
 	return types.RecordOf(fields...), nil

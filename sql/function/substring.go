@@ -12,11 +12,8 @@ var errNegativeLength = sqlerr.New(sqlerr.SubstringError, "negative substring le
 
 func init() {
 	text, int4 := types.Text, types.Int4
-	define("substring", text, slicing(func(s []byte, c *Call, row int) (int, int) {
-		return prefixBytes(s, c.integer(1, row)-1), len(s)
-	}), text, int4).infallible().alias("substr")
-	define("substring", text, refusing(func(length int64) bool { return length < 0 }, errNegativeLength, slicing(substringBounds)),
-		text, int4, int4).alias("substr")
+	define("substring", text, slicing(substringToEnd), text, int4).infallible().alias("substr")
+	define("substring", text, substringOfLength, text, int4, int4).alias("substr")
 	define("left", text, slicing(func(s []byte, c *Call, row int) (int, int) {
 		n := c.integer(1, row)
 		if n < 0 {
@@ -62,6 +59,12 @@ func prefixBytes(s []byte, n int) int {
 	offset, _ := types.CharacterOffset(s, n)
 	return offset
 }
+
+func substringToEnd(s []byte, c *Call, row int) (from, to int) {
+	return prefixBytes(s, c.integer(1, row)-1), len(s)
+}
+
+var substringOfLength = refusing(func(length int64) bool { return length < 0 }, errNegativeLength, slicing(substringBounds))
 
 func substringBounds(s []byte, c *Call, row int) (from, to int) {
 	skipped, length := c.integer(1, row)-1, c.integer(2, row)

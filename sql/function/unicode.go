@@ -94,3 +94,13 @@ func unicodeEscape(text []byte) (r rune, size int, err error) {
 	}
 	return rune(code), prefix + digits, nil
 }
+
+// RequireASCII gives its argument, and refuses one that has other characters.
+var RequireASCII = defineConstruct("ASCII", true, func(c *Call) error {
+	for row := range c.Rows {
+		if !types.IsASCII(c.text(0, row)) {
+			return sqlerr.Unsupported(`letter case or a regular expression under COLLATE "C" for text that is not ASCII`)
+		}
+	}
+	return keepValues(c)
+})

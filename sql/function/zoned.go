@@ -116,17 +116,28 @@ func instantOfEpoch(seconds float64) (int64, error) {
 }
 
 func declareZonedCasts() {
-	cast := func(from, to types.Type, context Coercion, convert func(types.Zone, int64) (int64, error)) *Func {
-		return defineCast(from, to, context, func(c *Call) (err error) {
+	type converter = func(types.Zone, int64) (int64, error)
+	converting := func(convert converter) Kernel {
+		return func(c *Call) (err error) {
 			z := c.Env.Zone()
 			for row := 0; err == nil && row < c.Rows; row++ {
 				c.Out.Words[row], err = convert(z, c.Args[0].Words[row])
 			}
 			return err
-		}).withVolatility(Stable)
+		}
 	}
-	cast(types.Date, types.Timestamptz, Implicit, instantOfDate)
-	cast(types.Timestamp, types.Timestamptz, Implicit, instantOf)
+	cast := func(from, to types.Type, context Coercion, convert converter) *Func {
+		return defineCast(from, to, context, converting(convert)).withVolatility(Stable)
+	}
+	for from, convert := range map[types.Type]converter{types.Date: instantOfDate, types.Timestamp: instantOf} {
+		cast(from, types.Timestamptz, Implicit, convert)
+		defineComparisonCast(from, types.Timestamptz, converting(func(z types.Zone, local int64) (int64, error) {
+			if instant, err := convert(z, local); err == nil {
+				return instant, nil
+			}
+			return outOfRange(local), nil
+		})).withVolatility(Stable)
+	}
 	cast(types.Timestamptz, types.Timestamp, Assignment, localOf)
 	cast(types.Timestamptz, types.Date, Assignment, func(z types.Zone, instant int64) (int64, error) {
 		return dateOfTimestamp(z.Local(instant)), nil

@@ -40,6 +40,7 @@ const (
 	CharacterNotInRepertoire        Code = "22021"
 	InvalidParameterValue           Code = "22023"
 	InvalidEscapeSequence           Code = "22025"
+	StringDataLengthMismatch        Code = "22026"
 	DuplicateJSONKey                Code = "22030"
 	InvalidJSONDatetimeArgument     Code = "22031"
 	InvalidJSONSubscript            Code = "22033"

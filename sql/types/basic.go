@@ -47,7 +47,13 @@ func declareNumbers() {
 	}
 	for _, d := range []declaration{
 		{oid: Float8OID, array: 1022, internalName: "float8", sqlName: "double precision", size: 8, preferred: true,
-			parseBinary: parseBinaryWord, appendBinary: appendBinaryWord},
+			parseBinary: parseBinaryWord,
+			appendBinary: func(dst []byte, t Type, v Value) []byte {
+				if math.IsNaN(v.Float()) {
+					v.Word = 0x7ff8 << 48 // C's NaN, which is not Go's.
+				}
+				return appendBinaryWord(dst, t, v)
+			}},
 		{oid: Float4OID, array: 1021, internalName: "float4", sqlName: "real", size: 4,
 			parseBinary: func(t Type, data []byte) (Value, error) {
 				v, err := parseBinaryWord(t, data)

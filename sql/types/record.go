@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"troupe/sql/sqlerr"
@@ -73,6 +74,14 @@ func (t Type) IsRecord() bool { return t.Category() == CompositeCategory }
 
 // Fields returns those of a record, which the caller must not change. One that was a bare literal is Unknown, and holds text.
 func (t Type) Fields() []Field { return t.declaration().fields }
+
+// LacksFieldName reports whether a record, at any level of the type, has a field with no name.
+func (t Type) LacksFieldName() bool {
+	if t.IsArray() {
+		return t.Element().LacksFieldName()
+	}
+	return slices.ContainsFunc(t.Fields(), func(f Field) bool { return f.Name == "" || f.Type.LacksFieldName() })
+}
 
 func recordDeclaration(r *shapeReader) declaration {
 	name := cmp.Or(r.text(), "record")

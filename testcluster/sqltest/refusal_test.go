@@ -19,6 +19,17 @@ func TestRefusals(t *testing.T) {
 	cluster.Run(t, conn, "CREATE TABLE r (id int) DISTRIBUTED REPLICATED; INSERT INTO r VALUES (1), (2)")
 	cluster.ExpectError(t, conn, "WITH w AS (DELETE FROM r) UPDATE r SET id = 3", "21000")
 
+	cluster.Run(t, conn, "CREATE DOMAIN list AS int[]")
+	for _, sql := range []string{
+		"SELECT ARRAY['{1}'::list]",
+		"SELECT ARRAY(SELECT '{1}'::list)",
+		`SELECT upper('é' COLLATE "C")`,
+		`SELECT ('é' || id) COLLATE "C" ~ '^\w' FROM t`,
+		"SELECT json_agg(x) FROM (SELECT a FROM (SELECT 1 p) a UNION ALL SELECT b FROM (SELECT 2 q) b) s (x)",
+	} {
+		cluster.ExpectError(t, conn, sql, "0A000")
+	}
+
 	cluster.ExpectError(t, conn, doublingChain(13), "54001")
 }
 

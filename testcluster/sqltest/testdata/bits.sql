@@ -1,0 +1,27 @@
+select b'101', x'1F', b'', 'x1f'::varbit, 'B10'::bit(4), '1011'::bit, '1011'::varbit(2), '1'::varbit(2);
+select b'102';
+select 'xg'::varbit;
+select '1'::bit(0);
+select 44::bit(10), 44::bit(3), (-44)::bit(36), 5::bit, (-1)::bigint::bit(66), b'1110'::int, x'ffffffff'::int, x'ffffffff'::bigint, x'8000000000000000'::bigint;
+select x'1ffffffff'::int;
+select b'10001' || b'011', b'10001' & b'01101', b'10001' | b'01101', b'10001' # b'01101', ~b'10001';
+select b'1' & b'10';
+select n, b'10011' << n, b'10011' >> n from (values (0), (2), (-2), (9), (-2147483648), (null)) v (n);
+select length(b'101'), octet_length(b'101010101'), bit_count(b'1011'), position(b'01' in b'1101'), position(b'' in b''), position(b'' in b'1');
+select substring(b'110010' from 2 for 3), substring(b'110010' from 5), overlay(b'0000' placing b'11' from 2), get_bit(b'01', 1), set_bit(b'000', 1, 1);
+select get_bit(b'01', 2);
+select set_bit(b'01', 0, 2);
+create table flags (fixed bit(3), free varbit(4), list bit(2)[]);
+insert into flags values ('101', '1', '{01,NULL}'), (b'001', '10', '{}'), ('101', '', null), (null, '0111', '{11}'), (6::bit(3), '101', null);
+insert into flags (fixed) values ('10');
+insert into flags (fixed) values (b'1010');
+insert into flags (free) values (b'10101');
+insert into flags (list) values ('{1}');
+select * from flags ORDER BY free;
+select fixed, count(*) from flags group by fixed;
+select a.fixed, b.free from flags a join flags b on a.fixed = b.free;
+select to_json(f), pg_typeof(fixed)::text, pg_typeof(free)::text from flags f where fixed = '001';
+-- The usual ways to put rows in stable buckets.
+select n, ('x' || left(md5(n::text), 8))::bit(32)::int, ('x' || md5(n::text))::bit(64)::bigint, n::bit(2), n::bit(4) from generate_series(1, 4) n;
+select n, hashtext(t), hashtextextended(t, 0), hashtextextended(t, -5000000007) from generate_series(0, 26) n, left('éabcdefghijklmnopqrstuvwxyz', n) t;
+select hashint4(n::int), hashint8(n), hashint8(n * 3000000000) from (values (0::bigint), (1), (-1), (-2147483648)) v (n);

@@ -1,0 +1,28 @@
+-- Grouping by a primary key lets a query read the table's other columns.
+create table people (id int primary key, name text, score numeric(4, 1), doc json, tags text[]);
+insert into people values (1, 'a', 1.5, '{"k": 1}', '{x,y}'), (2, 'b', null, '[]', '{}'), (3, 'a', 2, null, null), (4, null, 0, '4', '{z}');
+create table visits (person int, day int, minutes int, primary key (person, day));
+insert into visits values (1, 1, 10), (1, 2, 20), (2, 1, 5), (9, 1, 7), (8, 1, 1);
+select p.*, count(v.day), sum(minutes) from people p left join visits v on person = id group by id;
+select p, count(*) from people p join visits on person = id group by p.id;
+select name, doc, count(*) from people right join visits on person = id group by id;
+select id, minutes, name from people join visits on person = id group by id, day, person;
+select minutes from visits group by person;
+select name from people p join visits on person = id group by person;
+select b.name from people a, people b group by a.id;
+select name from (select * from people) s group by id;
+select name from people group by id + 0;
+select id from people group by id having score > 1 ORDER BY name, score desc;
+select id, rank() over (partition by name order by score), sum(score) over () from people group by id;
+select id, unnest(tags) from people group by id;
+select id, (select count(*) from people o where o.name = p.name), name in (select 'a') from people p group by id;
+select id, name, day, sum(minutes) from people join visits on person = id group by id, rollup (day);
+select id, name, score from people group by id, rollup (name);
+select id, upper(name), name, count(distinct day) from people join visits on person = id group by id, cube (upper(name));
+select id, name from people group by rollup (id);
+select grouping(name) from people group by id;
+select id, (select max(name) from (select p.name from people p where p.id <= o.id group by p.id) s) from people o;
+create view totals as select id, name, sum(minutes) from people join visits on person = id group by id;
+select * from totals where name = 'a';
+create table only_unique (id int unique not null, name text);
+select name from only_unique group by id;
