@@ -41,11 +41,21 @@ func (r relation) ids() []logical.ColumnID {
 func (b *binder) materialize(rel relation) relation {
 	p := b.newProjection(rel.node)
 	columns := make([]column, len(rel.columns))
+	var taken logical.Set
+	var copies []logical.Item
 	for i, col := range rel.columns {
+		id := p.add(b.settle(col.expr), col.name)
+		if taken.Has(id) {
+			// Columns of one value are still two, of which a query may group by either.
+			value := b.columns.Ref(id)
+			id = b.columns.Add(logical.ColumnInfo{Name: col.name, Type: value.Type})
+			copies = append(copies, logical.Item{Col: id, Expr: value})
+		}
+		taken.Add(id)
 		columns[i] = col
-		columns[i].expr = b.columns.Ref(p.add(b.settle(col.expr), col.name))
+		columns[i].expr = b.columns.Ref(id)
 	}
-	return relation{p.node(), columns}
+	return relation{b.columns.Extend(p.node(), copies...), columns}
 }
 
 // projection collects the expressions that some operator needs as columns.

@@ -16,3 +16,8 @@ SELECT grouping(b) FROM g GROUP BY ROLLUP (a);
 SELECT b FROM g GROUP BY ROLLUP (a);
 SELECT 1 FROM g WHERE grouping(a) = 0 GROUP BY a;
 SELECT sum(grouping(a)) FROM g GROUP BY a;
+-- Two columns of a subquery are two keys, even if they have one value.
+select a, b, grouping(a, b), count(*) from (select n, n from generate_series(1, 2) n) i (a, b) group by grouping sets (a, (a, b), b);
+select a, b, grouping(a, b) from (select n + 1, n + 1 from generate_series(1, 2) n) i (a, b) group by rollup (a, b);
+with w (a, b) as (select n, n from generate_series(1, 2) n) select a, b from w group by cube (a, b);
+select b from (select n, n from generate_series(1, 2) n) i (a, b) group by a;
