@@ -32,6 +32,9 @@ func (r *rewriter) hoist(n *node) *node {
 
 func (r *rewriter) hoistConditions(input *node, conds []*expr) *node {
 	nested, plain := partition(r.conjuncts(conds), (*expr).HasSubquery)
+	if len(nested) > 0 && input.Op == logical.OpFilter && input.Input().Op == logical.OpJoin && !slices.ContainsFunc(input.Conds, (*expr).Volatile) {
+		input, plain = input.Input(), slices.Concat(input.Conds, plain)
+	}
 	for side := 0; input.Op == logical.OpJoin && side < 2; side++ {
 		input, nested = r.hoistIntoSide(input, side, plain, nested)
 	}
