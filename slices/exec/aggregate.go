@@ -39,7 +39,7 @@ func (q *QE) aggregate(n *plan.Node, out emit) error {
 			} else if err := g.take(b); err != nil {
 				return err
 			}
-			return table.hold(g.stateBytes())
+			return g.hold()
 		})
 		if err != nil {
 			return err
@@ -106,6 +106,15 @@ func (g *grouping) takePartial(b *vector.Batch, out emit) (err error) {
 	return err
 }
 
+// hold reserves memory. Once the table is full, the states of its groups may take half as much again.
+func (g *grouping) hold() error {
+	err := g.table.hold(g.stateBytes())
+	for i := 0; g.table.rest != nil && i < len(g.calls); i++ {
+		g.calls[i].limitGrowth(g.table.memory.Room() / int64(2*len(g.calls)))
+	}
+	return err
+}
+
 func (g *grouping) stateBytes() (size int64) {
 	for _, call := range g.calls {
 		size += call.SizeBytes()
@@ -115,7 +124,9 @@ func (g *grouping) stateBytes() (size int64) {
 
 func (g *grouping) emit(out emit) error {
 	for _, call := range g.calls {
-		if err := call.addDeferred(func() error { return g.table.memory.Resize(g.table.SizeBytes() + g.stateBytes()) }); err != nil {
+		if call.deferred == nil {
+			continue
+		} else if err := call.deferred.finish(g.table.Len()); err != nil {
 			return err
 		}
 	}
@@ -123,16 +134,25 @@ func (g *grouping) emit(out emit) error {
 }
 
 func (g *grouping) emitGroups(keys *vector.Batch, out emit) error {
-	n, result := g.node, g.newBatch(g.node.Output)
-	for from := 0; from < keys.Rows; from += vector.BatchRows {
-		to := min(from+vector.BatchRows, keys.Rows)
-		result.Rows = to - from
-		rest := result.Cols[copy(result.Cols, keys.View(from, to).Cols):]
-		for i, call := range g.calls {
-			if n.Stage == plan.Partial {
-				call.State(rest[:len(n.Aggs[i].State)], from, to)
-				rest = rest[len(n.Aggs[i].State):]
-			} else if err := call.Result(rest[i], from, to); err != nil {
+	result := g.newBatch(g.node.Output)
+	for from := 0; from < keys.Rows; from += result.Rows {
+		result.Rows = min(vector.BatchRows, keys.Rows-from)
+		for _, call := range g.calls {
+			if call.deferred == nil {
+				continue
+			}
+			rows, err := call.deferred.ready()
+			if err != nil {
+				return err
+			}
+			result.Rows = min(result.Rows, rows)
+		}
+		rest := result.Cols[copy(result.Cols, keys.View(from, from+result.Rows).Cols):]
+		for _, call := range g.calls {
+			own := rest[:len(call.outputs())]
+			if rest = rest[len(own):]; call.deferred != nil {
+				call.deferred.take(own, result.Rows)
+			} else if err := call.output(call.Accumulator, own, from, from+result.Rows); err != nil {
 				return err
 			}
 		}

@@ -16,19 +16,22 @@ import (
 // aggregateCall feeds one aggregate the rows that its FILTER and DISTINCT let through, in its order.
 type aggregateCall struct {
 	function.Accumulator
-	qe   *QE
-	node *plan.Node
-	agg  plan.Agg
-	// inputs picks the arguments and sort keys or, in a final stage, the state.
-	inputs *picker
+	qe        *QE
+	node      *plan.Node
+	agg       plan.Agg
+	aggregate *function.Aggregate
+	// columns has the arguments and sort keys or, in a final stage, the state, and inputs picks them.
+	columns []logical.ColumnID
+	inputs  *picker
 	// filter is the position of the FILTER's column, or -1.
 	filter int
 	// seen holds the arguments and group of the rows taken so far, for DISTINCT.
 	seen       *hashtable.Keys
 	seenMemory *task.Reservation
-	// deferred has the rows that are aggregated once all have come: all those of a call with
-	// an ORDER BY, and those that seen has no room for.
-	deferred *sorter
+	// deferred takes all rows of a call with an ORDER BY, and those that seen or the state has no room for.
+	deferred *deferredRows
+	// maxStateBytes is set once the table of groups is full.
+	maxStateBytes int64
 
 	passing, groups, seenIDs []int32
 	filtered, distinct       *vector.Batch
@@ -37,15 +40,16 @@ type aggregateCall struct {
 }
 
 func (q *QE) newAggregateCall(n *plan.Node, agg plan.Agg) *aggregateCall {
-	c := &aggregateCall{Accumulator: agg.Aggregate().Start(&q.Env), qe: q, node: n, agg: agg, filter: -1}
+	c := &aggregateCall{qe: q, node: n, agg: agg, aggregate: agg.Aggregate(), columns: agg.Inputs(), filter: -1}
+	c.Accumulator = c.aggregate.Start(&q.Env)
 	layout := eval.Layout(n.Input().Output)
 	if n.Stage == plan.Final {
-		c.inputs = newPicker(layout, agg.State)
+		c.columns, c.inputs = agg.State, newPicker(layout, agg.State)
 		return c
 	}
-	c.inputs = newPicker(layout, agg.Inputs())
+	c.inputs = newPicker(layout, c.columns)
 	if agg.Filter != 0 {
-		c.filter, c.filtered = layout.Position(agg.Filter), q.newBatch(agg.Inputs())
+		c.filter, c.filtered = layout.Position(agg.Filter), q.newBatch(c.columns)
 	}
 	if agg.Distinct {
 		c.distinct = q.newBatch(agg.Args)
@@ -69,7 +73,7 @@ func (c *aggregateCall) close() {
 }
 
 func (c *aggregateCall) taggedTypes() []types.Type {
-	columns := c.qe.Plan.TypesOf(c.agg.Inputs())
+	columns := c.qe.Plan.TypesOf(c.columns)
 	if len(c.node.Keys) > 0 {
 		columns = append(columns, types.Int4)
 	}
@@ -89,23 +93,17 @@ func (c *aggregateCall) tag(groups []int32, inputs *vector.Batch) *vector.Batch 
 	return &c.tagged
 }
 
-func (c *aggregateCall) startDeferring() {
-	columns, order := c.taggedTypes(), ordering{keys: slices.Clone(c.agg.Order)}
-	for i := range order.keys {
-		order.positions = append(order.positions, len(c.agg.Args)+i)
+// limitGrowth lets the state grow by so much after its first call. A state that would grow further, as array_agg's does, takes no more rows.
+func (c *aggregateCall) limitGrowth(bytes int64) {
+	if c.maxStateBytes == 0 {
+		c.maxStateBytes = c.SizeBytes() + bytes
+	} else if c.SizeBytes() > c.maxStateBytes && c.deferred == nil {
+		c.startDeferring()
 	}
-	// Sorting on every column puts repeats side by side.
-	for at := 0; at < len(columns) && c.agg.Distinct; at++ {
-		order.keys, order.positions = append(order.keys, logical.SortKey{}), append(order.positions, at)
-	}
-	c.deferred = c.qe.newSorter(c.node, columns, order)
 }
 
 func (c *aggregateCall) take(groups []int32, b *vector.Batch) error {
 	inputs := c.inputs.from(b)
-	if c.node.Stage == plan.Final {
-		return c.Merge(groups, inputs.Cols)
-	}
 	if c.filter >= 0 {
 		c.passing = c.passing[:0]
 		for row, word := range b.Cols[c.filter].Words {
@@ -123,11 +121,34 @@ func (c *aggregateCall) take(groups []int32, b *vector.Batch) error {
 	case len(groups) == 0:
 		return nil
 	case c.deferred != nil:
-		return c.deferred.add(c.tag(groups, inputs))
+		return c.deferred.add(groups, inputs)
 	case c.seen != nil && !c.seenMemory.Fit(c.seen.SizeBytes()):
 		c.startDeferring()
 	}
-	return c.Add(groups, inputs.Cols)
+	return c.accumulate(c.Accumulator, groups, inputs.Cols)
+}
+
+func (c *aggregateCall) accumulate(totals function.Accumulator, groups []int32, inputs []*vector.Vector) error {
+	if c.node.Stage == plan.Final {
+		return totals.Merge(groups, inputs)
+	}
+	return totals.Add(groups, inputs)
+}
+
+// outputs returns the columns that the call gives: its state in a partial stage, and else its result.
+func (c *aggregateCall) outputs() []logical.ColumnID {
+	if c.node.Stage == plan.Partial {
+		return c.agg.State
+	}
+	return []logical.ColumnID{c.agg.Col}
+}
+
+func (c *aggregateCall) output(totals function.Accumulator, out []*vector.Vector, from, to int) error {
+	if c.node.Stage == plan.Partial {
+		totals.State(out, from, to)
+		return nil
+	}
+	return totals.Result(out[0], from, to)
 }
 
 // unseen returns the rows that have not been aggregated, in rising order.
@@ -145,40 +166,6 @@ func (c *aggregateCall) unseen(tagged *vector.Batch) vector.Selection {
 		}
 	}
 	return absent
-}
-
-// addDeferred aggregates the rows that have been held back, and calls grown after each batch.
-func (c *aggregateCall) addDeferred(grown func() error) error {
-	if c.deferred == nil {
-		return nil
-	}
-	defer c.close()
-	order, buffer := c.deferred.order, vector.NewBatch(c.taggedTypes())
-	previous := lastRow{vector.NewBatch(c.taggedTypes())}
-	return c.deferred.emit(func(b *vector.Batch) error {
-		if c.agg.Distinct {
-			c.passing = c.passing[:0]
-			for row := range b.Rows {
-				if previous.differs(b, order.positions, row) {
-					c.passing = append(c.passing, int32(row))
-				}
-			}
-			previous.keep(b)
-			if b = subset(buffer, b, c.passing); b.Rows == 0 {
-				return nil
-			}
-		}
-		c.groups = vector.Resize(c.groups, b.Rows)
-		if clear(c.groups); len(c.node.Keys) > 0 {
-			for row, group := range b.Cols[len(b.Cols)-1].Words {
-				c.groups[row] = int32(group)
-			}
-		}
-		if err := c.Add(c.groups, b.Cols[:len(c.agg.Args)]); err != nil {
-			return err
-		}
-		return grown()
-	})
 }
 
 // narrow returns the groups of some rows, which are in rising order. It may work in place.

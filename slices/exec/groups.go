@@ -79,7 +79,7 @@ func (t *groupTable) assign(b *vector.Batch) (*vector.Batch, []int32, error) {
 	return subset(t.buffer, b, t.known), t.ids[:len(t.known)], err
 }
 
-// hold reserves memory for the table and the state of its groups. That of a full table cannot spill.
+// hold reserves memory for the table and the state of its groups. Those in a full table stay there.
 func (t *groupTable) hold(stateBytes int64) error {
 	size := t.SizeBytes() + stateBytes
 	if t.rest != nil || len(t.node.Keys) == 0 {

@@ -44,7 +44,7 @@ func (q *QE) join(n *plan.Node, out emit) (err error) {
 		if err := q.publishFilters(n, func(plan.FilterUse) []byte { return joinfilter.Everything }); err != nil {
 			return err
 		}
-		return spilledJoin{q, n, out}.run(q.source(n.Input()), h.rows, 0)
+		return spilledJoin{QE: q, node: n, out: out, keys: n.JoinKeys}.start(q.source(n.Input()), h.rows)
 	}
 	if h.table == nil {
 		h.memory.Set(rows.SizeBytes())

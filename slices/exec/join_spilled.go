@@ -6,6 +6,7 @@ import (
 	"troupe/slices/plan"
 	"troupe/slices/spill"
 	"troupe/sql/eval"
+	"troupe/sql/logical"
 	"troupe/sql/vector"
 )
 
@@ -17,6 +18,53 @@ type spilledJoin struct {
 	*QE
 	node *plan.Node
 	out  emit
+	// keys divide the rows. unkeyed, if set, has hashed rows that belong in every part.
+	keys    []plan.JoinKey
+	unkeyed *spill.Spool
+}
+
+// start divides a join that has only the keys of its Test, such as NOT IN, by those.
+// A row with a NULL among them may decide the Test for any row of the other input, and so is set aside to meet them all.
+func (j spilledJoin) start(probe source, hashed *spill.Spool) error {
+	n := j.node
+	if len(n.JoinKeys) > 0 || len(n.TestKeys) == 0 {
+		return j.run(probe, hashed, 0)
+	}
+	file := j.newFile(n)
+	defer file.Close()
+	left, right := keyColumns(n.TestKeys)
+	keyed, unkeyedProbe := file.NewSpool(j.Plan.TypesOf(n.Inputs[1].Output)), file.NewSpool(j.Plan.TypesOf(n.Input().Output))
+	j.keys, j.unkeyed = n.TestKeys, file.NewSpool(j.Plan.TypesOf(n.Inputs[1].Output))
+	if err := cmp.Or(j.withoutNulls(j.reading(hashed), n.Inputs[1].Output, right, j.unkeyed)(keyed.Append), keyed.Finish()); err != nil {
+		return err
+	}
+	if err := j.run(j.withoutNulls(probe, n.Input().Output, left, unkeyedProbe), keyed, 0); err != nil || unkeyedProbe.Rows() == 0 {
+		return err
+	}
+	return j.inChunks(unkeyedProbe, keyed)
+}
+
+// withoutNulls returns the rows that have no NULL in some keys, and writes the others aside.
+func (j spilledJoin) withoutNulls(rows source, layout eval.Layout, keys []logical.ColumnID, aside *spill.Spool) source {
+	return func(out emit) error {
+		picker, buffer := newPicker(layout, keys), j.newBatch(layout)
+		var whole, partly vector.Selection
+		err := rows(func(b *vector.Batch) error {
+			whole, partly = whole[:0], partly[:0]
+			for keys, row := picker.from(b), int32(0); row < int32(b.Rows); row++ {
+				if mayBeUnknown(keys, row) {
+					partly = append(partly, row)
+				} else {
+					whole = append(whole, row)
+				}
+			}
+			if err := aside.AppendRows(b, partly); err != nil || len(whole) == 0 {
+				return err
+			}
+			return out(subset(buffer, b, whole))
+		})
+		return cmp.Or(err, aside.Finish())
+	}
 }
 
 // overflow returns how many times larger some rows would be, once hashed, than the memory that there is.
@@ -29,10 +77,10 @@ func (j spilledJoin) run(probe source, hashed *spill.Spool, level int) error {
 	n, file := j.node, j.newFile(j.node)
 	defer file.Close()
 	count := 1
-	if len(n.JoinKeys) > 0 {
+	if len(j.keys) > 0 {
 		count = int(min(2+2*j.overflow(hashed), maxJoinPartitions))
 	}
-	left, right := keyColumns(n.JoinKeys)
+	left, right := keyColumns(j.keys)
 	probes := file.NewPartitions(j.Plan.TypesOf(n.Input().Output), eval.Layout(n.Input().Output).Positions(left), count, level)
 	parts := []*spill.Spool{hashed}
 	if count > 1 {
@@ -58,7 +106,11 @@ func (j spilledJoin) inChunks(probe, hashed *spill.Spool) error {
 	memory := j.reserve(j.node)
 	defer memory.Release()
 	var earlier *verdicts
-	for next, left := hashed.Cursor(), hashed.Rows(); ; {
+	next, left := hashed.Cursor(), hashed.Rows()
+	if j.unkeyed != nil {
+		next, left = chain(next, j.unkeyed.Cursor()), left+j.unkeyed.Rows()
+	}
+	for {
 		rows := j.newBatch(j.node.Inputs[1].Output)
 		for memory.Release(); left > 0; {
 			b, err := next()
@@ -77,6 +129,16 @@ func (j spilledJoin) inChunks(probe, hashed *spill.Spool) error {
 		if err := j.joinChunk(probe, rows, earlier, left > 0); err != nil || left == 0 {
 			return err
 		}
+	}
+}
+
+// chain returns the batches of one cursor, and then those of another.
+func chain(first, second func() (*vector.Batch, error)) func() (*vector.Batch, error) {
+	return func() (*vector.Batch, error) {
+		if b, err := first(); b != nil || err != nil {
+			return b, err
+		}
+		return second()
 	}
 }
 

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -18,9 +19,8 @@ func init() {
 	float8, fractions := types.Float8, types.ArrayOf(types.Float8)
 	declare := func(name string, result types.Type, between interpolation, args ...types.Type) {
 		of := func(args []types.Type) Aggregate {
-			return Aggregate{OfNoRows: types.Null, OrderMatters: true, New: func() Accumulator {
-				value := args[len(args)-1]
-				return &percentiles{values: vector.New(value.Class()), between: between, many: args[0].IsArray() && len(args) > 1}
+			return Aggregate{OfNoRows: types.Null, OrderMatters: true, Counted: true, New: func() Accumulator {
+				return &percentiles{class: args[len(args)-1].Class(), between: between, many: args[0].IsArray() && len(args) > 1}
 			}}
 		}
 		register(Func{Name: name, Args: args, Result: result, Compares: true, Aggregate: &Aggregate{OrderMatters: true, For: of}})
@@ -65,50 +65,82 @@ func (oneStage) Merge([]int32, []*vector.Vector) error {
 
 func (oneStage) State([]*vector.Vector, int, int) { panic("an aggregate of sorted rows was split") }
 
-// percentiles keeps every value, since it learns only at the end which are wanted.
+// percentiles keeps, of each group's sorted values, just those that its fractions point at.
 type percentiles struct {
 	oneStage
+	class types.Class
 	// between is nil for percentile_disc, and many is set for an array of fractions.
 	between interpolation
 	many    bool
 
-	values *vector.Vector
-	// rows has each group's rows of values, in order.
-	rows      [][]int32
-	fractions []types.Value
+	groups    []rankedValues
 	heldBytes int64
-	present   vector.Selection
+}
+
+type rankedValues struct {
+	fractions types.Value
+	// seen counts the values so far, out of all.
+	seen, all int64
+	// wanted has places among the values, in rising order, and found has the values at those that have been passed.
+	wanted []int64
+	found  []types.Value
 }
 
 func (a *percentiles) Grow(n int) {
-	a.rows, a.fractions = growGroups(a.rows, n, nil), growGroups(a.fractions, n, types.Null)
+	a.groups = growGroups(a.groups, n, rankedValues{fractions: types.Null})
 }
 
-func (a *percentiles) SizeBytes() int64 {
-	return a.values.SizeBytes() + groupBytes(a.rows) + groupBytes(a.fractions) + a.heldBytes
-}
+func (a *percentiles) SizeBytes() int64 { return groupBytes(a.groups) + a.heldBytes }
 
 func (a *percentiles) Add(groups []int32, args []*vector.Vector) error {
-	values := args[len(args)-1]
-	if a.values.Len() > math.MaxInt32-len(groups) {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "too many rows for a percentile")
-	}
-	a.present = a.present[:0]
-	for i, g := range groups {
-		if a.fractions[g].Null {
-			if a.fractions[g] = types.FloatValue(0.5); len(args) > 1 {
-				a.fractions[g] = args[0].Value(i)
+	values, counts := args[len(args)-2], args[len(args)-1]
+	for i, id := range groups {
+		g := &a.groups[id]
+		if g.fractions.Null {
+			if g.fractions, g.all = types.FloatValue(0.5), counts.Words[i]; len(args) > 2 {
+				g.fractions = args[0].Value(i)
 			}
-			a.heldBytes += int64(len(a.fractions[g].Bytes))
+			a.choosePlaces(g)
 		}
-		if !values.IsNull(i) {
-			before := groupBytes(a.rows[g])
-			a.rows[g], a.present = append(a.rows[g], int32(a.values.Len()+len(a.present))), append(a.present, int32(i))
-			a.heldBytes += groupBytes(a.rows[g]) - before
+		if values.IsNull(i) {
+			continue
+		}
+		if next := len(g.found); next < len(g.wanted) && g.wanted[next] == g.seen {
+			g.found = append(g.found, values.Value(i))
+			a.heldBytes += int64(len(g.found[next].Bytes))
+		}
+		g.seen++
+	}
+	return nil
+}
+
+func (a *percentiles) choosePlaces(g *rankedValues) {
+	want := func(fraction types.Value) {
+		if f := fraction.Float(); !fraction.Null && f >= 0 && f <= 1 {
+			place, _ := a.place(f, g.all)
+			g.wanted = append(g.wanted, place, place+1)
 		}
 	}
-	a.values.AppendRows(values, a.present)
-	return nil
+	if !a.many {
+		want(g.fractions)
+	} else if !g.fractions.Null {
+		for each, i := g.fractions.Array(), 0; i < each.Len(); i++ {
+			want(each.Value(i))
+		}
+	}
+	slices.Sort(g.wanted)
+	g.wanted = slices.Compact(g.wanted)
+	g.found = make([]types.Value, 0, len(g.wanted))
+	a.heldBytes += int64(len(g.fractions.Bytes)) + groupBytes(g.wanted) + groupBytes(g.found)
+}
+
+// place returns where a fraction falls among so many values: at one of them, or some share of the way to the next.
+func (a *percentiles) place(fraction float64, values int64) (place int64, share float64) {
+	if a.between == nil {
+		return max(int64(math.Ceil(fraction*float64(values))), 1) - 1, 0
+	}
+	whole, share := math.Modf(fraction * float64(values-1))
+	return int64(whole), share
 }
 
 func (a *percentiles) Result(out *vector.Vector, from, to int) error {
@@ -118,7 +150,7 @@ func (a *percentiles) Result(out *vector.Vector, from, to int) error {
 		result = a.atEach
 	}
 	for g := from; g < to; g++ {
-		value, err := result(a.rows[g], a.fractions[g])
+		value, err := result(&a.groups[g], a.groups[g].fractions)
 		if err != nil {
 			return err
 		}
@@ -127,38 +159,36 @@ func (a *percentiles) Result(out *vector.Vector, from, to int) error {
 	return nil
 }
 
-func (a *percentiles) at(rows []int32, fraction types.Value) (types.Value, error) {
+func (a *percentiles) at(g *rankedValues, fraction types.Value) (types.Value, error) {
 	f := fraction.Float()
 	switch {
 	case !(f >= 0 && f <= 1):
 		return types.Null, sqlerr.New(sqlerr.NumericValueOutOfRange, "percentile value %.6g is not between 0 and 1", f)
-	case fraction.Null || len(rows) == 0:
+	case fraction.Null || g.all == 0:
 		return types.Null, nil
-	case a.between == nil:
-		return a.values.Value(int(rows[max(int(math.Ceil(f*float64(len(rows)))), 1)-1])), nil
 	}
-	place, share := math.Modf(f * float64(len(rows)-1))
-	low := a.values.Value(int(rows[int(place)]))
+	place, share := a.place(f, g.all)
+	at, _ := slices.BinarySearch(g.wanted, place)
 	if share == 0 {
-		return low, nil
+		return g.found[at], nil
 	}
-	return a.between(low, a.values.Value(int(rows[int(place)+1])), share)
+	return a.between(g.found[at], g.found[at+1], share)
 }
 
-func (a *percentiles) atEach(rows []int32, fractions types.Value) (types.Value, error) {
-	if fractions.Null || len(rows) == 0 {
+func (a *percentiles) atEach(g *rankedValues, fractions types.Value) (types.Value, error) {
+	if fractions.Null || g.all == 0 {
 		return types.Null, nil
 	}
 	var results types.Builder
 	each := fractions.Array()
 	for i := range each.Len() {
-		value, err := a.at(rows, each.Value(i))
+		value, err := a.at(g, each.Value(i))
 		if err != nil {
 			return value, err
 		}
-		if results.Add(a.values.Class, value); results.Size() > vector.MaxValueBytes/2 {
+		if results.Add(a.class, value); results.Size() > vector.MaxValueBytes/2 {
 			return value, types.ErrArrayTooLarge
 		}
 	}
-	return types.Value{Bytes: string(results.AppendArray(nil, a.values.Class, each.Dimensions()...))}, nil
+	return types.Value{Bytes: string(results.AppendArray(nil, a.class, each.Dimensions()...))}, nil
 }

@@ -2,6 +2,7 @@ package function_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -263,9 +264,14 @@ func TestMedianInterpolatesSortedRows(t *testing.T) {
 	} {
 		low, _ := types.Parse(arg, []byte(values[0]))
 		high, _ := types.Parse(arg, []byte(values[1]))
-		f := new(*resolveAggregate(t, "median", arg))
-		f.Aggregate = new(f.Aggregate.For([]types.Type{arg}))
-		out, err := aggregation{groupCount: 1, batchRows: 2}.run(f, arg.Class(), make([]int32, 3), []types.Value{low, high, types.Null})
+		f := resolveAggregate(t, "median", arg)
+		rows, out := vector.NewBatch([]types.Type{arg, types.Int8}), vector.New(arg.Class())
+		for _, value := range []types.Value{low, high, types.Null} {
+			rows.AppendValues(value, types.IntValue(2))
+		}
+		median := f.Aggregate.For([]types.Type{arg}).New()
+		median.Grow(1)
+		err := errors.Join(median.Add(make([]int32, 3), rows.Cols), median.Result(out, 0, 1))
 		if err != nil || aggregateText(f, out.Value(0)) != values[2] {
 			t.Errorf("the median of %s: %v, %v", values, out, err)
 		}

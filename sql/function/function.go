@@ -204,7 +204,9 @@ type Aggregate struct {
 	OfNoRows types.Value
 	// OrderMatters marks a result that may depend on the order of the input, as a float sum does.
 	OrderMatters bool
-	New          func() Accumulator
+	// Counted marks an aggregate of sorted rows that takes one more argument: how many rows of the group have a last argument that is not NULL.
+	Counted bool
+	New     func() Accumulator
 	// For, if set, gives the aggregate for some types of arguments, and only OrderMatters is set beside it.
 	For func(args []types.Type) Aggregate
 }

@@ -83,3 +83,20 @@ func TestOperatorsSpillUnderSkew(t *testing.T) {
 	}
 	expectNoFiles(t, c)
 }
+
+// Each query aggregates more than the node's memory. The answers follow from the rows, which are numbered from 1.
+func TestAggregatesOfManyValuesSpill(t *testing.T) {
+	const n, width = 100_000, 1600
+	c := cluster.Start(t, cluster.Options{Segments: 2, MemoryBytes: 128 << 20})
+	conn := c.Connect(t)
+	cluster.Run(t, conn, fmt.Sprintf("create table t as select i, i %% 500 k from generate_series(1, %d) i distributed by (i)", n))
+	cluster.Run(t, conn, fmt.Sprintf("create view wide as select k, lpad(i::text, %d, '0') s from t", width))
+	for sql, want := range map[string]int{
+		"select percentile_disc(0.25) within group (order by s)::int from wide":                n / 4,
+		"select sum(length(a)) from (select string_agg(s, '') a from wide group by k) g":       n * width,
+		"select sum(a[1]::int) from (select array_agg(s order by s) a from wide group by k) g": 500 * 501 / 2,
+	} {
+		cluster.Expect(t, conn, sql, fmt.Sprint(want))
+	}
+	expectNoFiles(t, c)
+}
