@@ -41,7 +41,7 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	case b.err != nil:
 		return logical.Null(e.Type)
 	case f.Aggregate != nil:
-		return b.aggregate(c, e, s)
+		return b.aggregate(c, e, args, s)
 	case c == s.tableFunction:
 	case e.Type == types.Record:
 		return b.fail(c.Location, sqlerr.FeatureNotSupported, "function returning record called in context that cannot accept type record")

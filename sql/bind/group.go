@@ -33,12 +33,13 @@ func (a aggregateCall) same(other aggregateCall) bool {
 		slices.EqualFunc(a.exprs(), other.exprs(), (*logical.Expr).Equal)
 }
 
-func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, s *scope) *logical.Expr {
+// aggregate binds the rest of a call, whose arguments were as written before they were converted.
+func (b *binder) aggregate(syntax *pg.FuncCall, call *logical.Expr, written []*logical.Expr, s *scope) *logical.Expr {
 	agg := aggregateCall{call: call, distinct: syntax.AggDistinct, at: syntax.Location}
 	for i := 0; agg.distinct && i < len(call.Args); i++ {
 		b.key(call.Args[i], agg.at)
 	}
-	b.aggregateOrder(&agg, syntax.AggOrder, s)
+	b.aggregateOrder(&agg, syntax.AggOrder, written, s)
 	return b.addAggregate(agg, syntax.AggFilter, s)
 }
 
@@ -74,12 +75,12 @@ func (b *binder) addAggregate(agg aggregateCall, filter *pg.Node, s *scope) *log
 	return b.columns.Ref(agg.col)
 }
 
-func (b *binder) aggregateOrder(agg *aggregateCall, items []*pg.Node, s *scope) {
+func (b *binder) aggregateOrder(agg *aggregateCall, items []*pg.Node, written []*logical.Expr, s *scope) {
 	for i, item := range items {
 		by := item.GetSortBy()
 		e := b.key(b.expr(by.Node, s), locate(by.Node))
-		isArgument := func(arg *logical.Expr) bool { return arg.Contains(e.Equal) }
-		if agg.distinct && !slices.ContainsFunc(agg.call.Args, isArgument) {
+		isArgument := func(arg *logical.Expr) bool { return b.alike(arg, e) }
+		if agg.distinct && !slices.ContainsFunc(slices.Concat(written, agg.call.Args), isArgument) {
 			b.fail(locate(by.Node), sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
 		agg.orderBy, agg.order = append(agg.orderBy, e), append(agg.order, ordering{i, b.direction(by)})

@@ -71,7 +71,7 @@ func (a *jsonParts) Result(out *vector.Vector, from, to int) (err error) {
 	var spacing jsonSpacing
 	if a.container.Object {
 		spacing.insideBrackets = " "
-	} else if a.args[0].Class() == types.ClassNested {
+	} else if a.args[0].IsArray() || a.args[0].IsRecord() {
 		spacing.beforeValue = "\n "
 	}
 	var j jsonConverter

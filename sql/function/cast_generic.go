@@ -7,7 +7,7 @@ import (
 	"troupe/sql/vector"
 )
 
-// A generic cast serves all arrays, records and enums, and reads its types from the call.
+// A generic cast serves all arrays, records, ranges and enums, and reads its types from the call.
 type genericCast struct {
 	method castMethod
 	// explicit is as for ModifierCast, and stable marks a cast that depends on the session.

@@ -20,7 +20,7 @@ var (
 func init() {
 	// As in PostgreSQL, varchar has no operators of its own, and borrows those of text or char.
 	families := [][]types.Type{intTypes, floatTypes, {types.Text, types.Name}, {types.Char}}
-	for _, t := range nonStringTypes {
+	for _, t := range slices.Concat(nonStringTypes, rangeTypes) {
 		if t.IsOrdered() && !slices.Contains(intTypes, t) && !slices.Contains(floatTypes, t) {
 			families = append(families, []types.Type{t})
 		}
@@ -36,7 +36,7 @@ func init() {
 			}
 		}
 	}
-	for _, t := range slices.Concat(stringTypes, nonStringTypes, []types.Type{types.Name, AnyArray, AnyEnum, types.Record}) {
+	for _, t := range slices.Concat(stringTypes, nonStringTypes, rangeTypes, []types.Type{types.Name, AnyArray, AnyEnum, types.Record}) {
 		for name, better := range map[string]Comparison{"greatest": Greater, "least": Less} {
 			if t.IsOrdered() {
 				register(Func{Name: name, Args: []types.Type{t}, Variadic: true, Result: t, NeverFails: true, Compares: true, Kernel: chooseBest(better)})

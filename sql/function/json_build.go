@@ -74,7 +74,7 @@ func (k JSONContainer) addPart(j *jsonConverter, parts []byte, i int, t types.Ty
 		return nil, badJSON("key must not be null")
 	case isKey && v.Null:
 		return nil, errNullJSONKey
-	case isKey && (t.IsJSON() || t.Class() == types.ClassNested):
+	case isKey && (t.IsJSON() || t.IsArray() || t.IsRecord()):
 		return nil, badJSON("key value must be scalar, not array, composite, or json")
 	case isKey:
 		parts = jsontext.Quote(parts, j.plain(t, v))

@@ -47,6 +47,8 @@ type declaration struct {
 	labels          []Label
 	domain          OID
 	underlyingShape string
+	// subtype is that of a range's bounds.
+	subtype Type
 
 	// withModifiers and modifiedName are nil for a type that takes no modifier.
 	withModifiers func(t Type, mods []int32) (Type, error)
@@ -86,7 +88,7 @@ func (t Type) declaration() *declaration {
 	return &undeclared
 }
 
-// Builtins lists the declared types that are neither arrays nor records, in the order of their OIDs.
+// Builtins lists the declared types that are not arrays, records or ranges, in the order of their OIDs.
 func Builtins() (all []Type) {
 	for _, d := range declared {
 		if d != nil && d.oid != UnknownOID && d.class != ClassNested {
@@ -96,13 +98,13 @@ func Builtins() (all []Type) {
 	return all
 }
 
-// postgresTypes are PostgreSQL's types. Those of them that are not declared are refused as unsupported.
-var postgresTypes = strings.Fields(`aclitem bigserial bit box bytea char cid cidr circle datemultirange daterange
-	inet int2vector int4multirange int4range int8multirange int8range line lseg macaddr macaddr8
-	money name nummultirange numrange oidvector path pg_lsn pg_snapshot point polygon refcursor
+// postgresTypes are PostgreSQL's other types, which are refused as unsupported.
+var postgresTypes = strings.Fields(`aclitem bigserial box char cid circle datemultirange
+	int2vector int4multirange int8multirange line lseg macaddr macaddr8
+	money nummultirange oidvector path pg_lsn pg_snapshot point polygon refcursor
 	regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype
-	serial serial2 serial4 serial8 smallserial tid time timetz tsmultirange tsquery tsrange
-	tstzmultirange tstzrange tsvector txid_snapshot unknown uuid varbit void xid xid8 xml`)
+	serial serial2 serial4 serial8 smallserial tid tsmultirange tsquery
+	tstzmultirange tsvector txid_snapshot unknown void xid xid8 xml`)
 
 // ByOID returns a type without a modifier, and whether Troupe has it.
 func ByOID(oid OID) (Type, bool) { return Of(oid), Of(oid).declaration() != &undeclared }

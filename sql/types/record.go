@@ -118,7 +118,7 @@ func parseRecord(c Clock, t Type, text []byte) (Value, error) {
 				return malformed("Too few columns.")
 			}
 		}
-		field, length := scanField(rest)
+		field, length := scanField(rest, ",)")
 		if length < 0 {
 			return malformed("Unexpected end of input.")
 		} else if rest = rest[length:]; length == 0 {
@@ -139,8 +139,8 @@ func parseRecord(c Clock, t Type, text []byte) (Value, error) {
 	return Value{Bytes: string(b.AppendRecord(nil, t.Fields()))}, nil
 }
 
-// scanField unquotes the field at the start of text. The length is -1 if nothing ends it.
-func scanField(text []byte) (field []byte, length int) {
+// scanField unquotes the field at the start of text. The length is -1 if none of the ends follows it.
+func scanField(text []byte, ends string) (field []byte, length int) {
 	for i, quoted := 0, false; i < len(text); i++ {
 		switch c, more := text[i], i+1 < len(text); {
 		case more && (c == '\\' || c == '"' && quoted && text[i+1] == '"'):
@@ -148,7 +148,7 @@ func scanField(text []byte) (field []byte, length int) {
 			field = append(field, text[i])
 		case c == '"':
 			quoted = !quoted
-		case !quoted && (c == ',' || c == ')'):
+		case !quoted && strings.IndexByte(ends, c) >= 0:
 			return field, i
 		default:
 			field = append(field, c)

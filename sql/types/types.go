@@ -77,7 +77,7 @@ const (
 	ClassInterval
 	// ClassBytes is an encoding that orders as its bytes do, and is the same for equal values.
 	ClassBytes
-	// ClassNested is an array or a record, and ClassJSON a jsonb. Each has an Ordering.
+	// ClassNested is an array, a record or a range, and ClassJSON a jsonb. Each has an Ordering.
 	ClassNested
 	ClassJSON
 

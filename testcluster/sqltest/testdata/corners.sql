@@ -52,3 +52,7 @@ select count(*) over (order by n range 'NaN' preceding) from points;
 select count(*) over (order by array[f] range '1' preceding) from points;
 select count(*) over (order by f > 0 range '1' preceding) from points;
 select count(*) over (order by f rows n preceding) from points;
+
+-- With DISTINCT, an aggregate can be ordered only by its arguments.
+select array_agg(distinct id % 2 order by id) from things;
+select string_agg(distinct name::varchar, ',' order by name::varchar desc), array_agg(distinct positive(id) order by positive(id))::int[] from things;

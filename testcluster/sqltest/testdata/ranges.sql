@@ -1,0 +1,30 @@
+select int4range(1, 3, '(]'), int8range(null, 5), numrange(1.50, 1.5), numrange(1, 1, '[]'), int4range(1, 2, '()'), daterange('2020-01-01', 'infinity', '[]');
+select ' EMPTY '::int4range, ' ( 1 ,"3"] '::int4range, '[,]'::numrange, '[2020-01-01 10:00,)'::tsrange, '{"[1,2]",empty}'::int8range[];
+select int4range(2, 1);
+select int4range(1, 2147483647, '[]');
+select int4range(1, 2, '[');
+select int4range(1, 2, null);
+select '[1,2'::int4range;
+select '[1,2,3]'::int4range;
+select '[1,2] x'::int4range;
+select '["",2]'::int4range;
+
+create table spans (r numrange);
+insert into spans values ('empty'), ('(,)'), ('(,2)'), ('[1,2]'), ('(1,2)'), ('[2,3)'), ('(2,)'), (null);
+select r, lower(r), upper(r), isempty(r), lower_inc(r), upper_inc(r), lower_inf(r), upper_inf(r), r @> 2.0, 1.0 <@ r from spans ORDER BY r;
+select a.r, b.r, a.r @> b.r, a.r <@ b.r, a.r && b.r, a.r << b.r, a.r >> b.r, a.r &< b.r, a.r &> b.r, a.r -|- b.r, a.r * b.r, range_merge(a.r, b.r) from spans a, spans b;
+select a.r, b.r, a.r + b.r from spans a join spans b on a.r && b.r or a.r -|- b.r or isempty(a.r);
+select a.r, b.r, a.r - b.r from spans a join spans b on a.r &> b.r or a.r &< b.r;
+select int4range(1, 2) + int4range(3, 4);
+select int4range(1, 9) - int4range(3, 4);
+select int4range(1, 2, '[]') -|- int4range(3, 4), int4range(1, 9) - int4range(5, 9);
+select count(*) from spans where r = '[1.0,2.00]';
+select count(*) from (select r from spans union select numrange(1.000, 2, '[]')) s;
+select jsonb_object_agg(r, r), json_agg(r order by r), greatest(numrange(1, 2), '[1,3)') from spans where r is not null;
+
+create table stays (guest int, during tstzrange);
+insert into stays values (1, '[2024-03-09 12:00,2024-03-11 12:00)'), (2, '[2024-03-11 12:00,)'), (3, tstzrange(date '2024-03-10', date '2024-03-12'));
+set timezone = 'America/New_York';
+select a.guest, b.guest, a.during * b.during from stays a join stays b on a.guest < b.guest and a.during && b.during;
+select day, count(guest) from generate_series(timestamptz '2024-03-09', '2024-03-12', '1 day') day left join stays on during @> day group by day;
+select during::text, upper(during) - lower(during) from stays where during && '[2024-03-11 08:00,2024-03-11 09:00)';
