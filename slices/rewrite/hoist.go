@@ -241,6 +241,7 @@ func (h *hoister) joinRow(sub *node, guards []*expr) map[columnID]*expr {
 
 // joinExistence joins an EXISTS or ANY subquery, and returns the mark if the kind gives one.
 func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) (mark *expr) {
+	e = h.extremesOnly(e)
 	sub := e.Subquery
 	for e.Kind == logical.KindExists && keepsExistence(sub) {
 		sub = sub.Input()

@@ -38,6 +38,7 @@ func TestPlans(t *testing.T) {
 		{"join filter", "SELECT * FROM line l JOIN part p ON p.id = l.part WHERE p.size = 7", `Seq Scan on line l\s*Runtime Filter: l.part`, loop},
 		{"no join filter on kept rows", "SELECT * FROM line l LEFT JOIN part p ON p.id = l.part AND p.size = 7", "Hash Left Join", "Runtime Filter"},
 		{"outer join made inner", "SELECT * FROM orders o LEFT JOIN line l ON l.order_id = o.id WHERE l.shop = 1", "Hash Join", "Left|Right"},
+		{"inequality with ALL", "SELECT * FROM line WHERE part > ALL (SELECT customer FROM orders)", "Finalize HashAggregate.*Seq Scan on orders", "Redistribute[^\n]*\n[^\n]*\n *->  Seq Scan"},
 
 		{"two-stage aggregate", "SELECT shop, sum(price) FROM line GROUP BY shop", "Finalize HashAggregate.*Redistribute.*Partial HashAggregate", "Broadcast"},
 		{"two-stage total", "SELECT avg(price) FROM line", "Finalize Aggregate.*Gather.*Partial Aggregate", moved},
