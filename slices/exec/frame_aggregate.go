@@ -45,14 +45,25 @@ func (c *windowCall) aggregateFrames() error {
 	if c.Window.Start.Unbounded && c.Window.Exclude == logical.ExcludeNone {
 		return a.running()
 	}
+	// Peers often have one frame, which is then computed once.
 	var parts [3][]span
+	var previous [3]span
 	for i := range c.frames {
-		for k, part := range c.frameParts(i) {
-			parts[k] = append(parts[k], part)
+		if own := c.frameParts(i); i == 0 || own != previous {
+			for k, part := range own {
+				parts[k] = append(parts[k], part)
+			}
+			previous = own
 		}
+		c.picks[i] = int32(len(parts[0]) - 1)
 	}
-	totals := a.newTotals(len(c.frames))
-	return cmp.Or(a.addSpans(totals, parts[0], 0), a.addSpans(totals, parts[1], 0), a.addSpans(totals, parts[2], 0), totals.Result(c.out, 0, len(c.frames)))
+	totals, results := a.newTotals(len(parts[0])), vector.New(c.out.Class)
+	err := cmp.Or(a.addSpans(totals, parts[0], 0), a.addSpans(totals, parts[1], 0), a.addSpans(totals, parts[2], 0), totals.Result(results, 0, len(parts[0])))
+	if err != nil {
+		return err
+	}
+	c.out.Gather(results, c.picks)
+	return c.holdResults(results)
 }
 
 func (a *frameAggregator) newTotals(groups int) function.Accumulator {
