@@ -90,6 +90,10 @@ type binder struct {
 	prebound      map[*pg.Node]*logical.Expr
 	subqueries    map[*logical.Node]*writtenSubquery
 	copiedColumns int
+	// withReads has the outer columns of each WITH query so far, and withReadsIn those of the ones in a subquery.
+	// They count as read even if the WITH query is not.
+	withReads   []logical.Set
+	withReadsIn map[*logical.Node]logical.Set
 	// awaited has the writes of the WITH queries that have been read.
 	awaited []*logical.Write
 }
@@ -177,7 +181,7 @@ func Arguments(ctx *Context, given []*pg.Node, params []types.Type) ([]types.Val
 
 func newBinder(ctx *Context) *binder {
 	return &binder{ctx: ctx, columns: &logical.Columns{}, text: &statementText{root: &pg.Node{}}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{},
-		guards: map[types.OID]domainGuard{}, subqueries: map[*logical.Node]*writtenSubquery{}}
+		guards: map[types.OID]domainGuard{}, subqueries: map[*logical.Node]*writtenSubquery{}, withReadsIn: map[*logical.Node]logical.Set{}}
 }
 
 func (b *binder) result(rel relation) *logical.Query {

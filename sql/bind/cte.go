@@ -84,7 +84,7 @@ func (b *binder) bindCTE(with *cte) {
 	b.ctes, with.added = b.ctes[:len(b.ctes)-1], 0
 	rel.columns = b.renamed(rel.columns, def.Aliascolnames, "WITH query \""+def.Ctename+"\"", def.Location)
 	with.rel, with.share, with.silent, with.writes = rel, len(b.shares), modifies && len(rel.columns) == 0, b.writes[writesBefore:]
-	if rel.node.Outer().Empty() {
+	if b.withReads = append(b.withReads, rel.node.Outer()); rel.node.Outer().Empty() {
 		// A recursive query may be endless, and so must be read as it is computed.
 		materialized := def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways && !recursive
 		b.shares = append(b.shares, logical.Share{Root: rel.node, Output: rel.ids(), Materialized: materialized, Modifies: modifies})

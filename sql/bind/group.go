@@ -49,6 +49,10 @@ func (b *binder) addAggregate(agg aggregateCall, filter *pg.Node, s *scope) *log
 		agg.filter = b.condition(filter, s, "FILTER")
 	}
 	reads := logical.ColumnsOf(agg.exprs())
+	(&logical.Expr{Args: agg.exprs()}).Contains(func(e *logical.Expr) bool {
+		reads.AddAll(b.withReadsIn[e.Subquery])
+		return false
+	})
 	owner := s
 	for level := s; level != nil; level = level.parent {
 		if reads.Intersects(level.aggregateColumns()) {
@@ -259,9 +263,10 @@ func (g *grouping) regroup(e *logical.Expr, at int32) *logical.Expr {
 	if e.Kind == logical.KindColumn && g.ungrouped.Has(e.Col) {
 		return g.fail(at, sqlerr.GroupingError, "column \"%s\" must appear in the GROUP BY clause or be used in an aggregate function", g.label(e.Col))
 	}
-	if e.Subquery != nil && e.Subquery.Outer().Intersects(g.ungrouped) {
-		id := e.Subquery.Outer().Intersect(g.ungrouped).List()[0]
-		return g.fail(at, sqlerr.GroupingError, "subquery uses ungrouped column \"%s\" from outer query", g.label(id))
+	if e.Subquery != nil {
+		if ungrouped := e.Subquery.Outer().Union(g.withReadsIn[e.Subquery]).Intersect(g.ungrouped); !ungrouped.Empty() {
+			return g.fail(at, sqlerr.GroupingError, "subquery uses ungrouped column \"%s\" from outer query", g.label(ungrouped.List()[0]))
+		}
 	}
 	if e.Subquery != nil && len(g.masked)+len(g.carried) > 0 {
 		e = e.WithArgs(e.Args...)

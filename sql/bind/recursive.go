@@ -53,6 +53,9 @@ func (b *binder) recursive(with *cte) relation {
 			b.report(col.at, sqlerr.New(sqlerr.DatatypeMismatch, "recursive query \"%s\" column %d has type %s in non-recursive term but type %s overall",
 				def.Ctename, i+1, col.expr.Type, common).WithHint("Cast the output of the non-recursive term to the correct type."))
 		}
+		if !stmt.All {
+			b.key(both[0], col.at)
+		}
 		ids[i] = b.columns.Add(logical.ColumnInfo{Name: col.name, Type: common})
 		step.columns[i].expr, columns[i].expr = both[1], b.columns.Ref(ids[i])
 	}

@@ -22,6 +22,7 @@ type writtenSubquery struct {
 }
 
 func (b *binder) subLink(link *pg.SubLink, s *scope) *logical.Expr {
+	withBefore := len(b.withReads)
 	rel := b.materialize(b.subselect(link.Subselect, s))
 	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK && len(rel.columns) == 1 {
 		rel = b.arrayOfRows(rel)
@@ -29,6 +30,9 @@ func (b *binder) subLink(link *pg.SubLink, s *scope) *logical.Expr {
 	// A node of its own tells this subquery from every other.
 	rel.node = rel.node.Copy()
 	b.subqueries[rel.node] = &writtenSubquery{link: link, scope: s}
+	for _, reads := range b.withReads[withBefore:] {
+		b.withReadsIn[rel.node] = b.withReadsIn[rel.node].Union(reads)
+	}
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		b.subLinkNames[link] = "exists"

@@ -66,3 +66,4 @@ SELECT * FROM emp TABLESAMPLE BERNOULLI (NULL);
 SELECT * FROM emp TABLESAMPLE SYSTEM (1) REPEATABLE (NULL);
 SELECT * FROM emp TABLESAMPLE other (1);
 SELECT * FROM nums TABLESAMPLE SYSTEM (1);
+with recursive r (a) as (select '{}'::json union select a from r) select * from r;

@@ -26,3 +26,13 @@ CREATE TABLE sides (a int, b int) DISTRIBUTED BY (b);
 INSERT INTO sides VALUES (1, 1), (1, 2), (2, 5), (3, NULL), (NULL, 4);
 SELECT * FROM sides l FULL JOIN sides r ON l.a = r.a AND EXISTS (SELECT FROM sides s WHERE s.b = l.b + r.b);
 SELECT a, (SELECT count(*) FROM sides l FULL JOIN sides r ON l.a = r.a AND l.b < (SELECT max(b) FROM sides s WHERE s.a = r.a AND s.a <= o.a)) FROM sides o;
+-- A column counts as read even in a WITH query that is not.
+select (select sum((with w as (select i) select o)) from generate_series(1, 3) i) from generate_series(1, 2) o;
+select o, (select sum((with w as (select o) select 1)) from generate_series(1, 1) i) from generate_series(1, 2) o;
+select (with w as (select o) select 1), count(*) from generate_series(1, 2) o;
+-- Only the extreme value, and any NULL, decide an inequality with ANY or ALL.
+create table bounds as select nullif(n, 4) n, n::varchar s, (case n when 3 then 'NaN' else n::text end)::float8 f from generate_series(1, 5) n;
+select n, n < any (select n from bounds), n >= all (select n from bounds), n > any (select n from bounds where n > 1), n <= all (select n from bounds where n > 1) from bounds;
+select n, n > all (select n from bounds where n > 9), n > any (select n from bounds where n > 9), n > all (select n from bounds where n is null), 3 < all (select n::int8 from bounds where n > 2) from bounds;
+select s, s > any (select s from bounds), f < any (select f from bounds), f >= all (select f from bounds), n < any (select f from bounds where s < '3') from bounds;
+select count(*) from generate_series(1, 1000) a where a > all (select generate_series(1, 900));
