@@ -218,7 +218,9 @@ func (g *Generator) writeInWith(s scope, t *target) string {
 	write, sees := pick(g, []func(scope, *target) (string, scope){g.bareUpdate, g.bareDelete})(s, t)
 	if g.chance(25) {
 		columns, values := g.newValues(s, t, fmt.Sprint(g.between(1, 99999)))
-		write, sees = "INSERT INTO target "+columns+" VALUES ("+values+")", s.with(t.columns)
+		// Without an alias, a subquery's own tables would capture the names of the target's columns.
+		own := g.aliased(t.table)
+		write, sees = "INSERT INTO "+strings.Replace(own.sql, " ", " AS ", 1)+" "+columns+" VALUES ("+values+")", s.with(own.columns)
 	}
 	of := append([]kind{integer}, g.kinds(2)...)
 	returned := table{name: "w", columns: numbered(of)}
