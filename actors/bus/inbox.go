@@ -3,6 +3,8 @@ package bus
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,37 +18,26 @@ const (
 	maxInFlight = 1 << 16
 )
 
-// Inbox is one segment's long-lived stream of rows, and its way to send to the others.
-type Inbox struct {
-	bus       *Bus
-	publisher jetstream.JetStream
+// inbox is one segment's long-lived stream of rows.
+type inbox struct {
+	recipient Recipient
 	stream    jetstream.Stream
 	consuming jetstream.ConsumeContext
 }
 
-// Recipient takes what arrives at an inbox, and hears of what it sent in vain. It must not block.
+// Recipient takes what arrives at an inbox, and hears of what the node has sent in vain. It must not block.
 type Recipient interface {
 	Deliver(message []byte)
 	Lost(message []byte, cause error)
 }
 
-func rowsSubject(segment int) string   { return fmt.Sprintf("troupe.motion.%d", segment) }
-func signalSubject(segment int) string { return fmt.Sprintf("troupe.signal.%d", segment) }
+func rowsSubject(segment int) string   { return "troupe.motion." + strconv.Itoa(segment) }
+func signalSubject(segment int) string { return "troupe.signal." + strconv.Itoa(segment) }
 
-// NewInbox returns an inbox that has yet to be opened.
-func (b *Bus) NewInbox() *Inbox {
-	b.inboxes = append(b.inboxes, &Inbox{bus: b})
-	return b.inboxes[len(b.inboxes)-1]
-}
-
-// Open creates a segment's stream, and starts to deliver.
-func (in *Inbox) Open(ctx context.Context, segment int, to Recipient) (err error) {
-	in.publisher, err = jetstream.New(in.bus.data, jetstream.WithPublishAsyncMaxPending(maxInFlight),
-		jetstream.WithPublishAsyncErrHandler(func(_ jetstream.JetStream, m *nats.Msg, err error) { to.Lost(m.Data, err) }))
-	if err != nil {
-		return err
-	}
-	in.stream, err = in.publisher.CreateStream(ctx, jetstream.StreamConfig{
+// OpenInbox creates a segment's stream on this node, and delivers from it until the bus is closed.
+func (b *Bus) OpenInbox(ctx context.Context, segment int, to Recipient) (err error) {
+	in := &inbox{recipient: to}
+	in.stream, err = b.Local.publisher.CreateStream(ctx, jetstream.StreamConfig{
 		Name: fmt.Sprintf("MOTION_%d", segment), Subjects: []string{rowsSubject(segment)},
 		Storage: jetstream.MemoryStorage, Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, MaxBytes: inboxBytes,
 	})
@@ -66,29 +57,38 @@ func (in *Inbox) Open(ctx context.Context, segment int, to Recipient) (err error
 	if err != nil {
 		return err
 	}
-	return in.bus.subscribe(signalSubject(segment), func(m *nats.Msg) { to.Deliver(m.Data) })
+	b.mu.Lock()
+	b.inboxes = append(b.inboxes, in)
+	b.mu.Unlock()
+	return subscribe(b.Local.control, signalSubject(segment), func(m *nats.Msg) { to.Deliver(m.Data) })
 }
 
-// Send puts a message in a segment's stream.
-func (in *Inbox) Send(to int, message []byte) error {
-	_, err := in.publisher.PublishAsync(rowsSubject(to), message, jetstream.WithRetryAttempts(0))
-	return err
+func (b *Bus) openInboxes() []*inbox {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clip(b.inboxes)
 }
 
-// Signal sends a message past the streams.
-func (in *Inbox) Signal(to int, message []byte) error {
-	return in.bus.control.Publish(signalSubject(to), message)
-}
-
-func (in *Inbox) close() {
-	if in.consuming != nil {
-		in.consuming.Stop()
+func (b *Bus) lost(message []byte, cause error) {
+	for _, in := range b.openInboxes() {
+		in.recipient.Lost(message, cause)
 	}
 }
 
-// Traffic returns how many messages are in the streams, and how many have ever been.
+// Send puts a message in a segment's stream.
+func (l *Line) Send(segment int, message []byte) error {
+	_, err := l.publisher.PublishAsync(rowsSubject(segment), message, jetstream.WithRetryAttempts(0))
+	return err
+}
+
+// Signal sends a segment a message past its stream.
+func (l *Line) Signal(segment int, message []byte) error {
+	return l.control.Publish(signalSubject(segment), message)
+}
+
+// Traffic returns how many messages are in the node's streams, and how many have ever been.
 func (b *Bus) Traffic(ctx context.Context) (waiting, total uint64, err error) {
-	for _, in := range b.inboxes {
+	for _, in := range b.openInboxes() {
 		info, err := in.stream.Info(ctx)
 		if err != nil {
 			return 0, 0, err

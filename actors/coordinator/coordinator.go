@@ -11,9 +11,8 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"troupe/actors/bus"
 	"troupe/actors/crew"
-	"troupe/actors/message"
+	"troupe/actors/link"
 	"troupe/dtx/commit"
 	"troupe/dtx/lock"
 	"troupe/dtx/snapshot"
@@ -23,12 +22,9 @@ import (
 
 // Coordinator is the actor, and the handle through which sessions send it messages.
 type Coordinator struct {
-	Link message.Link
-	// Segments lists them all.
-	Segments []int
+	Link     *link.Link
 	Counters *Counters
-	// HadWriters says that some transaction wrote rows before this start.
-	HadWriters bool
+	Settings *Settings
 
 	store   *Store
 	log     *slog.Logger
@@ -37,6 +33,9 @@ type Coordinator struct {
 	owners  atomic.Uint64
 	// closedGates counts the holders of gates, so that others need not ask.
 	closedGates atomic.Int32
+	// widest is the most segments over which a table has been spread since the start.
+	widest atomic.Int64
+	legacy legacy
 
 	send func(call)
 	// life ends, with the reason, when the coordinator stops. work counts the goroutines that do its I/O.
@@ -67,24 +66,20 @@ type call func()
 
 var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the coordinator is shutting down")
 
-// New returns the coordinator of a store, in a new epoch.
-func New(store *Store, b *bus.Bus, log *slog.Logger) (*Coordinator, error) {
+// New returns the coordinator of a store, in the epoch of a link.
+func New(store *Store, l *link.Link, log *slog.Logger) (*Coordinator, error) {
 	c := &Coordinator{
-		store: store, log: log, inProgress: map[snapshot.XID][]snapshot.Commands{}, unsettled: map[snapshot.XID]bool{},
+		Link: l, store: store, log: log, inProgress: map[snapshot.XID][]snapshot.Commands{}, unsettled: map[snapshot.XID]bool{},
 		readers: map[lock.Owner]snapshot.XID{}, pins: map[lock.Owner]bool{},
 		locks: lock.NewTable[lockKey](), lockWaits: map[lock.Owner]lockWait{}, gates: map[lock.Owner][]lockKey{},
 	}
 	c.life, c.halt = context.WithCancelCause(context.Background())
-	for segment := range store.Cluster.Segments {
-		c.Segments = append(c.Segments, segment)
-	}
-	c.Link.Bus = b
 	return c, c.load()
 }
 
-// Spawn starts the actor.
-func (c *Coordinator) Spawn(parent actor.Context) *actor.PID {
-	pid := parent.Spawn(actor.PropsFromFunc(func(ctx actor.Context) {
+// Props returns what is needed to spawn the actor.
+func (c *Coordinator) Props() *actor.Props {
+	return actor.PropsFromFunc(func(ctx actor.Context) {
 		switch m := ctx.Message().(type) {
 		case call:
 			m()
@@ -95,10 +90,14 @@ func (c *Coordinator) Spawn(parent actor.Context) *actor.PID {
 			c.stats.saveAll()
 			c.Counters.saveAll(c.log)
 		}
-	}, actor.WithDispatcher(crew.Dispatcher{})))
-	root := parent.ActorSystem().Root
-	c.send = func(m call) { root.Send(pid, m) }
-	return pid
+	}, actor.WithDispatcher(crew.Dispatcher{}))
+}
+
+// Start begins the work of an actor that has been spawned.
+func (c *Coordinator) Start(root *actor.RootContext, self *actor.PID) {
+	c.send = func(m call) { root.Send(self, m) }
+	c.work.Go(func() { c.Link.Run(c.life, c.settle) })
+	c.work.Go(c.keepTidy)
 }
 
 // Life returns the context that ends when the coordinator stops. If it cannot go on, the cause says why.

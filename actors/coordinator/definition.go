@@ -9,25 +9,37 @@ import (
 )
 
 // AsOfSnapshot returns a relation as the transaction is to read it. That differs from the latest
-// only for a table that has been truncated or rewritten since a snapshot was pinned.
+// only for a table that has been truncated, rewritten or expanded since a snapshot was pinned.
 func (t *Transaction) AsOfSnapshot(latest *catalog.Object) *catalog.Object {
 	if t.pinned == nil || latest.Table == nil {
 		return latest
 	}
-	earlier := t.pinnedCatalog.Get(latest.Key)
-	if earlier == nil || earlier.ID != latest.ID {
-		// It may have had another name.
-		all := t.pinnedCatalog.Inside(catalog.Key{Database: latest.Key.Database})
-		at := slices.IndexFunc(all, func(o *catalog.Object) bool { return o.ID == latest.ID })
-		if at < 0 {
-			return latest
-		}
-		earlier = all[at]
+	earlier := sameObject(t.pinnedCatalog, latest)
+	if earlier == nil {
+		return latest
 	}
-	if earlier.Table.Generation == latest.Table.Generation {
+	// The transaction's own RENAME, say, carries the latest definition, and with it an expansion that the snapshot does not see.
+	if len(t.changes) > 0 && earlier.Table.Generation == latest.Table.Generation {
+		if base := sameObject(t.pinnedBase, latest); base != nil && base.Table.Generation == latest.Table.Generation && base.Table.Distribution.Segments != latest.Table.Distribution.Segments {
+			earlier = base
+		}
+	}
+	if earlier.Table.Generation == latest.Table.Generation && earlier.Table.Distribution.Segments == latest.Table.Distribution.Segments {
 		return latest
 	}
 	return &catalog.Object{Key: latest.Key, ID: latest.ID, Table: latest.Table.StoredAs(earlier.Table)}
+}
+
+// sameObject finds an object in another catalog, where it may have another name.
+func sameObject(in *catalog.Catalog, object *catalog.Object) *catalog.Object {
+	if found := in.Get(object.Key); found != nil && found.ID == object.ID {
+		return found
+	}
+	all := in.Inside(catalog.Key{Database: object.Key.Database})
+	if at := slices.IndexFunc(all, func(o *catalog.Object) bool { return o.ID == object.ID }); at >= 0 {
+		return all[at]
+	}
+	return nil
 }
 
 // MayHaveChanged reports whether the transaction has locked an object for more than reading.

@@ -3,11 +3,13 @@ package coordinator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"troupe/actors/link"
 	"troupe/actors/message"
 	"troupe/dtx/commit"
 	"troupe/dtx/lock"
@@ -18,9 +20,11 @@ import (
 
 const (
 	// retryDelay is the pause before a request that failed is sent again.
-	retryDelay = time.Second
+	retryDelay = 200 * time.Millisecond
 	// answerTimeout is how long a segment has to answer one.
 	answerTimeout = time.Minute
+	// outcomeTimeout is how long a client waits to hear whether it has committed. It is above the time of any failover.
+	outcomeTimeout = 30 * time.Second
 	// maxForgotten bounds the old decisions that are deleted along with a new one.
 	maxForgotten = 1000
 )
@@ -32,8 +36,10 @@ type ending struct {
 	machine *commit.Machine
 	// decided says that the store has a record of the transaction.
 	decided bool
-	refusal error
-	outcome chan error
+	// complained says that a failed request has been logged.
+	complained bool
+	refusal    error
+	outcome    chan error
 }
 
 // Commit ends the transaction. If it returns nil, the transaction is durable and every later snapshot sees it.
@@ -81,11 +87,28 @@ func (t *Transaction) end(refusal error) error {
 	if t.stamp.XID == 0 && len(t.changes) == 0 {
 		return nil // Whatever comes next is behind this in the actor's mailbox.
 	}
-	select {
-	case err := <-e.outcome:
-		return err
-	case <-e.life.Done():
-		return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the transaction is unknown: %v", context.Cause(e.life))
+	return e.await()
+}
+
+// await returns the outcome, or fails with 08007 if that is not to be had. The transaction then ends in its own time.
+func (e *ending) await() error {
+	check := time.NewTicker(retryDelay)
+	defer check.Stop()
+	for started := time.Now(); ; {
+		var cause error
+		select {
+		case err := <-e.outcome:
+			return link.Retryable(err)
+		case <-e.life.Done():
+			cause = context.Cause(e.life)
+		case <-check.C:
+			if cause = e.Link.CutOff(); cause == nil && time.Since(started) > outcomeTimeout {
+				cause = errors.New("a segment or the standby does not answer")
+			}
+		}
+		if cause != nil {
+			return sqlerr.New(sqlerr.TransactionResolutionUnknown, "the outcome of the transaction is unknown: %v", cause)
+		}
 	}
 }
 
@@ -118,7 +141,10 @@ func (e *ending) ask(action commit.Action) {
 		e.send(func() {
 			e.perform(e.machine.Answered(action, len(answers) > 0 && answers[0].Committed, err))
 			if err != nil && slices.Contains(e.machine.Pending(), action) {
-				e.log.Warn("ending a transaction; will try again", "xid", end.XID, "segment", action.Segment, "error", err)
+				if !e.complained && !sqlerr.Is(err, sqlerr.InterconnectError) {
+					e.complained = true
+					e.log.Warn("ending a transaction; will try again", "xid", end.XID, "segment", action.Segment, "error", err)
+				}
 				time.AfterFunc(retryDelay, func() { e.send(func() { e.ask(action) }) })
 			}
 		})
@@ -166,6 +192,7 @@ func (e *ending) finish() {
 	e.validator.Finish(&t.footprint, e.machine.Committed)
 	e.openGates(t.owner)
 	if e.machine.Committed {
+		e.widest.Store(max(e.widest.Load(), int64(t.widened)))
 		if e.catalog.Store(e.Catalog().Apply(t.changes...)); len(t.retired) > 0 {
 			e.retired = append(e.retired, retirement{t.retired, maps.Clone(e.pins)})
 		}
@@ -183,8 +210,25 @@ func (e *ending) finish() {
 	})
 }
 
+// drop frees storage on every segment, as each can be reached.
 func (c *Coordinator) drop(generations []catalog.Generation) {
-	if _, err := c.Link.Ask(c.life, c.Segments, message.Request{Drop: generations}); err != nil && c.life.Err() == nil {
-		c.log.Warn("dropped tables keep their space until the next start", "error", err)
+	for left := c.Link.All(); ; {
+		answers, _ := c.Link.Ask(c.life, left, message.Request{Drop: generations}) // Each answer has its own error.
+		left = nil
+		for _, answer := range answers {
+			if sqlerr.Is(answer.Failure(), sqlerr.InterconnectError) {
+				left = append(left, answer.Segment)
+			} else if answer.Err != nil {
+				c.log.Warn("dropped tables keep their space until the next start", "error", answer.Err)
+			}
+		}
+		if len(left) == 0 {
+			return
+		}
+		select {
+		case <-c.life.Done():
+			return
+		case <-time.After(5 * retryDelay):
+		}
 	}
 }

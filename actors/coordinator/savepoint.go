@@ -1,9 +1,11 @@
 package coordinator
 
 import (
+	"context"
 	"maps"
 	"slices"
 
+	"troupe/actors/link"
 	"troupe/actors/message"
 	"troupe/dtx/lock"
 	"troupe/dtx/snapshot"
@@ -50,9 +52,11 @@ func (t *Transaction) Void(from snapshot.Command, segments []int) error {
 	if commands.From == commands.To {
 		return nil
 	}
-	if _, err := c.Link.Ask(c.life, segments, message.Request{Void: &message.Void{XID: t.stamp.XID, Commands: commands}}); err != nil {
-		t.doomed = sqlerr.New(sqlerr.TransactionRollback, "a part of the transaction could not be rolled back: %v", err)
-		return err
+	ctx, cancel := context.WithTimeout(c.life, answerTimeout)
+	defer cancel()
+	if _, err := c.Link.Ask(ctx, segments, message.Request{Void: &message.Void{XID: t.stamp.XID, Commands: commands}}); err != nil {
+		t.doomed = sqlerr.New(sqlerr.SerializationFailure, "a part of the transaction could not be rolled back: %v", err)
+		return link.Retryable(err)
 	}
 	return c.do(func() error {
 		// Whoever waits for one of the transaction's rows looks again.

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"troupe/sql/catalog"
 	"troupe/storage/disk"
 	"troupe/storage/kv"
+	"troupe/storage/mirror"
 )
 
 // formatVersion names the records below, which docs/storage.md lists.
@@ -23,6 +25,7 @@ const (
 	objectRecord   = 'o' // path: a catalog.Object
 	decisionRecord = 'd' // transaction id: nothing
 	statsRecord    = 's' // generation: a catalog.Stats
+	settingRecord  = 'g' // name: the value with which sessions start
 	counterRecord  = 'q' // generation: the catalog.Position at which a SQL sequence resumes
 )
 
@@ -34,28 +37,29 @@ const (
 
 // Cluster is what is fixed when a cluster is created.
 type Cluster struct {
-	Version  int
-	Segments int
+	Version int
 	// Verifier is the superuser's stored password.
 	Verifier string
 }
 
 // Store is the coordinator's durable state.
 type Store struct {
-	kv *kv.Store
-	// Cluster has no segments until Create has been called.
+	kv      *kv.Store
+	standby *mirror.Primary
 	Cluster Cluster
 }
 
-// OpenStore opens the store in a folder, which it creates if need be.
-func OpenStore(dir string, trace disk.Trace) (*Store, error) {
-	db, err := kv.Open(dir, trace)
+// OpenStore opens the store in a folder. The standby may be nil.
+func OpenStore(dir string, trace disk.Trace, standby *mirror.Primary) (*Store, error) {
+	db, err := kv.Open(dir, kv.Options{Trace: trace, Follower: standby.Follower()})
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{kv: db}
+	s := &Store{kv: db, standby: standby}
 	err = scanRecords(db, clusterRecord, func(_ []byte, cluster *Cluster) { s.Cluster = *cluster })
-	if err == nil && s.Cluster.Version > formatVersion {
+	if err == nil && s.Cluster.Version == 0 {
+		err = fmt.Errorf("%s has lost its records; restore it", dir)
+	} else if err == nil && s.Cluster.Version > formatVersion {
 		err = fmt.Errorf("%s has format version %d, and this release reads up to %d", dir, s.Cluster.Version, formatVersion)
 	}
 	if err != nil {
@@ -65,19 +69,25 @@ func OpenStore(dir string, trace disk.Trace) (*Store, error) {
 	return s, nil
 }
 
-// Create makes the store that of a new cluster.
-func (s *Store) Create(segments int, verifier string) error {
-	s.Cluster = Cluster{Version: formatVersion, Segments: segments, Verifier: verifier}
+// CreateStore makes the store of a new cluster.
+func CreateStore(dir, verifier string) error {
+	database, schema := catalog.Key{Database: FirstDatabase}, catalog.Key{Database: FirstDatabase, Schema: DefaultSchema}
+	return writeCluster(dir, verifier, []catalog.Change{{Key: database, Object: &catalog.Object{Key: database, ID: 1}}, {Key: schema, Object: &catalog.Object{Key: schema, ID: 2}}})
+}
+
+// SetVerifier changes the superuser's password in a store that is not open.
+func SetVerifier(dir, verifier string) error { return writeCluster(dir, verifier, nil) }
+
+func writeCluster(dir, verifier string, objects []catalog.Change) error {
 	var batch kv.Batch
-	if err := setRecord(&batch, []byte{clusterRecord}, s.Cluster); err != nil {
+	if err := errors.Join(setRecord(&batch, []byte{clusterRecord}, Cluster{formatVersion, verifier}), addChanges(&batch, objects)); err != nil {
 		return err
 	}
-	database, schema := catalog.Key{Database: FirstDatabase}, catalog.Key{Database: FirstDatabase, Schema: DefaultSchema}
-	err := addChanges(&batch, []catalog.Change{{Key: database, Object: &catalog.Object{Key: database, ID: 1}}, {Key: schema, Object: &catalog.Object{Key: schema, ID: 2}}})
+	db, err := kv.Open(dir, kv.Options{})
 	if err != nil {
 		return err
 	}
-	return s.kv.Write(&batch)
+	return errors.Join(db.Write(&batch), db.Close())
 }
 
 // Close closes the store.
@@ -86,6 +96,8 @@ func (s *Store) Close() error { return s.kv.Close() }
 func numberedKey[N ~uint64](record byte, n N) []byte {
 	return binary.BigEndian.AppendUint64([]byte{record}, uint64(n))
 }
+
+func objectKey(key catalog.Key) []byte { return append([]byte{objectRecord}, key.Path()...) }
 
 func setRecord[T any](batch *kv.Batch, key []byte, value T) error {
 	encoded, err := cbor.Marshal(value)
@@ -112,7 +124,7 @@ func addChanges(batch *kv.Batch, changes []catalog.Change) error {
 			continue
 		}
 		seen[change.Key] = true
-		key := append([]byte{objectRecord}, change.Key.Path()...)
+		key := objectKey(change.Key)
 		if change.Object == nil {
 			batch.Delete(key)
 		} else if err := setRecord(batch, key, change.Object); err != nil {

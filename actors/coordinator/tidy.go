@@ -2,12 +2,15 @@ package coordinator
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"troupe/actors/link"
 	"troupe/actors/message"
 	"troupe/dtx/snapshot"
 	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
 )
 
 // tidyInterval is the pause between rounds of clean-up.
@@ -36,12 +39,15 @@ func (c *Coordinator) keepTidy() {
 			return
 		case <-time.After(tidyInterval):
 		}
+		if broken := c.store.kv.Err(); broken != nil {
+			c.halt(fmt.Errorf("the coordinator cannot write: %w", broken))
+		}
 		horizon, err := c.currentHorizon()
 		if err != nil || idle && horizon == tidied {
 			continue
 		}
 		tidied = horizon
-		if idle, err = c.tidy(c.life, horizon, nil); err != nil && c.life.Err() == nil && err.Error() != lastFailure {
+		if idle, err = c.tidy(c.life, horizon, nil); err != nil && c.life.Err() == nil && !sqlerr.Is(err, sqlerr.InterconnectError) && err.Error() != lastFailure {
 			lastFailure = err.Error()
 			c.log.Warn("cleaning up; will try again", "error", err)
 		}
@@ -57,15 +63,18 @@ func (c *Coordinator) currentHorizon() (snapshot.XID, error) {
 }
 
 func (c *Coordinator) tidy(ctx context.Context, horizon snapshot.XID, thorough []catalog.Generation) (idle bool, err error) {
-	answers, err := c.Link.Ask(ctx, c.Segments, message.Request{Tidy: &message.Tidy{Horizon: horizon, Thorough: thorough}})
+	answers, err := c.Link.Ask(ctx, c.Link.All(), message.Request{Tidy: &message.Tidy{Horizon: horizon, Thorough: thorough}})
 	return err == nil && !slices.ContainsFunc(answers, func(a message.Answer) bool { return !a.Idle }), err
 }
 
 // Vacuum does now what the background does in time, and leaves some tables no dead row that it can remove.
 func (c *Coordinator) Vacuum(ctx context.Context, generations []catalog.Generation) error {
+	if err := c.Link.Await(ctx, c.Link.All()); err != nil {
+		return err
+	}
 	horizon, err := c.currentHorizon()
 	if err == nil {
 		_, err = c.tidy(ctx, horizon, generations)
 	}
-	return err
+	return link.Retryable(err)
 }

@@ -36,7 +36,9 @@ type Transaction struct {
 	// own is base after changes.
 	base, own *catalog.Catalog
 	retired   []catalog.Generation
-	stats     map[catalog.Generation]statsChange
+	// widened is the most segments over which the transaction has spread a table that had fewer.
+	widened int
+	stats   map[catalog.Generation]statsChange
 
 	// writers has the incarnation of each segment that holds rows. Those in touched may hold some.
 	writers map[int]uint64
@@ -65,6 +67,8 @@ func (t *Transaction) Change(change catalog.Change) {
 	if old := t.Catalog().Get(change.Key); old != nil && old.Table != nil && !change.Moved {
 		if change.Object == nil || change.Object.Table.Generation != old.Table.Generation {
 			t.retired = append(t.retired, old.Table.Generation)
+		} else if now := change.Object.Table.Distribution.Segments; now != old.Table.Distribution.Segments {
+			t.widened = max(t.widened, now)
 		}
 	}
 	if t.changes, t.own = append(t.changes, change), t.own.Apply(change); t.pinned != nil {
@@ -159,6 +163,12 @@ func (t *Transaction) Snapshot(writesOn []int, latest bool) (*snapshot.Snapshot,
 		t.touched[segment] = true
 	}
 	return &taken, nil
+}
+
+// Outgrown reports whether rows have moved to segments beyond those that a statement was planned for.
+// It is to be asked after the statement has its snapshot.
+func (t *Transaction) Outgrown(segments int) bool {
+	return t.coordinator.widest.Load() > int64(segments)
 }
 
 // Wrote notes that a statement succeeded in storing or claiming rows on a segment.

@@ -6,20 +6,28 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"troupe/actors/link"
 	"troupe/actors/message"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
+	"troupe/sql/sqlerr"
+	"troupe/sql/vector"
 )
 
-// stopTimeout is how long a statement waits for segments that have been told to stop.
-const stopTimeout = 10 * time.Second
+const (
+	// stopTimeout is how long a statement waits for segments that have been told to stop.
+	stopTimeout = 10 * time.Second
+	// A statement that loses a gang runs up to maxAttempts times. Each pause is a retryStep longer, since hosts find each other one by one.
+	maxAttempts = 8
+	retryStep   = 100 * time.Millisecond
+)
 
 // Dispatcher runs the statements of all sessions.
 type Dispatcher struct {
-	link     message.Link
-	segments []int
+	link *link.Link
 	// local hands a request to the supervisor of the coordinator's own QEs.
 	local func(request message.Request, answer func(message.Answer))
 
@@ -28,34 +36,71 @@ type Dispatcher struct {
 	running map[motion.Run]Query
 }
 
-// New returns a dispatcher for some segments.
-func New(link message.Link, segments []int, local func(message.Request, func(message.Answer))) *Dispatcher {
-	return &Dispatcher{link: link, segments: segments, local: local, running: map[motion.Run]Query{}}
+// New returns the dispatcher of an epoch.
+func New(l *link.Link, local func(message.Request, func(message.Answer))) *Dispatcher {
+	return &Dispatcher{link: l, local: local, running: map[motion.Run]Query{}}
 }
 
 // Run runs a statement to its end, and returns the last answer of every segment that took part,
-// the coordinator included. When it returns, no QE of the statement is left.
+// the coordinator included. When it returns, no QE of the statement is left on a segment that can be reached.
+// A statement that loses a gang runs again, on the same snapshot, unless it writes or has given a row.
 func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Dispatch) ([]message.Answer, error) {
 	d.mu.Lock()
 	d.lastID++
+	id := d.lastID
+	d.mu.Unlock()
+	var gaveRows atomic.Bool
+	if write := dispatch.Client.Write; write != nil {
+		dispatch.Client.Write = func(ctx context.Context, b *vector.Batch) error {
+			gaveRows.Store(true)
+			return write(ctx, b)
+		}
+	}
+	env, remote := dispatch.Env, dispatch.Plan.Segments()
+	query := Query{ID: id, PID: env.BackendPID, User: env.User, Database: env.Database, Text: text, Started: time.Now(), Plan: dispatch.Plan}
 	// The epoch keeps a query apart from those of an earlier coordinator.
-	dispatch.Run = motion.Run{Query: d.link.Epoch<<40 | d.lastID}
-	env := dispatch.Env
-	d.running[dispatch.Run] = Query{ID: d.lastID, PID: env.BackendPID, User: env.User, Database: env.Database, Text: text, Started: time.Now(), Plan: dispatch.Plan}
+	for dispatch.Run = (motion.Run{Query: d.link.Epoch<<40 | id}); ; dispatch.Run.Attempt++ {
+		if err := d.awaitSegments(ctx, remote); err != nil {
+			return nil, err
+		}
+		r := d.attempt(ctx, query, dispatch, remote)
+		if !sqlerr.Is(r.failure, sqlerr.InterconnectError) {
+			return r.answers, r.failure
+		} else if gaveRows.Load() || r.unfinished > 0 || len(dispatch.Plan.WritesOn()) > 0 || dispatch.Run.Attempt+1 == maxAttempts {
+			return r.answers, link.Retryable(r.failure)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(time.Duration(dispatch.Run.Attempt) * retryStep):
+		}
+	}
+}
+
+func (d *Dispatcher) awaitSegments(ctx context.Context, segments []int) error {
+	if len(segments) == 0 {
+		return nil
+	} else if err := d.link.Await(ctx, segments); err != nil {
+		return err
+	}
+	return d.link.Confirm(ctx)
+}
+
+func (d *Dispatcher) attempt(ctx context.Context, query Query, dispatch message.Dispatch, remote []int) *run {
+	d.mu.Lock()
+	d.running[dispatch.Run] = query
 	d.mu.Unlock()
 	defer func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		delete(d.running, dispatch.Run)
 	}()
-
-	r := &run{Dispatcher: d, dispatch: dispatch, remote: dispatch.Plan.Segments()}
-	r.hasLocal = slices.ContainsFunc(dispatch.Plan.Slices, func(s plan.Slice) bool { return s.OnCoordinator() })
-	r.dispatch.Hold = len(r.remote) > 0 && sendsToSegments(dispatch.Plan)
-	r.conversation = d.link.Converse(2 * (len(r.remote) + 1))
+	r := &run{Dispatcher: d, dispatch: dispatch, remote: remote, conversation: d.link.Converse(remote, 2*(len(remote)+1))}
 	defer r.conversation.Close()
+	r.hasLocal = slices.ContainsFunc(dispatch.Plan.Slices, func(s plan.Slice) bool { return s.OnCoordinator() })
+	r.dispatch.Hold, r.dispatch.Hosts = len(remote) > 0 && sendsToSegments(dispatch.Plan), r.conversation.Hosts()
 	r.await(ctx)
-	return r.answers, r.failure
+	return r
 }
 
 // sendsToSegments reports whether any message of a plan might reach a segment before its dispatch.
@@ -68,7 +113,7 @@ func sendsToSegments(p *plan.Plan) bool {
 type run struct {
 	*Dispatcher
 	dispatch     message.Dispatch
-	conversation *message.Conversation
+	conversation *link.Conversation
 	remote       []int
 	hasLocal     bool
 
@@ -127,7 +172,7 @@ func (r *run) dispatchRemote(withTemplate bool) {
 	} else if remote.Plan = nil; !withTemplate {
 		remote.Template = &message.Template{ID: remote.Template.ID}
 	}
-	if err := r.conversation.Ask(r.remote, message.Request{Dispatch: &remote}); err != nil {
+	if err := r.conversation.Ask(message.Request{Dispatch: &remote}); err != nil {
 		r.stop(err)
 		return
 	}
@@ -163,7 +208,7 @@ func (r *run) tellAll(request message.Request) {
 	if r.hasLocal {
 		r.tellLocal(request)
 	}
-	if err := r.link.Tell(r.remote, request); err != nil {
+	if err := r.conversation.Tell(request); err != nil {
 		r.stop(err)
 	}
 }

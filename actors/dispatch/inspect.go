@@ -31,7 +31,7 @@ func (d *Dispatcher) Inspect(ctx context.Context) []message.Answer {
 	own := make(chan message.Answer, 1)
 	d.local(message.Request{Inspect: true}, func(answer message.Answer) { own <- answer })
 	// A segment that fails or is silent shows as one with no status.
-	answers, _ := d.link.Ask(ctx, d.segments, message.Request{Inspect: true})
+	answers, _ := d.link.Ask(ctx, d.link.All(), message.Request{Inspect: true})
 	select {
 	case answer := <-own:
 		answers = append(answers, answer)

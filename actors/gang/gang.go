@@ -25,6 +25,8 @@ type Host struct {
 	Scheduler *task.Scheduler
 	Store     *table.Store
 	Log       *slog.Logger
+	// Connect returns the way to the others in a run. Until it is released, it calls lost if a message may have been.
+	Connect func(d *message.Dispatch, lost func(error)) (_ motion.Transport, release func())
 	// BeforeQE, if set, is called in each QE's task. Tests inject faults through it.
 	BeforeQE func(d *message.Dispatch, slice, segment int)
 }
@@ -51,9 +53,10 @@ type Supervisor struct {
 	qes      []*qe
 	budget   task.Budget
 
-	exchange *motion.Exchange
-	started  bool
-	failure  error
+	exchange   *motion.Exchange
+	disconnect func()
+	started    bool
+	failure    error
 	// inline gathers a result that rides on the answer. Only its QE's task touches it until that has ended.
 	inline      [][]byte
 	inlineBytes int
@@ -101,7 +104,9 @@ func (s *Supervisor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
 		root, self := ctx.ActorSystem().Root, ctx.Self()
-		s.exchange = s.host.Hub.Open(s.dispatch.Run, s.dispatch.Plan, func(err error) { root.Send(self, Stop{err}) })
+		fail := func(err error) { root.Send(self, Stop{err}) }
+		transport, release := s.host.Connect(s.dispatch, fail)
+		s.exchange, s.disconnect = s.host.Hub.Open(s.dispatch.Run, s.dispatch.Plan, transport, fail), release
 		if s.dispatch.Hold {
 			s.answer(message.Answer{Admitted: true})
 		} else {
@@ -158,6 +163,7 @@ func (s *Supervisor) HandleFailure(system *actor.ActorSystem, self actor.Supervi
 func (s *Supervisor) finish() {
 	if s.exchange != nil {
 		s.exchange.Close()
+		s.disconnect()
 	}
 	answer := message.Answer{Rows: s.inline, Overflowed: errors.Is(s.failure, errOverflow)}
 	if s.dispatch.Template == nil {

@@ -15,6 +15,7 @@ import (
 	"troupe/sql/function"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
+	"troupe/storage/kv"
 )
 
 // Request is one of the things that its fields name.
@@ -35,6 +36,9 @@ type Request struct {
 	Drop []catalog.Generation
 	// Inspect asks for the segment's Status.
 	Inspect bool
+	// Settle asks for it once all work of earlier epochs has ended, and the transactions below this id are aborted unless they are prepared.
+	Settle snapshot.XID
+	Export *Export
 }
 
 // Dispatch has a segment run its share of a plan.
@@ -42,6 +46,8 @@ type Dispatch struct {
 	_ struct{} `cbor:",toarray"`
 
 	Run motion.Run
+	// Hosts has that of the coordinator and then those of the segments, unless they are all one.
+	Hosts []int
 	// If Template is set, Plan is left out on the bus, and the segment fills the template in with Params.
 	Plan     *plan.Plan
 	Template *Template
@@ -86,6 +92,25 @@ type Tidy struct {
 	Thorough []catalog.Generation
 }
 
+// Export is a step in reading what a snapshot sees, for a backup. With none of the other fields set, it ends the export.
+type Export struct {
+	ID uint64
+	// Snapshot begins it, and is answered with its Files.
+	Snapshot    *snapshot.Snapshot
+	Generations []catalog.Generation
+	// RecordsFrom asks for some Records from a key on, and File for some Data from an Offset on.
+	RecordsFrom []byte
+	File        string
+	Offset      int64
+}
+
+// Exported answers an Export.
+type Exported struct {
+	Files   []string
+	Records []kv.Change
+	Data    []byte
+}
+
 // Answer is a segment's answer to any request.
 type Answer struct {
 	_ struct{} `cbor:",toarray"`
@@ -95,6 +120,8 @@ type Answer struct {
 	Incarnation uint64
 	Err         *sqlerr.Error
 
+	// Absent says that the host does not serve the segment in the term asked for.
+	Absent bool
 	// Admitted marks the first answer to a dispatch that is held.
 	Admitted bool
 	// QEs and Outcomes describe a gang that has ended, and Conflict is set in place of Err if it met one.
@@ -111,6 +138,7 @@ type Answer struct {
 	// Committed answers an End.
 	Committed bool
 	Status    *Status
+	Exported  *Exported
 }
 
 // Failure returns Err or Conflict, or nil if there is neither.

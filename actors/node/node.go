@@ -1,5 +1,5 @@
-// Package node assembles one process of a cluster: the bus, the scheduler, and the tree of actors
-// in which the node supervises the coordinator and the segments.
+// Package node assembles one process of a cluster: the bus, the scheduler, a keeper for each copy that the host has,
+// and the tree of actors in which the node supervises those copies that are primaries.
 package node
 
 import (
@@ -7,32 +7,37 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strconv"
-
-	"github.com/asynkron/protoactor-go/actor"
+	"sync"
+	"time"
 
 	"troupe/actors/bus"
 	"troupe/actors/coordinator"
-	"troupe/actors/dispatch"
-	"troupe/actors/gang"
 	"troupe/actors/message"
-	"troupe/actors/segment"
+	"troupe/actors/probe"
+	"troupe/actors/topology"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
 	"troupe/slices/task"
-	"troupe/sql/sqlerr"
 	"troupe/storage/column"
 	"troupe/storage/disk"
 	"troupe/storage/table"
 )
 
-// Config describes a node that holds a whole cluster.
+// Config describes a node.
 type Config struct {
-	// Dir is the data folder, which the caller has locked, and Store the coordinator's store in it.
-	Dir   string
-	Store *coordinator.Store
+	// Dir is the data folder, which the caller has locked, and which has a topology.
+	Dir string
+	// Host is the node's number in that. Network is nil if it is the whole cluster, and can never be joined.
+	Host    int
+	Network *bus.Network
+	// Reach has the address to dial for each host that is not reached at its own.
+	Reach map[string]string
+	// Verifier is the superuser's stored password, if the cluster has never run.
+	Verifier string
+	// Lead is called whenever the node has become the coordinator. It is to return once the context has ended.
+	Lead func(context.Context, *Leader) error
 	// MemoryBytes is shared between the queries and the cache of column chunks.
 	MemoryBytes int64
 	// Cores is how many tasks compute at once.
@@ -50,159 +55,186 @@ type Testing struct {
 
 // Node is a running node.
 type Node struct {
-	Coordinator *coordinator.Coordinator
-	Dispatcher  *dispatch.Dispatcher
+	Registry *topology.Registry
+	Watch    *probe.Watch
 
 	config    Config
 	bus       *bus.Bus
+	bucket    *bus.Bucket
 	scheduler *task.Scheduler
-	system    *actor.ActorSystem
-	root      *actor.PID
-	// coordinatorPID and supervisors are set once the root has started.
-	coordinatorPID *actor.PID
-	supervisors    map[int]*actor.PID
-	hubs           []*motion.Hub
+	cache     *column.Cache
+	tree      *tree
+
+	life context.Context
+	end  context.CancelCauseFunc
+	// keeping counts what ends with life. The segments and the heartbeats, which a stopping coordinator still needs, are in background.
+	keeping, background sync.WaitGroup
+	stopBackground      context.CancelFunc
+
+	mu        sync.RWMutex
+	keepers   map[int]*probe.Keeper
+	hubs      map[int]*motion.Hub
+	primaries map[int]primary
 }
 
-// CoordinatorDir returns the coordinator's folder within a data folder.
-func CoordinatorDir(dir string) string { return filepath.Join(dir, "coordinator") }
+// FolderOf returns the folder of a segment, or of the coordinator, within a data folder.
+func FolderOf(dir, cluster string, number int) probe.Folder {
+	dir = SegmentDir(dir, number)
+	if number == plan.Coordinator {
+		return probe.Folder{Cluster: cluster, Segment: number, Dir: dir, Records: dir}
+	}
+	return probe.Folder{Cluster: cluster, Segment: number, Dir: dir, Records: table.RecordsDir(dir), Files: table.FilesDir(dir)}
+}
 
-// SegmentDir returns the folder of a segment, or of the coordinator, within a data folder.
+// SegmentDir returns the path of that folder.
 func SegmentDir(dir string, number int) string {
 	if number == plan.Coordinator {
-		return CoordinatorDir(dir)
+		return filepath.Join(dir, "coordinator")
 	}
 	return filepath.Join(dir, "segment"+strconv.Itoa(number))
 }
 
-// SegmentDir returns the folder of one of the node's segments.
-func (n *Node) SegmentDir(number int) string { return SegmentDir(n.config.Dir, number) }
-
-// Start starts a node, and returns once it has recovered.
-func Start(ctx context.Context, config Config) (n *Node, err error) {
+// Start starts a node. Its copies take up their roles in the background, once a majority of the hosts is there.
+func Start(config Config) (*Node, error) {
 	if config.Testing.Window == (motion.Window{}) {
 		config.Testing.Window = motion.DefaultWindow
 	}
-	// Half is for queries, a third for the cache, and the rest for Motions, Badger and the collector.
-	n = &Node{config: config, scheduler: task.NewScheduler(config.Cores, config.MemoryBytes/2), supervisors: map[int]*actor.PID{}}
-	if n.bus, err = bus.Start(filepath.Join(config.Dir, "bus"), config.Store.Cluster.Segments+1, config.Log); err != nil {
+	t, err := topology.Read(config.Dir)
+	if err != nil {
 		return nil, err
 	}
-	if err := n.start(ctx); err != nil {
-		return nil, errors.Join(err, n.Close())
+	for number := range t.All {
+		if _, err := FolderOf(config.Dir, t.Cluster, number).Labelled(); err != nil {
+			return nil, err
+		}
 	}
+	// Half is for queries, a third for the cache, and the rest for Motions, Badger and the collector.
+	n := &Node{
+		config: config, scheduler: task.NewScheduler(config.Cores, config.MemoryBytes/2), cache: column.NewCache(config.MemoryBytes / 3),
+		keepers: map[int]*probe.Keeper{}, hubs: map[int]*motion.Hub{}, primaries: map[int]primary{},
+	}
+	// With both full, the collector would have too little room to work in.
+	n.cache.Wanted = func() int64 { return n.scheduler.ReservedBytes() / 2 }
+	if n.bus, err = bus.Start(filepath.Join(config.Dir, "bus"), config.Network, config.Log); err != nil {
+		return nil, err
+	}
+	var background context.Context
+	n.life, n.end = context.WithCancelCause(context.Background())
+	background, n.stopBackground = context.WithCancel(context.Background())
+	n.tree = newTree(config.Log)
+	if err := n.join(t); err != nil {
+		n.Close()
+		return nil, err
+	}
+	n.background.Go(func() { n.Watch.Run(background) })
+	n.keeping.Go(func() { n.keepCopies(background) })
 	return n, nil
 }
 
-func (n *Node) start(ctx context.Context) (err error) {
-	if n.Coordinator, err = coordinator.New(n.config.Store, n.bus, n.config.Log); err != nil {
-		return err
+func (n *Node) reach(address string) string {
+	if other, ok := n.config.Reach[address]; ok {
+		return other
 	}
-	if err := n.checkFolders(); err != nil {
-		return err
-	}
-	cache, configs := column.NewCache(n.config.MemoryBytes/3), map[int]segment.Config{}
-	// With both full, the collector would have too little room to work in.
-	cache.Wanted = func() int64 { return n.scheduler.ReservedBytes() / 2 }
-	for number := plan.Coordinator; number < len(n.Coordinator.Segments); number++ {
-		if configs[number], err = n.segmentConfig(ctx, number, cache); err != nil {
-			return err
-		}
-	}
-	n.spawn(configs)
-	for _, number := range n.Coordinator.Segments {
-		if err := n.bus.Serve(number, func(encoded []byte, answer func([]byte) error) { n.receive(number, encoded, answer) }); err != nil {
-			return err
-		}
-	}
-	n.Dispatcher = dispatch.New(n.Coordinator.Link, n.Coordinator.Segments, func(request message.Request, answer func(message.Answer)) {
-		n.system.Root.Send(n.supervisors[plan.Coordinator], segment.Request{Request: request, Answer: answer})
-	})
-	return n.Coordinator.Recover(ctx)
+	return address
 }
 
-// checkFolders keeps a segment that has lost its folder from starting empty, and giving wrong answers.
-func (n *Node) checkFolders() error {
-	for _, number := range n.Coordinator.Segments {
-		entries, err := os.ReadDir(n.SegmentDir(number))
-		if len(entries) == 0 && (err == nil || errors.Is(err, os.ErrNotExist)) && n.Coordinator.HadWriters {
-			return fmt.Errorf("%s is missing or empty, but the cluster has stored rows; restore it", n.SegmentDir(number))
+// join offers the node's services to the other hosts.
+func (n *Node) join(t *topology.Topology) (err error) {
+	var bucket topology.Bucket
+	if n.config.Network != nil {
+		var voters []string
+		for _, address := range t.Hosts[:t.Voters] {
+			voters = append(voters, n.reach(address))
+		}
+		if n.bucket, err = bus.OpenBucket(filepath.Join(n.config.Dir, "registry"), n.config.Network, n.config.Host, voters); err != nil {
+			return err
+		}
+		bucket = n.bucket
+	}
+	n.Registry = topology.NewRegistry(n.config.Dir, t, bucket)
+	n.Watch = probe.NewWatch(probe.Config{Self: n.config.Host, Bus: n.bus, Registry: n.Registry, Reach: n.reach, Log: n.config.Log, Refused: n.end})
+	return errors.Join(n.bus.Serve(bus.Requests, n.receive), n.bus.Serve(bus.Copies, n.receiveCopy), n.Watch.Listen())
+}
+
+// keepCopies starts a keeper for each copy that the host has, or is given later.
+func (n *Node) keepCopies(background context.Context) {
+	if n.bucket != nil {
+		// The folder's own topology may be an old one, in which a segment that has data has never run.
+		if err := n.readBucket(); err != nil {
+			n.end(err)
+			return
+		}
+	}
+	for number := plan.Coordinator; n.Watch.Await(n.life, func(t *topology.Topology) bool { return number < len(t.Segments) }) == nil; number++ {
+		t := n.Registry.Current()
+		if !t.Segment(number).On(n.config.Host) {
+			continue
+		}
+		k := &probe.Keeper{Watch: n.Watch, Folder: FolderOf(n.config.Dir, t.Cluster, number), Serve: n.serveSegment}
+		if number == plan.Coordinator {
+			k.Serve, k.Create = n.serveCoordinator, func() error { return coordinator.CreateStore(k.Folder.Dir, n.config.Verifier) }
+		}
+		n.mu.Lock()
+		n.keepers[number] = k
+		n.mu.Unlock()
+		if number == plan.Coordinator {
+			n.keeping.Go(func() { k.Run(n.life) })
+		} else {
+			n.background.Go(func() { k.Run(background) })
+		}
+	}
+}
+
+// seedTimeout bounds one attempt to create the bucket.
+const seedTimeout = 2 * time.Second
+
+// readBucket waits for the latest topology. If the bucket has none, the first host gives it the latest of all hosts:
+// each keeps a change in its folder before acting on it, so nothing rests on a later one.
+func (n *Node) readBucket() error {
+	ctx, stop := context.WithCancel(n.life)
+	defer stop()
+	if n.config.Host == 0 {
+		n.keeping.Go(func() {
+			for n.Watch.Await(ctx, func(t *topology.Topology) bool { return len(n.Watch.Silent(len(t.Hosts))) == 0 }) == nil && ctx.Err() == nil {
+				attempt, cancel := context.WithTimeout(ctx, seedTimeout)
+				err := n.bucket.Seed(attempt, n.Registry.Current().Encode())
+				if cancel(); err == nil {
+					return
+				}
+				time.Sleep(seedTimeout / 20)
+			}
+		})
+	}
+	_, err := n.Registry.Update(ctx, func(*topology.Topology) error { return nil })
+	return err
+}
+
+// Life returns the context that ends when the node stops. If it cannot go on, the cause says why.
+func (n *Node) Life() context.Context { return n.life }
+
+// Failure returns why one of the node's copies has failed, or nil if none has.
+func (n *Node) Failure() error {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	for _, k := range n.keepers {
+		if state, err := k.State(); state == probe.Failed {
+			return fmt.Errorf("%s: %w", topology.Name(k.Folder.Segment), err)
 		}
 	}
 	return nil
 }
 
-func (n *Node) segmentConfig(ctx context.Context, number int, cache *column.Cache) (segment.Config, error) {
-	inbox, testing := n.bus.NewInbox(), n.config.Testing
-	hub := motion.NewHub(number, inbox, testing.Window, n.config.Dir)
-	n.hubs = append(n.hubs, hub)
-	config := segment.Config{Host: gang.Host{Segment: number, Hub: hub, Scheduler: n.scheduler, Log: n.config.Log, BeforeQE: testing.BeforeQE}}
-	if number != plan.Coordinator {
-		config.Open = func() (*table.Store, error) {
-			return table.Open(n.SegmentDir(number), table.Options{Cache: cache, Trace: testing.Trace})
-		}
-	}
-	return config, inbox.Open(ctx, number, hub)
-}
-
-// spawn starts the tree of actors.
-func (n *Node) spawn(configs map[int]segment.Config) {
-	// The library would log every failure and every message to a stopped actor, both of which are routine.
-	n.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
-	started := make(chan struct{})
-	n.root = n.system.Root.Spawn(actor.PropsFromFunc(func(ctx actor.Context) {
-		if _, ok := ctx.Message().(*actor.Started); ok {
-			n.coordinatorPID = n.Coordinator.Spawn(ctx)
-			for number, config := range configs {
-				n.supervisors[number] = ctx.Spawn(segment.Props(config))
-			}
-			close(started)
-		}
-	}, actor.WithSupervisor(n)))
-	<-started
-}
-
-// HandleFailure is the supervision strategy: a segment restarts from disk, and
-// the coordinator, whose state is the cluster's, stops the node.
-func (n *Node) HandleFailure(_ *actor.ActorSystem, root actor.Supervisor, failed *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
-	n.config.Log.Error("an actor failed", "actor", failed.Id, "reason", reason)
-	if failed.Equal(n.coordinatorPID) {
-		n.Coordinator.Halt(fmt.Errorf("the coordinator failed: %v", reason))
-		root.StopChildren(failed)
-	} else {
-		root.RestartChildren(failed)
-	}
-}
-
-// receive passes a request from the bus to a segment's supervisor.
-func (n *Node) receive(number int, encoded []byte, respond func([]byte) error) {
-	answer := func(a message.Answer) {
-		reply, err := message.Encode(a)
-		if err != nil {
-			reply, err = message.Encode(message.Answer{Segment: number, Err: sqlerr.From(err)})
-		}
-		if err == nil {
-			err = respond(reply)
-		}
-		if err != nil && n.Coordinator.Life().Err() == nil {
-			n.config.Log.Error("answering the coordinator", "segment", number, "error", err)
-		}
-	}
-	if request, err := message.Decode[message.Request](encoded); err != nil {
-		answer(message.Answer{Segment: number, Err: sqlerr.From(err)})
-	} else {
-		n.system.Root.Send(n.supervisors[number], segment.Request{Request: request, Answer: answer})
-	}
-}
-
-// Close stops every actor and the bus. The coordinator's store stays open.
-func (n *Node) Close() (err error) {
-	if n.system != nil {
-		err = n.system.Root.StopFuture(n.root).Wait()
-		n.system.Shutdown()
+// Close stops the coordinator, then the segments, and then the bus.
+func (n *Node) Close() {
+	n.end(context.Canceled)
+	n.keeping.Wait()
+	n.stopBackground()
+	n.background.Wait()
+	n.tree.close()
+	if n.bucket != nil {
+		n.bucket.Close()
 	}
 	n.bus.Close()
-	return err
 }
 
 // Reserve returns a reservation of memory for what a session holds outside any query.
@@ -220,15 +252,12 @@ type Usage struct {
 
 // Usage returns what queries hold now.
 func (n *Node) Usage(ctx context.Context) (u Usage, err error) {
-	for _, shard := range n.system.ProcessRegistry.LocalPIDs.LocalPIDs {
-		u.Actors += shard.Count()
-	}
-	// The root, the coordinator, and the library's dead letter and event stream processes are always there.
-	u.Actors -= len(n.supervisors) + 4
+	n.mu.RLock()
 	for _, hub := range n.hubs {
 		u.Exchanges += hub.Runs()
 	}
-	u.ReservedBytes = n.scheduler.ReservedBytes()
+	n.mu.RUnlock()
+	u.Actors, u.ReservedBytes = n.tree.descendants(), n.scheduler.ReservedBytes()
 	u.Waiting, u.Carried, err = n.bus.Traffic(ctx)
 	return u, err
 }

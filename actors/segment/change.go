@@ -27,6 +27,13 @@ func (s *supervisor) change(r message.Request) (answer message.Answer, broken er
 	if r.Tidy != nil {
 		answer.Idle, err = s.Host.Store.Tidy(s.life, r.Tidy.Horizon, r.Tidy.Thorough)
 	}
+	if r.Settle != 0 {
+		err = s.Host.Store.AbandonBefore(r.Settle)
+		answer.Status = s.storeStatus()
+	}
+	if r.Export != nil {
+		answer.Exported, err = s.exports.step(s.life, s.Host.Store, r.Export)
+	}
 	for _, generation := range r.Drop {
 		if err = s.Host.Store.Drop(generation); err != nil {
 			break
@@ -42,7 +49,8 @@ func (s *supervisor) restartedSince(incarnation uint64) bool {
 }
 
 func (s *supervisor) errRestarted() *sqlerr.Error {
-	return sqlerr.New(sqlerr.TransactionRollback, "segment %d restarted during the transaction", s.Host.Segment)
+	return sqlerr.New(sqlerr.SerializationFailure, "segment %d restarted or failed over during the transaction", s.Host.Segment).
+		WithHint("The transaction might succeed if retried.")
 }
 
 func (s *supervisor) end(e *message.End) error {

@@ -6,6 +6,7 @@ package segment
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -24,6 +25,8 @@ type Config struct {
 	// Host has no Store. Open opens it, and is nil on the coordinator.
 	Host gang.Host
 	Open func() (*table.Store, error)
+	// Epoch is the latest that was known when the segment became the primary.
+	Epoch uint64
 }
 
 // Request is the supervisor's message. Answer may be called from any goroutine.
@@ -39,8 +42,12 @@ type supervisor struct {
 	down      error
 	gangs     map[motion.Run]running
 	templates map[uint64]*plan.Plan
-	// disk counts the goroutines that work on the store for the actor.
-	disk crew.Group
+	exports   exports
+	// disk counts the goroutines that work on the store for the actor, and ofEpoch those of the latest epoch.
+	// earlier is closed once those of all other epochs have ended.
+	disk    crew.Group
+	ofEpoch *sync.WaitGroup
+	earlier chan struct{}
 	// life ends when the store is about to close, so that a long clean-up does not hold that up.
 	life     context.Context
 	stopWork context.CancelFunc
@@ -59,11 +66,13 @@ type storeFailed struct {
 
 // Props returns what is needed to spawn a segment's supervisor.
 func Props(config Config) *actor.Props {
-	current := &supervisor{stopWork: func() {}}
+	current := &supervisor{epoch: config.Epoch, stopWork: func() {}}
 	return actor.PropsFromProducer(func() actor.Actor {
 		// This is the first moment of a restart at which the old gangs are gone.
 		current.close()
 		current = &supervisor{Config: config, incarnation: rand.Uint64() | 1, epoch: current.epoch, gangs: map[motion.Run]running{}, templates: map[uint64]*plan.Plan{}}
+		current.ofEpoch, current.earlier = new(sync.WaitGroup), make(chan struct{})
+		close(current.earlier)
 		current.life, current.stopWork = context.WithCancel(context.Background())
 		return current
 	}, actor.WithDispatcher(crew.Dispatcher{}))
@@ -96,6 +105,7 @@ func (s *supervisor) Receive(ctx actor.Context) {
 func (s *supervisor) close() {
 	s.stopWork()
 	s.disk.Wait()
+	s.exports.closeAll()
 	if s.Host.Store != nil {
 		if err := s.Host.Store.Close(); err != nil {
 			s.Host.Log.Error("closing a segment", "segment", s.Host.Segment, "error", err)
@@ -112,7 +122,10 @@ func (s *supervisor) HandleFailure(_ *actor.ActorSystem, self actor.Supervisor, 
 func (s *supervisor) handle(ctx actor.Context, r Request) {
 	segment, incarnation := s.Host.Segment, s.incarnation
 	answer := func(a message.Answer) {
-		a.Segment, a.Incarnation = segment, incarnation
+		if a.Segment, a.Incarnation = segment, incarnation; a.Err != nil && a.Err.Code == sqlerr.AdminShutdown {
+			// That code would tell the client that its own connection is ending.
+			a.Err = sqlerr.New(sqlerr.InterconnectError, "segment %d was stopped", segment)
+		}
 		r.Answer(a)
 	}
 	defer func() {
@@ -121,12 +134,14 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 			panic(reason)
 		}
 	}()
-	s.epoch = max(s.epoch, r.Epoch)
+	if r.Epoch > s.epoch {
+		s.beginEpoch(ctx, r.Epoch)
+	}
 	switch {
 	case s.down != nil:
-		answer(message.Answer{Err: sqlerr.From(s.down).WithContext("opening segment %d", segment)})
+		answer(message.Answer{Absent: true, Err: sqlerr.New(sqlerr.InterconnectError, "segment %d could not be opened: %v", segment, s.down)})
 	case r.Epoch < s.epoch:
-		answer(message.Answer{Err: sqlerr.New(sqlerr.InterconnectError, "segment %d has a newer coordinator", segment)})
+		answer(message.Answer{Err: s.errNewerCoordinator()})
 	case r.Dispatch != nil && s.restartedSince(r.Dispatch.Incarnations[segment]):
 		answer(message.Answer{Err: s.errRestarted()})
 	case r.Dispatch != nil && !s.fillTemplate(r.Dispatch):
@@ -145,8 +160,11 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 	case r.Inspect:
 		answer(message.Answer{Status: s.status()})
 	default:
-		root, self := ctx.ActorSystem().Root, ctx.Self()
+		root, self, ofEpoch, earlier := ctx.ActorSystem().Root, ctx.Self(), s.ofEpoch, s.earlier
+		ofEpoch.Add(1)
 		s.disk.Go(func() {
+			defer ofEpoch.Done()
+			<-earlier
 			changed, broken := s.change(r.Request)
 			if broken != nil {
 				root.Send(self, storeFailed{s.Host.Store, broken})
@@ -154,6 +172,25 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 			answer(changed)
 		})
 	}
+}
+
+// beginEpoch stops what an earlier coordinator has started.
+func (s *supervisor) beginEpoch(ctx actor.Context, epoch uint64) {
+	for _, g := range s.gangs {
+		ctx.Send(g.pid, gang.Stop{Cause: s.errNewerCoordinator()})
+	}
+	last, before, earlier := s.ofEpoch, s.earlier, make(chan struct{})
+	s.epoch, s.ofEpoch, s.earlier = epoch, new(sync.WaitGroup), earlier
+	s.disk.Go(func() {
+		defer close(earlier)
+		<-before
+		last.Wait()
+		s.exports.closeAll()
+	})
+}
+
+func (s *supervisor) errNewerCoordinator() *sqlerr.Error {
+	return sqlerr.New(sqlerr.InterconnectError, "segment %d has a newer coordinator", s.Host.Segment)
 }
 
 // maxTemplates is how many a segment keeps. Past that it starts afresh, and those still in use come again.
@@ -179,12 +216,16 @@ func (s *supervisor) fillTemplate(d *message.Dispatch) bool {
 }
 
 func (s *supervisor) status() *message.Status {
-	status := &message.Status{}
+	status := s.storeStatus()
 	for _, g := range s.gangs {
 		status.QEs = append(status.QEs, g.Progress()...)
 	}
-	if store := s.Host.Store; store != nil {
-		status.InDoubt, status.Generations = store.InDoubt(), store.Generations()
-	}
 	return status
+}
+
+func (s *supervisor) storeStatus() *message.Status {
+	if store := s.Host.Store; store != nil {
+		return &message.Status{InDoubt: store.InDoubt(), Generations: store.Generations()}
+	}
+	return &message.Status{}
 }

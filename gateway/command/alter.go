@@ -63,6 +63,9 @@ func passOf(command *pg.AlterTableCmd) int {
 }
 
 func (s *Scope) alterTable(ctx context.Context, stmt *pg.AlterTableStmt) error {
+	if s.Expands {
+		return s.expandTable(ctx, stmt)
+	}
 	target, err := s.alterTarget(ctx, stmt.Relation, stmt.Objtype, stmt.MissingOk)
 	if target == nil {
 		return err

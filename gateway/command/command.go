@@ -29,6 +29,9 @@ func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pg
 	switch {
 	case node.GetVariableShowStmt() != nil:
 		return s.Params, showColumns(node.GetVariableShowStmt().Name), nil
+	case node.GetCallStmt() != nil:
+		called, _, err := findProcedure(node.GetCallStmt())
+		return s.Params, called.columns, err
 	case !bind.IsQuery(node):
 		return s.Params, columns, nil
 	}
@@ -55,6 +58,10 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 		return s.set(n.VariableSetStmt)
 	case *pg.Node_VariableShowStmt:
 		return s.show(n.VariableShowStmt.Name)
+	case *pg.Node_AlterSystemStmt:
+		return Done("ALTER SYSTEM"), s.alterSystem(n.AlterSystemStmt.Setstmt)
+	case *pg.Node_CallStmt:
+		return s.call(ctx, n.CallStmt)
 	case *pg.Node_ExplainStmt:
 		return s.explain(ctx, n.ExplainStmt)
 	case *pg.Node_CopyStmt:
@@ -75,7 +82,9 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 }
 
 func (s *Scope) checkWritable(what string) error {
-	if s.Settings.Enabled("transaction_read_only") {
+	if err := s.Server.Node.Coordinator.Link.CutOff(); err != nil {
+		return err
+	} else if s.Settings.Enabled("transaction_read_only") {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", what)
 	}
 	return nil

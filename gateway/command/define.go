@@ -83,9 +83,9 @@ func (s *Scope) editTable(ctx context.Context, key catalog.Key, edit func(*catal
 	if old == nil || old.Table == nil {
 		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent DROP or RENAME of \"%s\"", key.Name)
 	}
-	if s.Txn.AsOfSnapshot(old).Table.Generation != old.Table.Generation {
+	if s.Txn.AsOfSnapshot(old) != old {
 		// The transaction would go on to read the new storage with a snapshot that is too old for it.
-		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent TRUNCATE or rewrite of \"%s\"", key.Name)
+		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent TRUNCATE, rewrite or expansion of \"%s\"", key.Name)
 	}
 	table := old.Table.Clone()
 	edit(table)

@@ -14,6 +14,9 @@ import (
 // for a table with some unique keys.
 func (s *Scope) distribution(table *catalog.Table, keys [][]int) (catalog.Distribution, error) {
 	d, clause := catalog.Distribution{Segments: s.cluster().Segments, HashVersion: vector.HashVersion}, s.Distribution
+	if fewer := s.Settings.Number("troupe.create_segments"); fewer > 0 {
+		d.Segments = min(d.Segments, fewer)
+	}
 	first := slices.IndexFunc(table.Columns, func(col catalog.Column) bool { return col.Type.IsOrdered() })
 	switch {
 	case clause == nil && len(keys) > 0:

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -73,7 +74,8 @@ func withoutInto(node *pg.Node) (*pg.Node, *pg.IntoClause) {
 }
 
 func (s *Scope) cluster() optimize.Cluster {
-	return optimize.Cluster{Segments: len(s.Server.Node.Coordinator.Segments), Off: s.Settings.RulesOff(), Stats: func(table *catalog.Table, changes *logical.Changes) *catalog.Stats {
+	link := s.Server.Node.Coordinator.Link
+	return optimize.Cluster{Segments: link.Segments(), Up: link.Up, Off: s.Settings.RulesOff(), Stats: func(table *catalog.Table, changes *logical.Changes) *catalog.Stats {
 		if changes != nil {
 			return s.reading.stats(table, changes)
 		}
@@ -85,7 +87,21 @@ func (s *Scope) plan(ctx context.Context, q *logical.Query) (*plan.Plan, error) 
 	return optimize.Plan(ctx, q, s.cluster(), &s.Env)
 }
 
+var errOutgrown = sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent expansion of the cluster")
+
 func (s *Scope) query(ctx context.Context) (pgwire.Result, error) {
+	before := s.Txn.Savepoint()
+	result, err := s.planAndStart(ctx)
+	if errors.Is(err, errOutgrown) {
+		if err := s.Txn.RollBackTo(before); err != nil {
+			return nil, err
+		}
+		return s.planAndStart(ctx)
+	}
+	return result, err
+}
+
+func (s *Scope) planAndStart(ctx context.Context) (pgwire.Result, error) {
 	if result, err := s.runCached(ctx); result != nil || err != nil {
 		return result, err
 	}
@@ -144,16 +160,19 @@ func (s *Scope) Arguments(ctx context.Context, given []*pg.Node, params []types.
 
 // prepare gives a dispatch its snapshot, now that the statement holds its locks.
 func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
+	scans := false
 	for _, slice := range d.Plan.Slices {
 		slice.Root.Walk(func(n *plan.Node) {
 			// Troupe's own statements see the latest rows, and lock those that they rely on.
-			if n.Op == plan.Scan && !s.latest {
+			if scans = scans || n.Op == plan.Scan; n.Op == plan.Scan && !s.latest {
 				s.Txn.Read(n.Table)
 			}
 		})
 	}
 	d.Env, d.Limits, d.Incarnations = s.Env, s.Settings.Limits(), s.Txn.Incarnations()
-	d.Snapshot, err = s.Txn.Snapshot(d.Plan.WritesOn(), s.latest)
+	if d.Snapshot, err = s.Txn.Snapshot(d.Plan.WritesOn(), s.latest); err == nil && scans && s.Txn.Outgrown(d.Plan.PlannedFor) {
+		err = errOutgrown
+	}
 	return d, err
 }
 

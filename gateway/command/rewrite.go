@@ -23,22 +23,19 @@ func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog
 		return err
 	}
 	table.Generation = catalog.Generation(id)
-	// The rows go to a table with no constraints or defaults, which no other transaction ever sees.
-	bare := &catalog.Table{Name: table.Name, Generation: table.Generation, Distribution: table.Distribution, AccessMethod: table.AccessMethod, Compression: table.Compression}
+	bare := bareTable(table)
 	var selected []string
 	for at, col := range table.Columns {
-		bare.Columns = append(bare.Columns, catalog.Column{ID: col.ID, Name: col.Name, Type: col.Type, Compression: col.Compression})
 		selected = append(selected, cmp.Or(values[at], parse.QuoteIdentifier(col.Name)))
 		if table.Distribution.Policy == catalog.Random && len(values) == 0 && col.Type.IsOrdered() {
 			// Rows for a random table would stay on their segments. A hash of all columns evens them out.
 			bare.Distribution.Policy, bare.Distribution.Key = catalog.Hashed, append(bare.Distribution.Key, at)
 		}
 	}
-	scratch := old.Key.Sibling(fmt.Sprintf("pg_rewrite_%d", id))
-	if err := s.claimNew(ctx, scratch); err != nil {
+	scratch, err := s.putScratch(ctx, old.Key, id, bare)
+	if err != nil {
 		return err
 	}
-	s.put(&catalog.Object{Key: scratch, ID: id, Table: bare})
 	insert := fmt.Sprintf("INSERT INTO %s SELECT %s FROM %s", qualified(scratch), strings.Join(selected, ", "), qualified(old.Key))
 	if _, err := s.runInternal(ctx, insert, nil); err != nil {
 		return err
@@ -53,6 +50,25 @@ func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog
 	s.Txn.Change(catalog.Change{Key: scratch, Moved: true})
 	s.put(&catalog.Object{Key: old.Key, ID: old.ID, Table: table})
 	return nil
+}
+
+// bareTable returns a table with another's storage, but no constraints or defaults.
+func bareTable(table *catalog.Table) *catalog.Table {
+	bare := &catalog.Table{Name: table.Name, Generation: table.Generation, Distribution: table.Distribution, AccessMethod: table.AccessMethod, Compression: table.Compression}
+	for _, col := range table.Columns {
+		bare.Columns = append(bare.Columns, catalog.Column{ID: col.ID, Name: col.Name, Type: col.Type, Missing: col.Missing, Compression: col.Compression})
+	}
+	return bare
+}
+
+// putScratch gives a table a name beside another, for Troupe's own statements. No other transaction ever sees it.
+func (s *Scope) putScratch(ctx context.Context, beside catalog.Key, id uint64, table *catalog.Table) (catalog.Key, error) {
+	scratch := beside.Sibling(fmt.Sprintf("pg_rewrite_%d", id))
+	if err := s.claimNew(ctx, scratch); err != nil {
+		return scratch, err
+	}
+	s.put(&catalog.Object{Key: scratch, ID: id, Table: table})
+	return scratch, nil
 }
 
 // validateColumn tests a relation's rows against a table's constraints on one column, but for foreign keys.

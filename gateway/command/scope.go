@@ -118,8 +118,8 @@ func (s *Scope) writableAs(ctx context.Context, name catalog.Key, mode lock.Mode
 		return nil, sqlerr.Unsupported("writing to \"%s\", which is not a table,", name.Name)
 	case err != nil:
 		return nil, err
-	case !s.latest && s.Txn.AsOfSnapshot(found).Table.Generation != found.Table.Generation:
-		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent rewrite or TRUNCATE of \"%s\"", name.Name)
+	case !s.latest && s.Txn.AsOfSnapshot(found) != found:
+		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent rewrite, expansion or TRUNCATE of \"%s\"", name.Name)
 	}
 	return found, nil
 }

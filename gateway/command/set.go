@@ -33,27 +33,66 @@ func (s *Scope) set(stmt *pg.VariableSetStmt) (pgwire.Result, error) {
 		}
 		return nil, sqlerr.Unsupported("SET %s", stmt.Name)
 	}
+	value, err := givenValue(stmt)
+	if err != nil {
+		return nil, err
+	}
+	return Done("SET"), s.setValue(stmt.Name, value, stmt.IsLocal)
+}
+
+// alterSystem changes what later sessions start with, on every host and through restarts.
+func (s *Scope) alterSystem(stmt *pg.VariableSetStmt) error {
+	name, cluster := strings.ToLower(stmt.Name), s.Server.Node.Coordinator
+	if s.InBlock {
+		return sqlerr.New(sqlerr.ActiveSQLTransaction, "ALTER SYSTEM cannot run inside a transaction block")
+	} else if err := cluster.Link.CutOff(); err != nil {
+		return err
+	} else if stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL {
+		return cluster.Settings.Change(func(values map[string]string) { clear(values) })
+	} else if strings.HasPrefix(name, "transaction_") {
+		return sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter \"%s\" cannot be changed", name).WithHint("Set default_%s.", name)
+	}
+	trial, err := setting.New(s.Env.User, nil)
+	if err != nil {
+		return err
+	} else if stmt.Kind != pg.VariableSetKind_VAR_SET_VALUE {
+		if err := trial.Reset(name, false); err != nil {
+			return err
+		}
+		return cluster.Settings.Change(func(values map[string]string) { delete(values, name) })
+	}
+	value, err := givenValue(stmt)
+	if err == nil {
+		err = trial.Set(name, value, false)
+	}
+	if err != nil {
+		return err
+	}
+	return cluster.Settings.Change(func(values map[string]string) { values[name] = trial.Get(name) })
+}
+
+func givenValue(stmt *pg.VariableSetStmt) (string, error) {
 	values := make([]string, len(stmt.Args))
 	for i, arg := range stmt.Args {
 		if cast := arg.GetTypeCast(); cast != nil { // The grammar has only SET TIME ZONE INTERVAL.
 			t, err := bind.Type(cast.TypeName)
 			if err != nil {
-				return nil, err
+				return "", err
 			}
 			offset, err := types.Parse(t, []byte(constantText(cast.Arg.GetAConst())))
 			if err != nil {
-				return nil, err
+				return "", err
 			}
 			values[i] = "INTERVAL '" + string(offset.Duration().Append(nil)) + "'"
 			continue
 		} else if arg.GetAConst() == nil {
-			return nil, sqlerr.New(sqlerr.SyntaxError, "the value of %s must be a constant", stmt.Name)
+			return "", sqlerr.New(sqlerr.SyntaxError, "the value of %s must be a constant", stmt.Name)
 		}
 		if values[i] = constantText(arg.GetAConst()); stmt.Name == "search_path" {
 			values[i] = parse.QuoteIdentifier(values[i])
 		}
 	}
-	return Done("SET"), s.setValue(stmt.Name, strings.Join(values, ", "), stmt.IsLocal)
+	return strings.Join(values, ", "), nil
 }
 
 // SetCharacteristics applies the modes of BEGIN or SET TRANSACTION to the parameters with a prefix.

@@ -23,8 +23,9 @@ const maxInlineEstimate = 1000
 // Other statements are planned each time, for the values that they have.
 type PlanCache struct {
 	runs int
-	// The rest is valid for one catalog, and the same settings and types of parameters.
+	// The rest is valid for one catalog and number of segments, and the same settings and types of parameters.
 	catalog  *catalog.Catalog
+	segments int
 	settings [2]string
 	params   []types.Type
 
@@ -44,12 +45,12 @@ func (s *Scope) bindingSettings() [2]string {
 }
 
 func (c *PlanCache) validIn(s *Scope) bool {
-	return c.catalog == s.Txn.Catalog() && c.settings == s.bindingSettings() && slices.Equal(c.params, s.Params)
+	return c.catalog == s.Txn.Catalog() && c.segments == s.Server.Node.Coordinator.Link.Segments() && c.settings == s.bindingSettings() && slices.Equal(c.params, s.Params)
 }
 
 // renew plans the statement with no values. If that fails, planning it with them will say why.
 func (c *PlanCache) renew(ctx context.Context, s *Scope) {
-	*c = PlanCache{runs: c.runs, catalog: s.Txn.Catalog(), settings: s.bindingSettings(), params: s.Params}
+	*c = PlanCache{runs: c.runs, catalog: s.Txn.Catalog(), segments: s.Server.Node.Coordinator.Link.Segments(), settings: s.bindingSettings(), params: s.Params}
 	generic := *s
 	generic.taken = &c.locks
 	binding := generic.binding(ctx)
@@ -62,7 +63,7 @@ func (c *PlanCache) renew(ctx context.Context, s *Scope) {
 		c.columns = columnsOf(q)
 	}
 	if p, err := optimize.Template(ctx, q, s.cluster()); err == nil && p != nil {
-		c.template = message.NewTemplate(p)
+		c.template, c.segments = message.NewTemplate(p), p.PlannedFor
 	}
 }
 
@@ -84,8 +85,8 @@ func (s *Scope) runCached(ctx context.Context) (pgwire.Result, error) {
 		}
 	}
 	s.noteSchema()
-	p := optimize.Route(c.template.Plan, s.Values, &s.Env, len(s.Server.Node.Coordinator.Segments))
-	if p == nil || c.catalog != s.Txn.Catalog() || !s.Txn.SeesLatestCatalog() {
+	p := optimize.Route(c.template.Plan, s.Values, &s.Env, c.segments)
+	if p == nil || !s.Server.Node.Coordinator.Link.Up(p.Slices[0].Segments[0]) || c.catalog != s.Txn.Catalog() || !s.Txn.SeesLatestCatalog() {
 		return nil, nil
 	}
 	d := message.Dispatch{Plan: p, Template: c.template, Params: s.Values}

@@ -41,6 +41,8 @@ type Config struct {
 	Backend Backend
 	// Verifier returns a user's stored password, or false if there is no such user.
 	Verifier func(user string) (auth.Verifier, bool)
+	// Refusal, if set, is the error that every client gets in place of a session.
+	Refusal func() error
 	// MaxConnections limits the sessions. Clients that have not logged in do not count.
 	MaxConnections int
 	// LoginTimeout is how long a client has to log in; 0 means a minute.

@@ -34,6 +34,9 @@ func (c *conn) logIn() (Login, error) {
 	if err != nil {
 		return Login{}, err
 	}
+	if refusal := c.server.config.Refusal; refusal != nil {
+		return Login{}, refusal()
+	}
 	if version != protocolVersion || len(extensions) > 0 {
 		c.declineExtensions(extensions)
 	}

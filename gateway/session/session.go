@@ -3,6 +3,7 @@ package session
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"troupe/actors/coordinator"
@@ -47,7 +48,16 @@ type session struct {
 
 // Open starts a session.
 func (b Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Client) (pgwire.Session, error) {
-	settings, err := setting.New(login.User, login.Settings)
+	wanted := b.Server.Node.Coordinator.Settings.All()
+	maps.Copy(wanted, login.Settings)
+	if link := b.Server.Node.Coordinator.Link; link.Confirm(ctx) != nil {
+		if link.CutOff() == nil {
+			return nil, sqlerr.New(sqlerr.CannotConnectNow, "this host is no longer the coordinator")
+		}
+		// An operator can still look, while a client that asks for read-write goes on to the standby.
+		wanted["default_transaction_read_only"] = "on"
+	}
+	settings, err := setting.New(login.User, wanted)
 	if err != nil {
 		return nil, err
 	}

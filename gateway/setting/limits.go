@@ -9,7 +9,6 @@ import (
 
 	"troupe/slices/rewrite"
 	"troupe/slices/task"
-	"troupe/sql/vector"
 )
 
 // sizeUnits are each 1024 times the one before.
@@ -45,11 +44,19 @@ func size(least int64) check {
 	}
 }
 
-func batchRows(name, value string) (string, error) {
-	if rows, err := strconv.Atoi(value); err != nil || rows < 0 || rows > vector.BatchRows {
-		return "", invalid(name, value)
+func upTo(most int) check {
+	return func(name, value string) (string, error) {
+		if n, err := strconv.Atoi(value); err != nil || n < 0 || n > most {
+			return "", invalid(name, value)
+		}
+		return value, nil
 	}
-	return value, nil
+}
+
+// Number returns a parameter that is an integer.
+func (s *Settings) Number(name string) int {
+	n, _ := strconv.Atoi(s.Get(name)) // SET has checked it.
+	return n
 }
 
 // Limits returns what a statement may use on each segment. SET has checked the values.

@@ -12,6 +12,7 @@ import (
 	"troupe/sql/function"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
+	"troupe/sql/vector"
 )
 
 // check returns a value in its usual spelling, or says what is wrong with it.
@@ -42,7 +43,8 @@ var parameters = map[string]parameter{
 	"statement_mem":                  {"0", size(0), false},
 	"temp_file_limit":                {"-1", size(-1), false},
 	"troupe.rules_off":               {"", ruleNames, false},
-	"troupe.batch_rows":              {"0", batchRows, false},
+	"troupe.batch_rows":              {"0", upTo(vector.BatchRows), false},
+	"troupe.create_segments":         {"0", upTo(math.MaxInt16), false},
 	"statement_timeout":              {"0", timeout, false},
 	"timezone":                       {"UTC", timeZone, true},
 

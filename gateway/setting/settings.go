@@ -135,6 +135,17 @@ func (s *Settings) Reported() map[string]string {
 // Names lists the parameters, in order.
 func Names() []string { return slices.Sorted(maps.Keys(parameters)) }
 
+// Defaults returns the parameters that can be set, with the values that they have until then.
+func Defaults() map[string]string {
+	defaults := map[string]string{}
+	for name, p := range parameters {
+		if p.check != nil {
+			defaults[name] = p.value
+		}
+	}
+	return defaults
+}
+
 // Spelling returns a name as PostgreSQL writes it.
 func Spelling(name string) string {
 	for _, mixed := range []string{"DateStyle", "IntervalStyle", "TimeZone"} {

@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"troupe/actors/message"
 	"troupe/actors/node"
 	"troupe/slices/explain"
-	"troupe/slices/plan"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/types"
@@ -22,9 +20,8 @@ const Schema = "pg_catalog"
 
 // Server is what the tables describe.
 type Server struct {
-	Node *node.Node
-	// Host and Port are where clients connect.
-	Host string
+	Node *node.Leader
+	// Port is where clients connect.
 	Port int
 }
 
@@ -48,6 +45,18 @@ var views = map[string]view{
 			columns(types.Int4, "port"), columns(types.Text, "hostname address datadir")),
 		Reader.segments,
 	},
+	"gp_configuration_history": {slices.Concat(columns(types.Timestamptz, "time"), columns(types.Int2, "dbid"), columns(types.Text, "desc")), Reader.history},
+	"gp_distribution_policy": {
+		slices.Concat(columns(types.ObjectID, "localoid"), columns(types.Text, "policytype"), columns(types.Int4, "numsegments"), columns(types.Text, "distkey")),
+		Reader.policies,
+	},
+	"troupe_copies": {
+		slices.Concat(columns(types.Int2, "dbid"), columns(types.Text, "state problem"), columns(types.Int8, "copied_bytes total_bytes")),
+		Reader.copies,
+	},
+	"troupe_hosts":          {slices.Concat(columns(types.Int4, "host"), columns(types.Text, "address"), columns(types.Bool, "up voter")), Reader.hosts},
+	"troupe_settings":       {columns(types.Text, "name setting"), Reader.settings},
+	"troupe_lagging_tables": {slices.Concat(columns(types.Text, "datname nspname relname"), columns(types.Int4, "numsegments")), Reader.lagging},
 	"pg_class": {
 		slices.Concat(columns(types.ObjectID, "oid"), columns(types.Text, "relname"), columns(types.ObjectID, "relnamespace"),
 			columns(types.Text, "relkind relpersistence"), columns(types.Bool, "relhasindex")),
@@ -80,21 +89,6 @@ func (r Reader) Find(ctx context.Context, name string) (bind.Relation, bool) {
 }
 
 func number[N int | int32 | int64 | uint64](n N) types.Value { return types.IntValue(int64(n)) }
-
-func (r Reader) segments(ctx context.Context) (rows []row) {
-	text, answers := types.TextValue, r.Node.Dispatcher.Inspect(ctx)
-	for content := plan.Coordinator; content < len(r.Node.Coordinator.Segments); content++ {
-		status := "d"
-		if slices.ContainsFunc(answers, func(a message.Answer) bool { return a.Segment == content }) {
-			status = "u"
-		}
-		rows = append(rows, row{
-			number(content + 2), number(content), text("p"), text("p"), text("n"), text(status),
-			number(r.Port), text(r.Host), text(r.Host), text(r.Node.SegmentDir(content)),
-		})
-	}
-	return rows
-}
 
 func (r Reader) gangs(ctx context.Context) (rows []row) {
 	text := types.TextValue

@@ -21,7 +21,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		Use: "troupe", Short: "Troupe is a massively parallel analytical database that speaks PostgreSQL.",
 		Version: function.TroupeVersion, SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(devCommand(), statusCommand(), gangsCommand())
+	root.AddCommand(devCommand(), initCommand(), nodeCommand(), statusCommand(), gangsCommand(),
+		recoverCommand(), expandCommand(), backupCommand(), restoreCommand(), configCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
-	"troupe/ops/dev"
+	"troupe/ops/host"
 	"troupe/sql/sqlerr"
 )
 
@@ -25,7 +25,7 @@ group by r.name
 order by revenue desc;`
 
 // showDemo loads the sample warehouse, unless it is there, and runs a query on it.
-func showDemo(ctx context.Context, cmd *cobra.Command, access dev.Access) error {
+func showDemo(ctx context.Context, cmd *cobra.Command, access host.Access) error {
 	conn, err := pgx.Connect(ctx, access.URL())
 	if err != nil {
 		return err

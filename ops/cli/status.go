@@ -1,24 +1,42 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 )
 
 type clusterStatus struct {
-	Version  string          `json:"version"`
-	Queries  int             `json:"queries"`
-	Segments []segmentStatus `json:"segments"`
+	Version string `json:"version"`
+	Queries int    `json:"queries"`
+	// Lagging counts the tables that an expansion has yet to reach.
+	Lagging  int          `json:"tables_to_expand"`
+	Segments []copyStatus `json:"segments"`
 }
 
-type segmentStatus struct {
-	Segment int    `json:"segment"`
-	Up      bool   `json:"up"`
-	Host    string `json:"host"`
-	DataDir string `json:"datadir"`
+// copyStatus describes the primary or the mirror of a segment, or of the coordinator.
+type copyStatus struct {
+	Segment   int    `json:"segment"`
+	Up        bool   `json:"up"`
+	Role      string `json:"role"`
+	Preferred string `json:"preferred_role"`
+	State     string `json:"state"`
+	Problem   string `json:"problem,omitempty"`
+	Copied    int64  `json:"copied_bytes"`
+	Total     int64  `json:"total_bytes"`
+	Host      string `json:"host"`
+	DataDir   string `json:"datadir"`
+}
+
+func fetchCopies(ctx context.Context, conn *pgx.Conn) ([]copyStatus, error) {
+	return fetch[copyStatus](ctx, conn, `select content, status = 'u', case role when 'p' then 'primary' else 'mirror' end,
+		case preferred_role when 'p' then 'primary' else 'mirror' end, state, problem, copied_bytes, total_bytes, hostname, datadir
+		from gp_segment_configuration join troupe_copies using (dbid) order by content, role desc`)
 }
 
 func segmentName(segment int) string {
@@ -28,10 +46,33 @@ func segmentName(segment int) string {
 	return strconv.Itoa(segment)
 }
 
+func (c copyStatus) title() string {
+	if c.Segment >= 0 {
+		return fmt.Sprintf("the %s of segment %d on %s", c.Role, c.Segment, c.Host)
+	} else if c.Role == "primary" {
+		return "the coordinator on " + c.Host
+	}
+	return "the standby on " + c.Host
+}
+
+func (c copyStatus) progress() string {
+	if c.State != "catching up" {
+		return c.State
+	}
+	return fmt.Sprintf("catching up (%s of %s)", humanize.IBytes(uint64(c.Copied)), humanize.IBytes(uint64(c.Total)))
+}
+
+func (c copyStatus) fault() error {
+	if c.Problem == "" {
+		return fmt.Errorf("%s is %s", c.title(), c.State)
+	}
+	return fmt.Errorf("%s is down: %s", c.title(), c.Problem)
+}
+
 func statusCommand() *cobra.Command {
 	var t target
 	cmd := &cobra.Command{
-		Use: "status", Short: "Show the coordinator and the segments; fail if any is down", Args: cobra.NoArgs,
+		Use: "status", Short: "Show the coordinator, the segments and their mirrors; fail if any is down", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return t.showStatus(cmd) },
 	}
 	t.addFlags(cmd)
@@ -46,25 +87,40 @@ func (t *target) showStatus(cmd *cobra.Command) error {
 	}
 	defer hangUp(conn)
 	var status clusterStatus
-	if err := conn.QueryRow(ctx, "select version(), count(distinct query_id) from troupe_gangs").Scan(&status.Version, &status.Queries); err != nil {
-		return err
+	err = conn.QueryRow(ctx, "select version(), (select count(distinct query_id) from troupe_gangs), (select count(*) from troupe_lagging_tables)").
+		Scan(&status.Version, &status.Queries, &status.Lagging)
+	if err == nil {
+		status.Segments, err = fetchCopies(ctx, conn)
 	}
-	status.Segments, err = fetch[segmentStatus](ctx, conn, "select content, status = 'u', hostname, datadir from gp_segment_configuration order by content")
 	if err != nil {
 		return err
 	}
-	rows := [][]string{{"SEGMENT", "STATE", "HOST", "DATA"}}
+	rows, notes, swapped := [][]string{{"SEGMENT", "STATE", "ROLE", "HOST", "DATA"}}, "", false
 	var down error
-	for _, s := range status.Segments {
-		state := "up"
-		if !s.Up {
-			state, down = "down", errors.Join(down, fmt.Errorf("segment %d is down", s.Segment))
+	for _, c := range status.Segments {
+		role := c.Role
+		if c.Role != c.Preferred {
+			role, swapped = role+"*", true
 		}
-		rows = append(rows, []string{segmentName(s.Segment), state, s.Host, s.DataDir})
+		if !c.Up && down == nil {
+			down = c.fault()
+		} else if c.Up && c.Problem != "" {
+			notes += printable(fmt.Sprintf("%s: %s.", c.title(), c.Problem)) + "\n"
+		}
+		rows = append(rows, []string{segmentName(c.Segment), c.progress(), role, c.Host, c.DataDir})
 	}
 	if t.json {
 		return errors.Join(printJSON(cmd, status), down)
 	}
+	if swapped {
+		notes += "* Not its preferred role, which \"troupe recover\" restores.\n"
+	}
+	if status.Lagging > 0 {
+		notes += fmt.Sprintf("%d tables are not on all segments yet, which \"troupe expand\" sees to.\n", status.Lagging)
+	}
 	cmd.Printf("%s\nRunning queries: %d\n\n%s", printable(status.Version), status.Queries, table("", rows))
+	if notes != "" {
+		cmd.Print("\n" + notes)
+	}
 	return down
 }

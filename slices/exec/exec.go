@@ -152,10 +152,10 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 		return q.keep(n)
 	case plan.Filter:
 		return q.filter(n, out)
-	case plan.OneSegment:
-		if q.Env.Segment != 0 && !n.Writes() {
+	case plan.FirstSegments:
+		if beyond := int64(q.Env.Segment) >= n.Count; beyond && !n.Writes() {
 			return q.skip(n.Input())
-		} else if q.Env.Segment != 0 {
+		} else if beyond {
 			out = func(*vector.Batch) error { return nil }
 		}
 		return q.run(n.Input(), out)

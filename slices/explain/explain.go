@@ -45,7 +45,7 @@ func Lines(p *plan.Plan, options Options) []string {
 }
 
 func (w *printer) node(n *plan.Node, slice, depth int) {
-	if n.Op == plan.Project && len(w.computed(n)) == 0 || n.Op == plan.OneSegment && n.Writes() {
+	if n.Op == plan.Project && len(w.computed(n)) == 0 || n.Op == plan.FirstSegments && n.Writes() {
 		w.node(n.Input(), slice, depth)
 		return
 	}

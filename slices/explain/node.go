@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ var joinNames = map[plan.JoinKind]string{
 }
 
 var plainNames = map[plan.Op]string{
-	plan.Client: "Copy From Client", plan.Filter: "Result", plan.OneSegment: "Result", plan.Project: "Result", plan.Expand: "ProjectSet",
+	plan.Client: "Copy From Client", plan.Filter: "Result", plan.FirstSegments: "Result", plan.Project: "Result", plan.Expand: "ProjectSet",
 	plan.Recursive: "Recursive Union", plan.Materialize: "Materialize",
 	plan.Window: "WindowAgg", plan.Sort: "Sort", plan.Limit: "Limit", plan.Append: "Append", plan.Analyze: "Analyze", plan.Check: "Check Constraints",
 }
@@ -28,7 +29,7 @@ func SliceTitle(p *plan.Plan, slice int) string {
 	switch {
 	case s.Parent != plan.NoParent:
 		kind := [...]string{plan.Gather: "Gather", plan.Redistribute: "Redistribute", plan.Broadcast: "Broadcast", plan.Explicit: "Explicit Redistribute"}[s.Motion]
-		return fmt.Sprintf("%s Motion %d:%d", kind, len(s.Segments), len(p.Slices[s.Parent].Segments))
+		return fmt.Sprintf("%s Motion %d:%d", kind, len(s.Segments), cmp.Or(s.Span.To-s.Span.From, len(p.Slices[s.Parent].Segments)))
 	case s.Root.Op == plan.Keep:
 		return "Materialize"
 	case s.Root.Op == plan.Analyze:
@@ -128,8 +129,12 @@ func (w *printer) details(n *plan.Node) (lines []string) {
 	switch n.Op {
 	case plan.Scan, plan.Filter:
 		add("Filter", w.conds(n.Conds))
-	case plan.OneSegment:
-		add("One-Time Filter", "(gp_execution_segment() = 0)")
+	case plan.FirstSegments:
+		if n.Count == 1 {
+			add("One-Time Filter", "(gp_execution_segment() = 0)")
+		} else {
+			add("One-Time Filter", fmt.Sprintf("(gp_execution_segment() < %d)", n.Count))
+		}
 	case plan.Values:
 		if len(n.Rows) == 0 {
 			add("One-Time Filter", "false")

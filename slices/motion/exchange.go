@@ -13,10 +13,11 @@ import (
 // Exchange is what the QEs of one run share on one segment: their edges, the parts of
 // join filters, and the rows that a slice keeps for the others.
 type Exchange struct {
-	hub  *Hub
-	run  Run
-	plan *plan.Plan
-	fail func(error)
+	hub       *Hub
+	run       Run
+	plan      *plan.Plan
+	transport Transport
+	fail      func(error)
 
 	mu sync.Mutex
 	// ports, receivers, senders and kept are indexed by slice. An edge belongs to its sending slice.
@@ -28,10 +29,10 @@ type Exchange struct {
 	filters   [][][]byte
 }
 
-func newExchange(hub *Hub, run Run, p *plan.Plan, fail func(error)) *Exchange {
+func newExchange(hub *Hub, run Run, p *plan.Plan, transport Transport, fail func(error)) *Exchange {
 	n := len(p.Slices)
 	x := &Exchange{
-		hub: hub, run: run, plan: p, fail: fail, filters: make([][][]byte, len(p.Filters)),
+		hub: hub, run: run, plan: p, transport: transport, fail: fail, filters: make([][][]byte, len(p.Filters)),
 		ports: make([]*Port, n), receivers: make([]*Receiver, n), senders: make([]*Sender, n), kept: make([]*spill.Spool, n),
 	}
 	for i, slice := range p.Slices {
@@ -107,9 +108,9 @@ func (x *Exchange) post(to int, kind frameKind, subject int, sequence uint64, pa
 		x.deliver(head, slices.Clone(payload))
 		return nil
 	case kind <= endFrame:
-		return interconnectError(x.hub.transport.Send(to, head.frame(payload)))
+		return interconnectError(x.transport.Send(to, head.frame(payload)))
 	}
-	return interconnectError(x.hub.transport.Signal(to, head.frame(payload)))
+	return interconnectError(x.transport.Signal(to, head.frame(payload)))
 }
 
 // Port is one QE's use of an exchange. Only the QE's task calls it.

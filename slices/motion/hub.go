@@ -37,23 +37,22 @@ var DefaultWindow = Window{Frames: 4, FrameBytes: 256 << 10, FrameRows: 1 << 15}
 
 // Hub is one segment's end of all Motions.
 type Hub struct {
-	segment   int
-	transport Transport
-	window    Window
-	spillDir  string
+	segment  int
+	window   Window
+	spillDir string
 
 	mu        sync.Mutex
 	exchanges map[Run]*Exchange
 }
 
 // NewHub returns the hub of a segment, which spills to unnamed files in a folder.
-func NewHub(segment int, transport Transport, window Window, spillDir string) *Hub {
-	return &Hub{segment: segment, transport: transport, window: window, spillDir: spillDir, exchanges: map[Run]*Exchange{}}
+func NewHub(segment int, window Window, spillDir string) *Hub {
+	return &Hub{segment: segment, window: window, spillDir: spillDir, exchanges: map[Run]*Exchange{}}
 }
 
 // Open makes the hub ready for the messages of a run. It calls fail, on any goroutine, if one is lost.
-func (h *Hub) Open(run Run, p *plan.Plan, fail func(error)) *Exchange {
-	x := newExchange(h, run, p, fail)
+func (h *Hub) Open(run Run, p *plan.Plan, transport Transport, fail func(error)) *Exchange {
+	x := newExchange(h, run, p, transport, fail)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.exchanges[run] = x
@@ -84,7 +83,7 @@ func (h *Hub) Deliver(message []byte) {
 	}
 }
 
-// Lost fails the run of a message that this hub sent.
+// Lost fails the run of a message that was sent in vain.
 func (h *Hub) Lost(message []byte, cause error) {
 	if x, _, _ := h.find(message); x != nil {
 		x.fail(interconnectError(cause))

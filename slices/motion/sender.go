@@ -1,6 +1,7 @@
 package motion
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -26,8 +27,10 @@ type Sender struct {
 	keyCols   []*vector.Vector
 	hashes    []uint64
 	routed    []vector.Selection
-	dealt     int
-	encoded   []byte
+	// span is the edges that take rows, of which dealt was the last to get one.
+	span    plan.Span
+	dealt   int
+	encoded []byte
 }
 
 type outEdge struct {
@@ -48,6 +51,7 @@ func (p *Port) Sender() *Sender {
 	case plan.Redistribute, plan.Explicit:
 		s.buffers, s.routed = make([]*vector.Batch, len(s.edges)), make([]vector.Selection, len(s.edges))
 		s.keys, s.dealt = eval.Layout(slice.Root.Output).Positions(slice.Keys), rand.IntN(len(s.edges))
+		s.span = cmp.Or(slice.Span, plan.Span{To: len(s.edges)})
 	}
 	for i := range s.buffers {
 		s.buffers[i] = vector.NewBatch(p.plan.TypesOf(slice.Root.Output))
@@ -105,7 +109,7 @@ func (s *Sender) route(b *vector.Batch) {
 			if explicit && !b.Cols[s.keys[0]].IsNull(row) {
 				s.dealt = int(b.Cols[s.keys[0]].Words[row])
 			} else {
-				s.dealt = (s.dealt + 1) % len(s.routed)
+				s.dealt = s.span.From + (max(s.dealt-s.span.From, 0)+1)%(s.span.To-s.span.From)
 			}
 			s.routed[s.dealt] = append(s.routed[s.dealt], int32(row))
 		}
@@ -117,7 +121,7 @@ func (s *Sender) route(b *vector.Batch) {
 	}
 	vector.Hash(s.hashes, s.keyCols)
 	for row, hash := range s.hashes {
-		to := vector.SegmentOf(hash, len(s.routed))
+		to := vector.SegmentOf(hash, s.span.To)
 		s.routed[to] = append(s.routed[to], int32(row))
 	}
 }

@@ -18,7 +18,7 @@ type cutter struct {
 }
 
 func (p *planner) cut(root *plan.Node) *plan.Plan {
-	c := &cutter{planner: p, plan: &plan.Plan{Columns: p.columns}, shareSlices: map[int]int{}}
+	c := &cutter{planner: p, plan: &plan.Plan{Columns: p.columns, PlannedFor: p.Segments}, shareSlices: map[int]int{}}
 	c.addSlice(plan.Slice{Root: root, Parent: plan.NoParent})
 	for number := range p.kept {
 		if p.query.Shares[number].Modifies {
@@ -42,7 +42,7 @@ func (c *cutter) addSlice(slice plan.Slice) int {
 		n.ID, c.plan.Nodes = c.plan.Nodes, c.plan.Nodes+1
 		switch n.Op {
 		case plan.Motion:
-			n.Slice, n.Inputs = c.addSlice(plan.Slice{Root: n.Input(), Parent: at, Motion: n.Motion, Keys: n.Keys}), nil
+			n.Slice, n.Inputs = c.addSlice(plan.Slice{Root: n.Input(), Parent: at, Motion: n.Motion, Keys: n.Keys, Span: n.Placement.Span}), nil
 		case plan.Shared:
 			n.Slice = c.shareSlice(n.Slice)
 		}
@@ -69,7 +69,9 @@ func (c *cutter) segmentsOf(root *plan.Node) []int {
 	case root.Op == plan.Keep:
 		return all
 	case locus == plan.Replicated:
-		return []int{rand.IntN(c.Segments)}
+		rand.Shuffle(len(all), func(i, k int) { all[i], all[k] = all[k], all[i] })
+		at := max(slices.IndexFunc(all, func(segment int) bool { return c.Up == nil || c.Up(segment) }), 0)
+		return all[at : at+1]
 	}
 	if some := directSegments(root, c.Segments); len(some) > 0 && (root.Writes() || !c.Off.Has(rewrite.DirectDispatch)) {
 		slices.Sort(some)

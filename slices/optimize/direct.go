@@ -27,7 +27,7 @@ func directSegments(n *plan.Node, total int) (segments []int) {
 		for _, id := range plan.DistributionKey(n.Write.Table, n.Cols) {
 			key = append(key, []*expr{n.Input().Rows[0][slices.Index(n.Input().Output, id)]})
 		}
-		return hashSegments(key, total)
+		return hashSegments(key, n.Write.Table.Distribution.Segments)
 	}
 	for _, input := range n.Inputs {
 		if input.Placement.Partitioned() {
@@ -50,6 +50,8 @@ func scanSegments(scan *plan.Node, total int) []int {
 	}
 	if named := choices(logical.SegmentColumn); len(named) == 1 && named[0].Value.Word >= 0 && named[0].Value.Word < int64(total) {
 		return []int{int(named[0].Value.Word)}
+	} else if plan.Lags(scan.Table, total) {
+		return nil
 	}
 	var key [][]*expr
 	for _, position := range scan.Table.Distribution.Key {

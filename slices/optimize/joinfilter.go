@@ -108,7 +108,7 @@ func (c *cutter) filterTargets(n *plan.Node, slice int, col columnID, found []fi
 		if slices.Contains(n.Keys, col) {
 			return c.filterTargets(n.Input(), slice, col, found)
 		}
-	case plan.Filter, plan.Expand, plan.OneSegment, plan.Sort:
+	case plan.Filter, plan.Expand, plan.FirstSegments, plan.Sort:
 		if n.Input().Gives(col) && (n.Op != plan.Sort || n.Count == logical.NoLimit || slices.Contains(n.Keys, col)) {
 			return c.filterTargets(n.Input(), slice, col, found)
 		}

@@ -22,6 +22,8 @@ type (
 // Cluster is what a query is planned for.
 type Cluster struct {
 	Segments int
+	// Up, if set, reports whether a segment can be used now.
+	Up func(segment int) bool
 	// Off has the rules that are not to be used.
 	Off rewrite.Rules
 	// Stats returns the statistics of a table, or of some changes to it, or nil if there are none.
@@ -61,11 +63,11 @@ func Plan(ctx context.Context, q *logical.Query, cluster Cluster, env *function.
 			p.keep(i)
 		}
 	}
-	if err := plan.Verify(root); err != nil {
+	if err := plan.Verify(root, p.Segments); err != nil {
 		return nil, err
 	}
 	for _, share := range p.kept {
-		if err := plan.Verify(share); err != nil {
+		if err := plan.Verify(share, p.Segments); err != nil {
 			return nil, err
 		}
 	}

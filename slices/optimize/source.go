@@ -37,7 +37,7 @@ func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 	switch key := plan.DistributionKey(n.Table, byPosition); {
 	case n.Table.Distribution.Policy == catalog.Replicated:
 		scan.Placement.Locus = plan.Replicated
-	case !slices.Contains(key, 0):
+	case !slices.Contains(key, 0) && !plan.Lags(n.Table, p.Segments):
 		scan.Placement = plan.HashedOn(key)
 	}
 	read := rows
@@ -46,7 +46,11 @@ func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 	}
 	passing := p.restrict(rows, conds)
 	p.thin(n.Cols, rows, passing/rows)
-	return p.estimated(scan, passing, p.work(scan.Placement, (read+passing*float64(len(n.Cols)))*costPerValue))
+	p.estimated(scan, passing, p.work(scan.Placement, (read+passing*float64(len(n.Cols)))*costPerValue))
+	if scan.Placement.Locus == plan.Replicated && plan.Lags(n.Table, p.Segments) {
+		return p.oneSegment(scan)
+	}
+	return scan
 }
 
 func (p *planner) values(cols []columnID, rows [][]*expr) *plan.Node {

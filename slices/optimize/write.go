@@ -24,9 +24,8 @@ func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
 	var input *plan.Node
 	if below := n.Input().Write; below != nil && below.Table == table {
 		input = p.writeOnAll(n.Input(), need)
-	} else if input = p.plan(n.Input(), need); replicated && (input.Placement.Locus != plan.General || !input.KeepsOneOrder()) {
-		// From one sender, all copies get the rows in one order, and so give them the same ids.
-		input = p.broadcast(p.gather(input, nil))
+	} else if input = p.plan(n.Input(), need); replicated {
+		input = p.toAllCopies(input, table)
 	}
 	node := &plan.Node{Op: plan.Insert, Write: n.Write, Cols: n.Keys, Conds: n.Conds, Test: n.Test}
 	switch {
@@ -34,18 +33,34 @@ func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
 		if node.Op = plan.Claim; !replicated && !input.IsAtHome(n.Keys[1]) {
 			input = p.motion(input, &plan.Node{Motion: plan.Explicit, Keys: n.Keys[1:]})
 		}
-	case input.Placement.Suits(table, n.Keys):
+	case input.Placement.Suits(table, n.Keys, p.Segments):
 	case p.isConstantRow(input) && p.isWholeStatement(n):
 		// The slice will be dispatched to the one segment that the row belongs to.
-		input.Placement = plan.HashedOn(plan.DistributionKey(table, n.Keys))
+		input.Placement = plan.Home(table, n.Keys, p.Segments)
 	default:
 		input = p.redistribute(input, plan.DistributionKey(table, n.Keys))
+		input.Placement = plan.Home(table, n.Keys, p.Segments)
 	}
-	return p.above(input, node, input.EstimatedRows, input.Width*costPerByte)
+	if p.above(input, node, input.EstimatedRows, input.Width*costPerByte); node.Placement.Span != (plan.Span{}) {
+		node.Placement = plan.Placement{Locus: plan.Strewn}
+	}
+	return node
+}
+
+// toAllCopies brings rows to every segment that has a copy of a replicated table.
+func (p *planner) toAllCopies(input *plan.Node, table *catalog.Table) *plan.Node {
+	if input.Placement.Locus != plan.General || !input.KeepsOneOrder() {
+		// From one sender, all copies get the rows in one order, and so give them the same ids.
+		input = p.broadcast(p.gather(input, nil))
+	}
+	if !plan.Lags(table, p.Segments) {
+		return input
+	}
+	return p.above(input, &plan.Node{Op: plan.FirstSegments, Count: int64(table.Distribution.Segments)}, input.EstimatedRows, 0)
 }
 
 func (p *planner) oneSegment(input *plan.Node) *plan.Node {
-	n := p.above(input, &plan.Node{Op: plan.OneSegment}, input.EstimatedRows, 0)
+	n := p.above(input, &plan.Node{Op: plan.FirstSegments, Count: 1}, input.EstimatedRows, 0)
 	n.Placement = plan.Placement{Locus: plan.Strewn}
 	return n
 }

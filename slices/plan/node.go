@@ -29,8 +29,8 @@ const (
 	Keep
 	// Filter* keeps the rows that pass Conds.
 	Filter
-	// OneSegment gives its input on segment 0, and nothing on the others.
-	OneSegment
+	// FirstSegments gives its input on the first Count segments, and nothing on the others.
+	FirstSegments
 	// Project gives Items.
 	Project
 	// Expand repeats each row for the values of the set-returning calls in Items, which run in step until all have ended.

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"troupe/sql/catalog"
 	"troupe/sql/logical"
 )
 
@@ -27,6 +28,24 @@ type Placement struct {
 	Locus Locus
 	// Key has, for each part of a Hashed key, the columns that hold it.
 	Key []logical.Set
+	// Span is set for rows that are on their way into a table which is not on all segments. They count as Strewn.
+	Span Span
+}
+
+// Span is the segments from one up to another. The zero value is all of them.
+type Span struct{ From, To int }
+
+// Lags reports whether a table has yet to be spread over all of so many segments. Only equal counts are co-located,
+// and its rows may move at any moment, so a reader knows nothing of where they are.
+func Lags(table *catalog.Table, segments int) bool { return table.Distribution.Segments < segments }
+
+// Home returns where rows must be to go into a table that is not replicated, given as a column for each of the table's.
+func Home(table *catalog.Table, cols []logical.ColumnID, segments int) Placement {
+	d, home := table.Distribution, HashedOn(DistributionKey(table, cols))
+	if d.Policy == catalog.Hashed && Lags(table, segments) || d.Filled > 0 {
+		home.Locus, home.Span = Strewn, Span{d.Filled, d.Segments}
+	}
+	return home
 }
 
 // HashedOn returns the placement of rows hashed on some columns, or dealt out if there are none.
@@ -52,14 +71,9 @@ func (p Placement) Groups(ids []logical.ColumnID) bool {
 	return !slices.ContainsFunc(p.Key, func(part logical.Set) bool { return !slices.ContainsFunc(ids, part.Has) })
 }
 
-// IsHashedOn reports whether the rows are where hashing on exactly these columns would put them.
-func (p Placement) IsHashedOn(ids []logical.ColumnID) bool {
-	return p.Locus == Hashed && slices.EqualFunc(p.Key, ids, logical.Set.Has)
-}
-
 // Covers reports whether p is known to be the other placement.
 func (p Placement) Covers(other Placement) bool {
-	return p.Locus == other.Locus && slices.EqualFunc(other.Key, p.Key, logical.Set.SubsetOf)
+	return p.Locus == other.Locus && p.Span == other.Span && slices.EqualFunc(other.Key, p.Key, logical.Set.SubsetOf)
 }
 
 // WithAlias returns the placement given that column alias equals column id in every row.

@@ -21,6 +21,8 @@ type Plan struct {
 	Nodes int
 	// Types has the type of each column, by id.
 	Types []types.Type
+	// PlannedFor is how many segments the cluster had.
+	PlannedFor int `cbor:"-"`
 	// Columns has their names, for EXPLAIN.
 	Columns *logical.Columns `cbor:"-"`
 }
@@ -29,10 +31,11 @@ type Plan struct {
 type Slice struct {
 	Root     *Node
 	Segments []int
-	// Parent is the slice that receives the rows, in the way that Motion and Keys say.
+	// Parent is the slice that receives the rows, in the way that Motion, Keys and Span say.
 	Parent int
 	Motion MotionKind
 	Keys   []logical.ColumnID
+	Span   Span `cbor:",omitzero"`
 }
 
 // JoinFilter is the set of keys in a join's hash table, with which scans drop rows early.

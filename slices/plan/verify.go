@@ -10,11 +10,11 @@ import (
 
 // Verify checks that every operator of a tree gets the columns that it reads, and gets its rows
 // where it needs them. A failure is a bug in the optimizer, which would give wrong answers.
-func Verify(root *Node) (err error) {
+func Verify(root *Node, segments int) (err error) {
 	root.Walk(func(n *Node) {
 		if missing := n.reads().Minus(n.available()); !missing.Empty() {
 			err = fmt.Errorf("invalid plan: operator %d lacks columns %v", n.Op, missing.List())
-		} else if !n.wellPlaced() {
+		} else if !n.wellPlaced(segments) {
 			err = fmt.Errorf("invalid plan: the rows of operator %d are on the wrong segments", n.Op)
 		}
 	})
@@ -54,7 +54,7 @@ func (n *Node) available() logical.Set {
 	return logical.SetOf(ids...)
 }
 
-func (n *Node) wellPlaced() bool {
+func (n *Node) wellPlaced(segments int) bool {
 	if copied := n.Placement.Locus == Replicated || n.Placement.Locus == General; copied && slices.ContainsFunc(n.Exprs(), (*logical.Expr).Volatile) {
 		return false
 	}
@@ -81,7 +81,7 @@ func (n *Node) wellPlaced() bool {
 	case Claim:
 		return len(n.Cols) == 1 && !n.Placement.Partitioned() || len(n.Cols) > 1 && n.Input().IsAtHome(n.Cols[1])
 	case Insert:
-		return n.Input().Placement.Suits(n.Write.Table, n.Cols)
+		return n.Input().Placement.Suits(n.Write.Table, n.Cols, segments)
 	}
 	return true
 }
@@ -96,14 +96,15 @@ func (n *Node) runsInLoop(loops []logical.ColumnID) bool {
 }
 
 // Suits reports whether rows, given as a column for each of a table's, are where the table keeps them.
-func (p Placement) Suits(table *catalog.Table, cols []logical.ColumnID) bool {
-	switch table.Distribution.Policy {
-	case catalog.Replicated:
+func (p Placement) Suits(table *catalog.Table, cols []logical.ColumnID, segments int) bool {
+	if table.Distribution.Policy == catalog.Replicated {
 		return p.Locus == Replicated || p.Locus == General
-	case catalog.Random:
+	}
+	home := Home(table, cols, segments)
+	if table.Distribution.Policy == catalog.Random && home.Span == (Span{}) {
 		return p.Partitioned()
 	}
-	return p.IsHashedOn(DistributionKey(table, cols))
+	return p.Covers(home)
 }
 
 // DistributionKey picks a table's key from a list with a column for each of the table's.

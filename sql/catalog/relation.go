@@ -101,6 +101,8 @@ type Distribution struct {
 	// Segments and HashVersion are those with which the rows were placed.
 	Segments    int
 	HashVersion int
+	// Filled is set only while a random table is expanded: its first segments, which take none of the rows that move.
+	Filled int `cbor:",omitempty"`
 }
 
 // View is a view's definition.

@@ -15,6 +15,8 @@ type Additions struct {
 	// Distribution is nil if there is no clause. In ALTER TABLE it leaves SET (reorganize) in the tree.
 	Distribution *Distribution
 	Encodings    []Encoding
+	// Expands marks ALTER TABLE ... EXPAND TABLE, which leaves SET LOGGED in the tree.
+	Expands bool
 	// NotEnforced has the locations of the foreign keys that are NOT ENFORCED.
 	NotEnforced []int32
 }
@@ -151,6 +153,10 @@ func followedByName(p phrase) bool {
 }
 
 func (l *lifter) liftAlter() error {
+	if rest, found := l.statement.find("expand", "table"); found && len(rest.tokens) == 2 {
+		l.Expands = true
+		l.overwrite(rest, "SET LOGGED")
+	}
 	for _, command := range l.statement.items() {
 		if _, adds := command.find("add"); adds {
 			if err := l.liftElement(command); err != nil {

@@ -48,6 +48,14 @@ func Create(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 }
 
+// Extend opens a file for writing at its end. If it is to be fresh, it is created or emptied.
+func Extend(path string, fresh bool) (*os.File, error) {
+	if fresh {
+		return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, fileMode)
+}
+
 // SyncFile makes a file's bytes durable, but not its name.
 func SyncFile(f *os.File, trace Trace) error {
 	if err := f.Sync(); err != nil {
@@ -87,7 +95,7 @@ func MakeFolder(dir string, trace Trace) error {
 
 // WriteFile durably creates or replaces a file. A crash leaves the old contents or the new.
 func WriteFile(path string, data []byte, trace Trace) error {
-	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	f, err := Extend(path+".new", true)
 	if err != nil {
 		return err
 	}

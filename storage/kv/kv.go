@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/options"
+	badgeroptions "github.com/dgraph-io/badger/v4/options"
 
 	"troupe/sql/sqlerr"
 	"troupe/storage/disk"
@@ -31,19 +31,27 @@ const (
 
 var errClosed = sqlerr.New(sqlerr.AdminShutdown, "the store is closed")
 
+// Options are a store's surroundings. Both may be nil.
+type Options struct {
+	Trace disk.Trace
+	// Follower is given each write once it is synced, in order. If it fails, so does the write, and the store takes no more.
+	Follower func([]Change) error
+}
+
 // Store is an open folder. It is safe for concurrent use.
 type Store struct {
-	dir    string
-	db     *badger.DB
-	trace  disk.Trace
-	unlock func() error
+	dir     string
+	db      *badger.DB
+	options Options
+	unlock  func() error
 
 	// calls counts those under way: Badger unmaps its files on closing, whoever is reading them.
 	calls sync.WaitGroup
 	// turn is held by the caller of Write that is writing for all who wait.
 	turn chan struct{}
-	// folderSynced belongs to the holder of turn.
+	// folderSynced and position belong to the holder of turn.
 	folderSynced time.Time
+	position     uint64
 
 	mu      sync.Mutex
 	waiting []*request
@@ -52,16 +60,20 @@ type Store struct {
 }
 
 // Open opens the store in a folder, creating both if need be.
-func Open(dir string, trace disk.Trace) (*Store, error) {
+func Open(dir string, options Options) (*Store, error) {
 	unlock, err := disk.LockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	db, err := openBadger(dir, trace)
+	db, err := openBadger(dir, options.Trace)
 	if err != nil {
 		return nil, errors.Join(err, unlock())
 	}
-	return &Store{dir: dir, db: db, trace: trace, unlock: unlock, turn: make(chan struct{}, 1)}, nil
+	s := &Store{dir: dir, db: db, options: options, unlock: unlock, turn: make(chan struct{}, 1)}
+	if s.position, err = s.Position(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 func openBadger(dir string, trace disk.Trace) (*badger.DB, error) {
@@ -76,10 +88,10 @@ func openBadger(dir string, trace disk.Trace) (*badger.DB, error) {
 	}
 	db, err := badger.Open(badger.DefaultOptions(dir).
 		WithSyncWrites(true).
-		WithChecksumVerificationMode(options.OnTableAndBlockRead).
+		WithChecksumVerificationMode(badgeroptions.OnTableAndBlockRead).
 		WithVerifyValueChecksum(true).
 		WithDetectConflicts(false).
-		WithCompression(options.None).
+		WithCompression(badgeroptions.None).
 		WithBlockCacheSize(0).
 		WithMemTableSize(memtableBytes).
 		WithNumMemtables(2).

@@ -23,7 +23,7 @@ func check(t *testing.T, err error) {
 
 func open(t *testing.T, dir string, trace disk.Trace) *Store {
 	t.Helper()
-	s, err := Open(dir, trace)
+	s, err := Open(dir, Options{Trace: trace})
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
 	return s
@@ -131,12 +131,12 @@ func TestEveryBatchWithinTheLimitFits(t *testing.T) {
 func TestOpenRefusesAFolderInUseOrOfALaterFormat(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, nil)
-	if _, err := Open(dir, nil); !sqlerr.Is(err, sqlerr.ObjectInUse) {
+	if _, err := Open(dir, Options{}); !sqlerr.Is(err, sqlerr.ObjectInUse) {
 		t.Errorf("a folder in use gave %v", err)
 	}
 	check(t, s.Close())
 	check(t, os.WriteFile(filepath.Join(dir, formatName), []byte("troupe kv 2\n"), 0o600))
-	if _, err := Open(dir, nil); !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
+	if _, err := Open(dir, Options{}); !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
 		t.Errorf("a later format gave %v", err)
 	}
 }
@@ -163,7 +163,7 @@ func TestDamageIsReported(t *testing.T) {
 			check(t, err)
 			data[len(data)-c.fromEnd] ^= 1
 			check(t, os.WriteFile(paths[0], data, 0o600))
-			if s, err = Open(dir, nil); err == nil {
+			if s, err = Open(dir, Options{}); err == nil {
 				_, _, err = s.Get([]byte("key"))
 				check(t, s.Close())
 			}

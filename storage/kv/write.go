@@ -23,9 +23,11 @@ const (
 
 const patience = 3 * time.Millisecond
 
-type change struct {
-	key, value []byte
-	deletes    bool
+// Change sets or deletes a key.
+type Change struct {
+	_          struct{} `cbor:",toarray"`
+	Key, Value []byte
+	Deletes    bool
 }
 
 // Batch is a list of changes that take effect together, in order. Its zero value is empty.
@@ -34,21 +36,21 @@ type Batch struct {
 	// Patient says that the batch may wait a moment, to share the sync of one that is in a hurry.
 	Patient bool
 
-	changes   []change
+	changes   []Change
 	sizeBytes int
 }
 
 // Set gives a key a value.
-func (b *Batch) Set(key, value []byte) { b.add(change{key: key, value: value}) }
+func (b *Batch) Set(key, value []byte) { b.add(Change{Key: key, Value: value}) }
 
 // Delete removes a key, if it exists.
-func (b *Batch) Delete(key []byte) { b.add(change{key: key, deletes: true}) }
+func (b *Batch) Delete(key []byte) { b.add(Change{Key: key, Deletes: true}) }
 
-func (b *Batch) add(c change) {
+func (b *Batch) add(c Change) {
 	b.changes = append(b.changes, c)
-	b.sizeBytes += ChangeOverheadBytes + len(c.key)
-	if len(c.value) < valueLogThreshold {
-		b.sizeBytes += len(c.value)
+	b.sizeBytes += ChangeOverheadBytes + len(c.Key)
+	if len(c.Value) < valueLogThreshold {
+		b.sizeBytes += len(c.Value)
 	}
 }
 
@@ -63,12 +65,12 @@ func (b *Batch) check() (total int64, err error) {
 	}
 	for _, c := range b.changes {
 		switch {
-		case len(c.key) == 0 || bytes.HasPrefix(c.key, []byte(reservedPrefix)):
-			return 0, sqlerr.New(sqlerr.InternalError, "invalid key %q", c.key)
-		case len(c.key) > maxKeyBytes || len(c.value) > valueLogBytes:
-			return 0, sqlerr.New(sqlerr.ProgramLimitExceeded, "record of %d bytes is too large to store", len(c.key)+len(c.value))
+		case len(c.Key) == 0 || bytes.HasPrefix(c.Key, []byte(reservedPrefix)):
+			return 0, sqlerr.New(sqlerr.InternalError, "invalid key %q", c.Key)
+		case len(c.Key) > maxKeyBytes || len(c.Value) > valueLogBytes:
+			return 0, sqlerr.New(sqlerr.ProgramLimitExceeded, "record of %d bytes is too large to store", len(c.Key)+len(c.Value))
 		}
-		total += int64(len(c.key) + len(c.value))
+		total += int64(len(c.Key) + len(c.Value))
 	}
 	return total, nil
 }
@@ -138,11 +140,8 @@ func (s *Store) writeWaiting() {
 	s.mu.Unlock()
 
 	if err == nil {
-		if err = s.commit(group); err == nil {
-			s.trace.Emit(disk.KVSynced, s.dir)
-		} else {
+		if err = s.writeGroup(group); err != nil {
 			// After a failed sync nobody knows what the disk holds, so nothing may build on it.
-			err = failure("write to", s.dir, err)
 			s.mu.Lock()
 			s.broken = err
 			s.mu.Unlock()
@@ -154,18 +153,33 @@ func (s *Store) writeWaiting() {
 	clear(group)
 }
 
-func (s *Store) commit(group []*request) error {
+func (s *Store) writeGroup(group []*request) error {
+	var changes []Change
+	for _, r := range group {
+		changes = append(changes, r.batch.changes...)
+	}
+	if s.options.Follower != nil {
+		changes = append(changes, s.nextPosition())
+	}
+	if err := s.commit(changes); err != nil {
+		return failure("write to", s.dir, err)
+	}
+	if s.options.Trace.Emit(disk.KVSynced, s.dir); s.options.Follower != nil {
+		return s.options.Follower(changes)
+	}
+	return nil
+}
+
+func (s *Store) commit(changes []Change) error {
 	err := s.db.Update(func(txn *badger.Txn) (err error) {
-		for _, r := range group {
-			for _, c := range r.batch.changes {
-				if c.deletes {
-					err = txn.Delete(c.key)
-				} else {
-					err = txn.Set(c.key, c.value)
-				}
-				if err != nil {
-					return err
-				}
+		for _, c := range changes {
+			if c.Deletes {
+				err = txn.Delete(c.Key)
+			} else {
+				err = txn.Set(c.Key, c.Value)
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return nil

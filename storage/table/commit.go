@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -123,6 +124,23 @@ func (s *Store) Abort(xid snapshot.XID) error {
 	defer s.mu.Unlock()
 	s.forget(txn)
 	return nil
+}
+
+// AbandonBefore aborts the transactions below an id that are not prepared, and refuses their later writes.
+func (s *Store) AbandonBefore(first snapshot.XID) (err error) {
+	var abandoned []snapshot.XID
+	s.mu.Lock()
+	s.horizon = max(s.horizon, first)
+	for xid, txn := range s.transactions {
+		if xid < first && !txn.prepared {
+			abandoned = append(abandoned, xid)
+		}
+	}
+	s.mu.Unlock()
+	for _, xid := range abandoned {
+		err = errors.Join(err, s.Abort(xid))
+	}
+	return err
 }
 
 // undoAll first makes a prepared transaction a running one, so that a crash cannot leave a part prepared.

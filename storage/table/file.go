@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"troupe/storage/column"
+	"troupe/storage/mirror"
 )
 
 const fileSuffix = ".col"
@@ -16,6 +17,7 @@ const fileSuffix = ".col"
 type file struct {
 	number uint64
 	path   string
+	mirror *mirror.Primary
 	origin
 	metadata *column.File
 	groups   []*group
@@ -24,7 +26,7 @@ type file struct {
 }
 
 func (s *Store) newFile(number uint64) *file {
-	f := &file{number: number, path: filepath.Join(s.filesDir, fmt.Sprintf("%016x%s", number, fileSuffix))}
+	f := &file{number: number, path: filepath.Join(s.filesDir, fmt.Sprintf("%016x%s", number, fileSuffix)), mirror: s.options.Mirror}
 	f.holders.Store(1)
 	return f
 }
@@ -75,6 +77,7 @@ func release(files []*file) {
 		if f.holders.Add(-1) == 0 {
 			f.evict()
 			_ = os.Remove(f.path) // No record names it, so the next Open tries again.
+			f.mirror.FileRemoved(f.path)
 		}
 	}
 }

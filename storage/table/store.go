@@ -24,6 +24,7 @@ import (
 	"troupe/storage/column"
 	"troupe/storage/disk"
 	"troupe/storage/kv"
+	"troupe/storage/mirror"
 )
 
 // Generation identifies one storage generation of a table. It needs no creating:
@@ -42,11 +43,18 @@ type Column struct {
 // RowIDColumn reads as each row's id.
 var RowIDColumn = Column{ID: 0, Type: types.Int8}
 
-// Options are a store's surroundings. Both may be nil.
+// Options are a store's surroundings. Each may be nil.
 type Options struct {
-	Cache *column.Cache
-	Trace disk.Trace
+	Cache  *column.Cache
+	Trace  disk.Trace
+	Mirror *mirror.Primary
 }
+
+// RecordsDir returns where the store in a folder keeps its records.
+func RecordsDir(dir string) string { return filepath.Join(dir, "kv") }
+
+// FilesDir returns where the store in a folder keeps its column files.
+func FilesDir(dir string) string { return filepath.Join(dir, "files") }
 
 // Store is the tables of one segment. It is safe for concurrent use.
 type Store struct {
@@ -105,13 +113,13 @@ var (
 
 // Open opens the store in a folder, creating both if need be, and recovers from a crash.
 func Open(dir string, options Options) (*Store, error) {
-	records, err := kv.Open(filepath.Join(dir, "kv"), options.Trace)
+	records, err := kv.Open(RecordsDir(dir), kv.Options{Trace: options.Trace, Follower: options.Mirror.Follower()})
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{
 		options:      options,
-		filesDir:     filepath.Join(dir, "files"),
+		filesDir:     FilesDir(dir),
 		records:      records,
 		rowIDs:       rowIDs{records: records},
 		closed:       make(chan struct{}),
@@ -119,7 +127,10 @@ func Open(dir string, options Options) (*Store, error) {
 		transactions: map[snapshot.XID]*transaction{},
 		outcomes:     map[snapshot.XID]bool{},
 	}
-	if err := s.load(); err != nil {
+	if err = s.load(); err == nil {
+		err = options.Mirror.Attach(records, s.filesDir)
+	}
+	if err != nil {
 		return nil, errors.Join(err, records.Close())
 	}
 	return s, nil

@@ -33,14 +33,9 @@ func (s *Store) Tidy(ctx context.Context, horizon snapshot.XID, thorough []Gener
 
 // advance forgets the transactions below a horizon, and reports whether that was all.
 func (s *Store) advance(horizon snapshot.XID) (all bool, err error) {
-	var committed, abandoned []snapshot.XID
+	err = s.AbandonBefore(horizon)
+	var committed []snapshot.XID
 	s.mu.Lock()
-	s.horizon = max(s.horizon, horizon)
-	for xid, txn := range s.transactions {
-		if xid < horizon && !txn.prepared {
-			abandoned = append(abandoned, xid)
-		}
-	}
 	for xid, didCommit := range s.outcomes {
 		if xid < horizon {
 			if delete(s.outcomes, xid); didCommit {
@@ -50,9 +45,6 @@ func (s *Store) advance(horizon snapshot.XID) (all bool, err error) {
 	}
 	all = len(s.outcomes)+len(s.transactions) == 0
 	s.mu.Unlock()
-	for _, xid := range abandoned {
-		err = errors.Join(err, s.Abort(xid))
-	}
 	eraser := eraser{records: s.records, batch: kv.Batch{Patient: true}}
 	for _, xid := range committed {
 		_ = eraser.erase(committedKey.key(uint64(xid))) // The flush reports it.

@@ -93,18 +93,20 @@ func (f *fileBuilder) writeGroup(s *Store, first RowID) error {
 	return f.out.WriteGroup(f.buffer, uint64(first))
 }
 
-// finish syncs the file.
+// finish syncs the file, on the mirror too.
 func (f *fileBuilder) finish(s *Store) error {
 	metadata, err := f.out.Finish(s.options.Trace)
-	if err == nil {
-		f.file.describe(metadata)
+	if err != nil {
+		return err
 	}
-	return err
+	f.file.describe(metadata)
+	return f.file.mirror.FileAdded(f.file.path)
 }
 
 func (f *fileBuilder) abandon() {
 	if f.out != nil {
 		f.out.Abandon()
+		f.file.mirror.FileRemoved(f.file.path)
 	}
 	f.out, f.buffer = nil, nil
 }

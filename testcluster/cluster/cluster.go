@@ -16,6 +16,7 @@ import (
 
 	"troupe/actors/node"
 	"troupe/ops/dev"
+	"troupe/ops/host"
 )
 
 // Patience is how long a test waits for anything before it calls it stuck.
@@ -43,10 +44,9 @@ type Cluster struct {
 func Start(t testing.TB, options Options) *Cluster {
 	t.Helper()
 	c := &Cluster{Dir: cmp.Or(options.Dir, t.TempDir())}
-	c.config = dev.Config{
-		Dir: c.Dir, Segments: options.Segments, MemoryBytes: cmp.Or(options.MemoryBytes, 1<<30),
-		Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Testing: options.Testing,
-	}
+	c.config = dev.Config{Segments: options.Segments, Options: host.Options{
+		Dir: c.Dir, MemoryBytes: cmp.Or(options.MemoryBytes, 1<<30), Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Testing: options.Testing,
+	}}
 	c.open(t)
 	t.Cleanup(func() {
 		defer c.Stop(t)

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"troupe/ops/cli"
-	"troupe/ops/dev"
+	"troupe/ops/host"
 )
 
 // asCommand is the variable that makes a test binary act as the troupe command.
@@ -45,7 +45,7 @@ type Process struct {
 
 	flags  []string
 	cmd    *exec.Cmd
-	access dev.Access
+	access host.Access
 }
 
 // StartProcess runs `troupe dev` with some flags in a new folder, and returns once it is ready.
@@ -72,7 +72,7 @@ func (p *Process) Restart(t testing.TB) {
 	}
 	p.cmd = cmd
 	if p.Greeting, err = readGreeting(output); err == nil {
-		p.access, err = dev.ReadAccess(p.Dir)
+		p.access, err = host.ReadAccess(p.Dir)
 	}
 	if err != nil {
 		t.Fatalf("troupe did not start: %v\n%s", err, p.Greeting)

@@ -14,6 +14,7 @@ import (
 
 	"troupe/actors/node"
 	"troupe/ops/dev"
+	"troupe/ops/host"
 	"troupe/storage/disk"
 	"troupe/testcluster/cluster"
 )
@@ -71,7 +72,7 @@ func liveHistory(dir string) error {
 		}
 	}
 	ctx := context.Background()
-	c, err := dev.Start(ctx, dev.Config{Dir: dir, Segments: 2, MemoryBytes: 1 << 30, Log: slog.Default(), Testing: node.Testing{Trace: trace}})
+	c, err := dev.Start(ctx, dev.Config{Segments: 2, Options: host.Options{Dir: dir, MemoryBytes: 1 << 30, Log: slog.Default(), Testing: node.Testing{Trace: trace}}})
 	if err != nil {
 		return err
 	}

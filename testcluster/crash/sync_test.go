@@ -8,6 +8,7 @@ import (
 
 	"troupe/actors/message"
 	"troupe/actors/node"
+	"troupe/slices/plan"
 	"troupe/storage/disk"
 	"troupe/testcluster/cluster"
 )
@@ -36,7 +37,7 @@ func TestSyncsPrecedeTheAcknowledgementInOrder(t *testing.T) {
 	// durableAt returns where a segment has synced its file, then its folder, then its records.
 	durableAt := func(syncs []disk.Event, segment int) (at int) {
 		t.Helper()
-		dir := c.Node.SegmentDir(segment)
+		dir := node.SegmentDir(c.Dir, segment)
 		for _, want := range []disk.Event{{Kind: disk.FileSynced, Path: "files/*"}, {Kind: disk.FolderSynced, Path: "files"}, {Kind: disk.KVSynced, Path: "kv"}} {
 			next := slices.IndexFunc(syncs[at:], func(e disk.Event) bool {
 				matches, _ := filepath.Match(filepath.Join(dir, want.Path), e.Path)
@@ -48,7 +49,7 @@ func TestSyncsPrecedeTheAcknowledgementInOrder(t *testing.T) {
 		}
 		return at
 	}
-	decision := disk.Event{Kind: disk.KVSynced, Path: node.CoordinatorDir(c.Dir)}
+	decision := disk.Event{Kind: disk.KVSynced, Path: node.SegmentDir(c.Dir, plan.Coordinator)}
 
 	// The first writes reserve ids and save statistics. Later ones that are small beside them sync nothing but themselves.
 	cluster.Run(t, conn, "create table t (a int); insert into t select generate_series(1, 200000)")

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"troupe/actors/node"
+	"troupe/slices/plan"
 	"troupe/testcluster/cluster"
 )
 
@@ -47,7 +48,7 @@ func TestRefusedStarts(t *testing.T) {
 
 	c.Stop(t)
 	refused(c.Dir, "has 2 segments, not 3", "--segments", "3")
-	for _, lost := range []string{node.SegmentDir(c.Dir, 1), node.CoordinatorDir(c.Dir)} {
+	for _, lost := range []string{node.SegmentDir(c.Dir, 1), node.SegmentDir(c.Dir, plan.Coordinator)} {
 		aside := filepath.Join(t.TempDir(), "aside")
 		if err := errors.Join(os.Rename(lost, aside), os.Mkdir(lost, 0o700)); err != nil {
 			t.Fatal(err)

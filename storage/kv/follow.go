@@ -1,0 +1,62 @@
+package kv
+
+import "encoding/binary"
+
+// positionKey counts the writes of a store that has a follower. It is one of the changes that the follower gets.
+var positionKey = []byte{0}
+
+func (s *Store) nextPosition() Change {
+	s.position++
+	return Change{Key: positionKey, Value: binary.BigEndian.AppendUint64(nil, s.position)}
+}
+
+// Position returns how many followed writes the store holds. A copy that is in step is never ahead of its original.
+func (s *Store) Position() (uint64, error) {
+	value, _, err := s.Get(positionKey)
+	if len(value) != 8 {
+		return 0, err
+	}
+	return binary.BigEndian.Uint64(value), nil
+}
+
+// Between runs a function while no write is under way: the follower has had all that the store holds.
+func (s *Store) Between(f func()) {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	f()
+}
+
+// Replay is Write for the changes that another store has given its follower.
+func (s *Store) Replay(changes []Change) error {
+	// The position comes on top of a full batch, and Badger's own limit has room for it.
+	return s.Write(&Batch{changes: changes, sizeBytes: MaxBatchBytes})
+}
+
+// Loader writes any number of changes in order, but not atomically. After an error it writes no more.
+type Loader struct {
+	// Write takes as many changes as one atomic write holds.
+	Write func([]Change) error
+
+	changes []Change
+	bytes   int
+	err     error
+}
+
+// Add takes a change, and keeps its slices.
+func (l *Loader) Add(c Change) error {
+	size := ChangeOverheadBytes + len(c.Key) + len(c.Value)
+	if l.bytes+size > MaxBatchBytes {
+		_ = l.Flush() // The error is kept.
+	}
+	l.changes, l.bytes = append(l.changes, c), l.bytes+size
+	return l.err
+}
+
+// Flush writes the changes that are left.
+func (l *Loader) Flush() error {
+	if l.err == nil && len(l.changes) > 0 {
+		l.err = l.Write(l.changes)
+	}
+	l.changes, l.bytes = nil, 0
+	return l.err
+}
