@@ -67,15 +67,25 @@ type Node struct {
 
 	life context.Context
 	end  context.CancelCauseFunc
-	// keeping counts what ends with life. The segments and the heartbeats, which a stopping coordinator still needs, are in background.
-	keeping, background sync.WaitGroup
-	stopBackground      context.CancelFunc
+	// The node stops in these stages, in this order, since each needs the later ones.
+	leading, serving, watching stage
 
 	mu        sync.RWMutex
 	keepers   map[int]*probe.Keeper
 	hubs      map[int]*motion.Hub
 	primaries map[int]primary
 }
+
+// stage is goroutines that are stopped together.
+type stage struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+func (s *stage) run(work func(context.Context)) { s.running.Go(func() { work(s.ctx) }) }
+
+func (n *Node) stages() []*stage { return []*stage{&n.leading, &n.serving, &n.watching} }
 
 // FolderOf returns the folder of a segment, or of the coordinator, within a data folder.
 func FolderOf(dir, cluster string, number int) probe.Folder {
@@ -118,16 +128,17 @@ func Start(config Config) (*Node, error) {
 	if n.bus, err = bus.Start(filepath.Join(config.Dir, "bus"), config.Network, config.Log); err != nil {
 		return nil, err
 	}
-	var background context.Context
 	n.life, n.end = context.WithCancelCause(context.Background())
-	background, n.stopBackground = context.WithCancel(context.Background())
+	for _, s := range n.stages() {
+		s.ctx, s.cancel = context.WithCancel(context.Background())
+	}
 	n.tree = newTree(config.Log)
 	if err := n.join(t); err != nil {
 		n.Close()
 		return nil, err
 	}
-	n.background.Go(func() { n.Watch.Run(background) })
-	n.keeping.Go(func() { n.keepCopies(background) })
+	n.watching.run(n.Watch.Run)
+	n.leading.run(n.keepCopies)
 	return n, nil
 }
 
@@ -157,15 +168,15 @@ func (n *Node) join(t *topology.Topology) (err error) {
 }
 
 // keepCopies starts a keeper for each copy that the host has, or is given later.
-func (n *Node) keepCopies(background context.Context) {
+func (n *Node) keepCopies(ctx context.Context) {
 	if n.bucket != nil {
 		// The folder's own topology may be an old one, in which a segment that has data has never run.
-		if err := n.readBucket(); err != nil {
+		if err := n.readBucket(ctx); err != nil {
 			n.end(err)
 			return
 		}
 	}
-	for number := plan.Coordinator; n.Watch.Await(n.life, func(t *topology.Topology) bool { return number < len(t.Segments) }) == nil; number++ {
+	for number := plan.Coordinator; n.Watch.Await(ctx, func(t *topology.Topology) bool { return number < len(t.Segments) }) == nil; number++ {
 		t := n.Registry.Current()
 		if !t.Segment(number).On(n.config.Host) {
 			continue
@@ -178,9 +189,9 @@ func (n *Node) keepCopies(background context.Context) {
 		n.keepers[number] = k
 		n.mu.Unlock()
 		if number == plan.Coordinator {
-			n.keeping.Go(func() { k.Run(n.life) })
+			n.leading.run(k.Run)
 		} else {
-			n.background.Go(func() { k.Run(background) })
+			n.serving.run(k.Run)
 		}
 	}
 }
@@ -190,11 +201,11 @@ const seedTimeout = 2 * time.Second
 
 // readBucket waits for the latest topology. If the bucket has none, the first host gives it the latest of all hosts:
 // each keeps a change in its folder before acting on it, so nothing rests on a later one.
-func (n *Node) readBucket() error {
-	ctx, stop := context.WithCancel(n.life)
+func (n *Node) readBucket(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if n.config.Host == 0 {
-		n.keeping.Go(func() {
+		n.leading.running.Go(func() {
 			for n.Watch.Await(ctx, func(t *topology.Topology) bool { return len(n.Watch.Silent(len(t.Hosts))) == 0 }) == nil && ctx.Err() == nil {
 				attempt, cancel := context.WithTimeout(ctx, seedTimeout)
 				err := n.bucket.Seed(attempt, n.Registry.Current().Encode())
@@ -227,9 +238,10 @@ func (n *Node) Failure() error {
 // Close stops the coordinator, then the segments, and then the bus.
 func (n *Node) Close() {
 	n.end(context.Canceled)
-	n.keeping.Wait()
-	n.stopBackground()
-	n.background.Wait()
+	for _, s := range n.stages() {
+		s.cancel()
+		s.running.Wait()
+	}
 	n.tree.close()
 	if n.bucket != nil {
 		n.bucket.Close()

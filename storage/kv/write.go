@@ -110,10 +110,7 @@ func (s *Store) Write(b *Batch) error {
 		case err := <-r.done:
 			return err
 		case s.turn <- struct{}{}:
-			if len(r.done) == 0 {
-				s.writeWaiting()
-			}
-			<-s.turn
+			s.takeTurn(r)
 		}
 	}
 }
@@ -128,8 +125,14 @@ func (s *Store) Err() error {
 	return s.broken
 }
 
-// writeWaiting writes as many waiting batches as fit one transaction, oldest first.
-func (s *Store) writeWaiting() {
+var errInterrupted = sqlerr.New(sqlerr.InternalError, "a write to the store was interrupted")
+
+// takeTurn writes as many waiting batches as fit one transaction, oldest first, unless a request has been written meanwhile.
+func (s *Store) takeTurn(own *request) {
+	defer func() { <-s.turn }()
+	if len(own.done) > 0 {
+		return
+	}
 	s.mu.Lock()
 	n, size := 0, 0
 	for ; n < len(s.waiting) && size+s.waiting[n].batch.sizeBytes <= MaxBatchBytes; n++ {
@@ -139,18 +142,25 @@ func (s *Store) writeWaiting() {
 	s.waiting = s.waiting[n:]
 	s.mu.Unlock()
 
-	if err == nil {
-		if err = s.writeGroup(group); err != nil {
-			// After a failed sync nobody knows what the disk holds, so nothing may build on it.
-			s.mu.Lock()
-			s.broken = err
-			s.mu.Unlock()
+	// Even after a panic, nobody is left waiting.
+	finished := false
+	defer func() {
+		if !finished {
+			err = errInterrupted
 		}
+		// After a failed sync nobody knows what the disk holds, so nothing may build on it.
+		s.mu.Lock()
+		s.broken = err
+		s.mu.Unlock()
+		for _, r := range group {
+			r.done <- err
+		}
+		clear(group)
+	}()
+	if err == nil {
+		err = s.writeGroup(group)
 	}
-	for _, r := range group {
-		r.done <- err
-	}
-	clear(group)
+	finished = true
 }
 
 func (s *Store) writeGroup(group []*request) error {

@@ -1,6 +1,6 @@
 // Package cluster starts real clusters for tests, on loopback and in temporary folders.
 // Start runs one inside the test's process, where it can be watched and given faults.
-// StartProcess runs the troupe command, which can be killed.
+// StartProcess runs the troupe command, which can be killed. StartHosts runs several, which can also be paused and cut off.
 package cluster
 
 import (
@@ -9,11 +9,13 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/pprof"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"troupe/actors/message"
 	"troupe/actors/node"
 	"troupe/ops/dev"
 	"troupe/ops/host"
@@ -108,6 +110,14 @@ func (c *Cluster) AwaitIdle(t testing.TB) {
 	if !eventually(func() bool { usage = c.Usage(t); return usage == node.Usage{Carried: usage.Carried} }) {
 		stuck(t, fmt.Sprintf("the cluster to be idle, but it holds %+v", usage))
 	}
+}
+
+// AwaitSettled waits until the second phase of every commit is over.
+func (c *Cluster) AwaitSettled(t testing.TB) {
+	t.Helper()
+	Await(t, "the second phase", func() bool {
+		return !slices.ContainsFunc(c.Node.Dispatcher.Inspect(t.Context()), func(a message.Answer) bool { return len(a.Status.InDoubt) > 0 })
+	})
 }
 
 // Await waits until something holds.

@@ -22,8 +22,8 @@ func TestUsageCountsTheActorsOfAQuery(t *testing.T) {
 	conn := c.Connect(t)
 	Run(t, conn, "create table t (a int)")
 	done := make(chan error)
-	go func() { _, err := Try(conn, "select a from t"); done <- err }()
-	<-entered
+	go func() { _, err := Try(conn, "select a, random() from t"); done <- err }()
+	Await(t, "a QE", func() bool { return len(entered) > 0 })
 	Await(t, "a supervisor and a QE on the segment and on the coordinator", func() bool {
 		usage := c.Usage(t)
 		return usage.Actors == 4 && usage.Exchanges == 2

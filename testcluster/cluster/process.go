@@ -18,6 +18,9 @@ import (
 // That saves a build, and a server started so has the race detector if the test has.
 const asCommand = "TROUPE_TEST_AS_COMMAND"
 
+// Password is that of every cluster which a Command makes.
+const Password = "a test's: password"
+
 func init() {
 	if os.Getenv(asCommand) != "" {
 		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
@@ -33,8 +36,23 @@ func Command(t testing.TB, args ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(t.Context(), self, args...)
 	// Only the arguments may say which cluster is meant.
-	cmd.Env = []string{asCommand + "=1", "HOME=" + t.TempDir(), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
+	cmd.Env = []string{asCommand + "=1", "HOME=" + t.TempDir(), "TROUPE_PASSWORD=" + Password, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
 	return cmd
+}
+
+// Troupe runs the command to its end, and checks that it printed some things and succeeded or failed.
+func Troupe(t testing.TB, succeeds bool, args []string, wants ...string) string {
+	t.Helper()
+	output, err := Command(t, args...).CombinedOutput()
+	if (err == nil) != succeeds {
+		t.Fatalf("troupe %v: %v\n%s", args, err, output)
+	}
+	for _, want := range wants {
+		if !strings.Contains(string(output), want) {
+			t.Errorf("troupe %v does not say %q:\n%s", args, want, output)
+		}
+	}
+	return string(output)
 }
 
 // Process is `troupe dev` in a process of its own.
@@ -51,7 +69,13 @@ type Process struct {
 // StartProcess runs `troupe dev` with some flags in a new folder, and returns once it is ready.
 func StartProcess(t testing.TB, flags ...string) *Process {
 	t.Helper()
-	p := &Process{Dir: t.TempDir(), flags: flags}
+	return OpenProcess(t, t.TempDir(), flags...)
+}
+
+// OpenProcess is StartProcess in a given folder.
+func OpenProcess(t testing.TB, dir string, flags ...string) *Process {
+	t.Helper()
+	p := &Process{Dir: dir, flags: flags}
 	t.Cleanup(p.Kill)
 	p.Restart(t)
 	return p

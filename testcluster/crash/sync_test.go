@@ -6,7 +6,6 @@ import (
 	"sync"
 	"testing"
 
-	"troupe/actors/message"
 	"troupe/actors/node"
 	"troupe/slices/plan"
 	"troupe/storage/disk"
@@ -62,9 +61,7 @@ func TestSyncsPrecedeTheAcknowledgementInOrder(t *testing.T) {
 		t.Errorf("the decision is missing, or came before a segment had prepared: %v", syncs)
 	}
 	// The second phase's syncs would otherwise pass for the next statement's.
-	cluster.Await(t, "the second phase", func() bool {
-		return !slices.ContainsFunc(c.Node.Dispatcher.Inspect(t.Context()), func(a message.Answer) bool { return len(a.Status.InDoubt) > 0 })
-	})
+	c.AwaitSettled(t)
 	if syncs := syncsOf("insert into t values (1)"); len(syncs) != 1 || syncs[0].Kind != disk.KVSynced || syncs[0] == decision {
 		t.Errorf("a commit of one row synced %v", syncs)
 	}

@@ -14,21 +14,6 @@ import (
 	"troupe/testcluster/cluster"
 )
 
-// troupe runs the command to its end, and checks that it printed some things and succeeded or failed.
-func troupe(t *testing.T, succeeds bool, args []string, wants ...string) []byte {
-	t.Helper()
-	output, err := cluster.Command(t, args...).CombinedOutput()
-	if (err == nil) != succeeds {
-		t.Errorf("troupe %v: %v\n%s", args, err, output)
-	}
-	for _, want := range wants {
-		if !strings.Contains(string(output), want) {
-			t.Errorf("troupe %v does not say %q:\n%s", args, want, output)
-		}
-	}
-	return output
-}
-
 func TestRefusedStarts(t *testing.T) {
 	c, conn := startWithNumbers(t, cluster.Options{Segments: 2})
 	address, err := url.Parse(c.URL())
@@ -37,7 +22,7 @@ func TestRefusedStarts(t *testing.T) {
 	}
 	refused := func(dir, want string, flags ...string) {
 		t.Helper()
-		troupe(t, false, append([]string{"dev", "--data", dir, "--port", "0"}, flags...), want)
+		cluster.Troupe(t, false, append([]string{"dev", "--data", dir, "--port", "0"}, flags...), want)
 	}
 	refused(t.TempDir(), "port "+address.Port()+" is already in use", "--port", address.Port())
 	refused(c.Dir, "in use")
@@ -75,16 +60,16 @@ type shownQuery struct {
 
 func TestStatusAndGangsShowARunningQuery(t *testing.T) {
 	c, conn := startWithNumbers(t, cluster.Options{Segments: 2})
-	troupe(t, true, []string{"gangs", "--data", c.Dir}, "No query is running.")
-	troupe(t, false, []string{"status", "--data", t.TempDir()}, "no cluster has been started")
+	cluster.Troupe(t, true, []string{"gangs", "--data", c.Dir}, "No query is running.")
+	cluster.Troupe(t, false, []string{"status", "--data", t.TempDir()}, "no cluster has been started")
 	const sql = "select pg_sleep(1000), '\x1b[2J' from numbers"
 	pid := conn.PgConn().PID()
 	conn.PgConn().Exec(t.Context(), sql)
 	awaitQEs(t, c, pid)
 
-	troupe(t, true, []string{"status", "--data", c.Dir}, "Running queries: 1", "coordinator  up", "segment1")
-	troupe(t, true, []string{"status", "--json", "--dsn", c.URL()}, `"queries":1`, `"segment":1,"up":true`)
-	troupe(t, true, []string{"gangs", "--data", c.Dir}, "select pg_sleep(1000), '\uFFFD[2J'", "Gather", "coordinator", "waiting")
+	cluster.Troupe(t, true, []string{"status", "--data", c.Dir}, "Running queries: 1", "coordinator  up", "segment1")
+	cluster.Troupe(t, true, []string{"status", "--json", "--dsn", c.URL()}, `"queries":1`, `"segment":1,"up":true`)
+	cluster.Troupe(t, true, []string{"gangs", "--data", c.Dir}, "select pg_sleep(1000), '\uFFFD[2J'", "Gather", "coordinator", "waiting")
 
 	watch := cluster.Command(t, "gangs", "--watch", "--json", "--data", c.Dir)
 	output, err := watch.StdoutPipe()

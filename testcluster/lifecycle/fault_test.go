@@ -9,6 +9,7 @@ import (
 
 	"troupe/actors/message"
 	"troupe/actors/node"
+	"troupe/slices/plan"
 	"troupe/storage/disk"
 	"troupe/testcluster/cluster"
 )
@@ -85,7 +86,7 @@ func TestAFailedSegmentRestartsFromDisk(t *testing.T) {
 	c, conn := startWithNumbers(t, cluster.Options{Segments: 2})
 	files := columnFiles(t, c)
 	const many = "insert into numbers select a, 0 from generate_series(1, 10000) a"
-	for _, sql := range []string{endless, endlessStatements["insert"], "select sum(g) from (select generate_series(a, 100000000000000) g from numbers) s"} {
+	for _, sql := range []string{endlessStatements["insert"], "insert into numbers select 1, sum(g) from (select generate_series(a, 100000000000000) g from numbers) s"} {
 		pid := conn.PgConn().PID()
 		done := background(conn, sql)
 		awaitQEs(t, c, pid)
@@ -93,13 +94,13 @@ func TestAFailedSegmentRestartsFromDisk(t *testing.T) {
 			return slices.ContainsFunc(c.Node.Dispatcher.Inspect(t.Context()), func(a message.Answer) bool { return a.Segment == 1 && len(a.Status.QEs) > 0 })
 		})
 		failSegment(t, c, 1)
-		expectCode(t, (<-done).err, "58M01")
+		expectCode(t, (<-done).err, "40001")
 	}
 	for _, next := range []string{"commit", "select count(*) from numbers", many} {
 		for _, write := range []string{many, "insert into numbers select * from numbers where gp_segment_id = 1"} {
 			run(t, conn, "begin; "+write)
 			failSegment(t, c, 1)
-			expectError(t, conn, next, "40000")
+			expectError(t, conn, next, "40001")
 			run(t, conn, "rollback")
 		}
 	}
@@ -112,6 +113,28 @@ func TestAFailedSegmentRestartsFromDisk(t *testing.T) {
 	expect(t, conn, "commit; select count(*) from numbers", "3001")
 }
 
+func TestAQueryThatHasGivenNoRowRunsAgainOnARestartedSegment(t *testing.T) {
+	var holding atomic.Bool
+	held, release := make(chan struct{}, 8), make(chan struct{})
+	c, conn := startWithNumbers(t, cluster.Options{Segments: 2, Testing: node.Testing{BeforeQE: func(d *message.Dispatch, _, segment int) {
+		if holding.Load() && d.Run.Attempt == 0 && segment == plan.Coordinator {
+			held <- struct{}{}
+			<-release
+		}
+	}}})
+	run(t, conn, "create temp table own as select 5 as a")
+	run(t, conn, "begin isolation level repeatable read; select count(*) from numbers")
+	run(t, c.Connect(t), "delete from numbers where a > 10")
+	holding.Store(true)
+	done := background(conn, "select count(*), sum(x.a) from numbers x, generate_series(1, 1000) g, own where x.a + g > own.a - 5 having count(distinct x.a * 1000 + g) > 0")
+	cluster.Await(t, "the coordinator's QE", func() bool { return len(held) > 0 })
+	failSegment(t, c, 1)
+	close(release)
+	if got := <-done; got.err != nil || got.rows != "3000000|4501500000" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // The store fails just after a record has reached the disk, so only the restarted segment knows the outcome.
 func TestASegmentThatFailsInACommitAgreesWithTheClient(t *testing.T) {
 	var syncsLeft atomic.Int32
@@ -121,6 +144,8 @@ func TestASegmentThatFailsInACommitAgreesWithTheClient(t *testing.T) {
 		}
 	}}})
 	conn := c.Connect(t)
+	// An open snapshot keeps the clean-up, and its syncs, away.
+	run(t, c.Connect(t), "begin isolation level repeatable read; select 1")
 	run(t, conn, createNumbers+"; create table t (a int) distributed by (a)")
 	for _, failure := range []struct {
 		in, rows    string
@@ -131,15 +156,13 @@ func TestASegmentThatFailsInACommitAgreesWithTheClient(t *testing.T) {
 		{"the prepare", "a <= 100", 1, "XX000", "5"},
 		{"the second phase", "a <= 100", 2, "", "105"},
 	} {
+		c.AwaitSettled(t)
 		run(t, conn, "begin; insert into t select a from numbers where "+failure.rows)
 		syncsLeft.Store(failure.sync)
 		_, err := cluster.Try(conn, "commit")
 		expectCode(t, err, failure.code)
 		cluster.Await(t, "the failure in "+failure.in, func() bool { return syncsLeft.Load() <= 0 })
-		// A reader that meets the restart fails, and one that comes after it sees the outcome.
-		var total string
-		cluster.Await(t, "the segment to be back", func() bool { total, err = cluster.Try(conn, "select count(*) from t"); return err == nil })
-		if total != failure.total {
+		if total := run(t, conn, "select count(*) from t"); total != failure.total {
 			t.Errorf("after a failure in %s: %s rows, want %s", failure.in, total, failure.total)
 		}
 	}
