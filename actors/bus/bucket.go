@@ -100,6 +100,11 @@ func (b *Bucket) Seed(ctx context.Context, value []byte) error {
 	return err
 }
 
+// Current reports whether the host's own replica has caught up, if it is a voter. One that is empty cannot help to elect a leader.
+func (b *Bucket) Current() bool {
+	return b.server == nil || b.server.JetStreamIsStreamCurrent(server.DEFAULT_GLOBAL_ACCOUNT, "KV_"+bucketName)
+}
+
 // open remembers the bucket, since looking it up needs a leader.
 func (b *Bucket) open(ctx context.Context) (jetstream.KeyValue, error) {
 	if values := b.values.Load(); values != nil {

@@ -196,8 +196,11 @@ func (n *Node) keepCopies(ctx context.Context) {
 	}
 }
 
-// seedTimeout bounds one attempt to create the bucket.
-const seedTimeout = 2 * time.Second
+const (
+	// seedTimeout bounds one attempt to create the bucket, and voterTimeout the wait for the host's own replica.
+	seedTimeout  = 2 * time.Second
+	voterTimeout = 10 * time.Second
+)
 
 // readBucket waits for the latest topology. If the bucket has none, the first host gives it the latest of all hosts:
 // each keeps a change in its folder before acting on it, so nothing rests on a later one.
@@ -216,8 +219,16 @@ func (n *Node) readBucket(ctx context.Context) error {
 			}
 		})
 	}
-	_, err := n.Registry.Update(ctx, func(*topology.Topology) error { return nil })
-	return err
+	if _, err := n.Registry.Update(ctx, func(*topology.Topology) error { return nil }); err != nil {
+		return err
+	}
+	// Mirrors that show as in sync should mean that the cluster can lose another host.
+	brief, cancel := context.WithTimeout(ctx, voterTimeout)
+	defer cancel()
+	if len(n.Registry.Current().Hosts) > 1 && n.Watch.Await(brief, func(*topology.Topology) bool { return n.bucket.Current() }) != nil && ctx.Err() == nil {
+		n.config.Log.Warn("this host's replica of the topology has not caught up")
+	}
+	return nil
 }
 
 // Life returns the context that ends when the node stops. If it cannot go on, the cause says why.

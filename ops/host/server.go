@@ -127,7 +127,6 @@ func (s *Server) serve(config pgwire.Config) (*pgwire.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Logger = s.Log
 	return pgwire.Serve(listener, config), nil
 }
 
@@ -163,6 +162,7 @@ func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
 	server, err := s.serve(pgwire.Config{
 		Backend:  session.Backend{Server: sysview.Server{Node: leader, Port: s.Port}},
 		Verifier: func(user string) (auth.Verifier, bool) { return verifier, user == Superuser },
+		Logger:   s.Log,
 	})
 	if err != nil {
 		return err

@@ -32,11 +32,11 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 	}
-	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "tpcds": tpcds}[opts.suite]; ok {
+	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "hosts": tpch, "tpcds": tpcds}[opts.suite]; ok {
 		err = runSuite(ctx, s, opts, scratch)
 	}
 	switch {
-	case opts.suite == "tpch" || opts.suite == "tpcds" || ctx.Err() != nil:
+	case opts.suite != "default" && opts.suite != "pgbench" || ctx.Err() != nil:
 	case opts.postgresBin == "":
 		fmt.Println("\npgbench is left out: it needs a PostgreSQL, which -postgres names.")
 	default:
@@ -64,7 +64,14 @@ func runSuite(ctx context.Context, s suite, opts options, scratch string) error 
 	var failures []error
 	for _, segments := range opts.segments {
 		dir := filepath.Join(cmp.Or(opts.keepDir, scratch), fmt.Sprintf("%s-segments%d", data.id(), segments))
-		if err := b.runCluster(ctx, clusterDir(dir), segments); err != nil {
+		var err error
+		if opts.suite != "hosts" {
+			err = b.runCluster(ctx, clusterDir(dir), segments)
+		}
+		if err == nil && (opts.suite == "hosts" || opts.suite == "default") {
+			err = b.runHosts(ctx, filepath.Join(scratch, fmt.Sprint("hosts", segments)), segments)
+		}
+		if err != nil {
 			failures = append(failures, fmt.Errorf("with -segments %d: %w", segments, err))
 		}
 		if ctx.Err() != nil {
@@ -105,7 +112,11 @@ func (b *benchmark) runCluster(ctx context.Context, dir clusterDir, segments int
 	} else if err := b.load(ctx, troupe.client, dir); err != nil {
 		return err
 	}
-	err = b.runQueries(ctx, troupe.client)
+	err = b.runQueries(ctx, troupe.client, peer{"DuckDB", func(q query) (time.Duration, error) {
+		start := time.Now()
+		_, _, err := fetchDuck(ctx, b.data.duck, q.text)
+		return time.Since(start), err
+	}})
 	if bytes, known := troupe.peakResidentBytes(); known {
 		fmt.Printf("Peak resident memory: %d MiB\n", bytes>>20)
 	}
@@ -125,13 +136,19 @@ func (b *benchmark) load(ctx context.Context, troupe *client, dir clusterDir) er
 	return dir.markLoaded()
 }
 
-func (b *benchmark) runQueries(ctx context.Context, troupe *client) error {
+// A peer is what Troupe is timed against.
+type peer struct {
+	name string
+	run  func(query) (time.Duration, error)
+}
+
+func (b *benchmark) runQueries(ctx context.Context, troupe *client, other peer) error {
 	if !b.opts.checkOnly {
-		fmt.Printf("%-6s %8s %11s %11s %7s\n", "query", "rows", "Troupe ms", "DuckDB ms", "ratio")
+		fmt.Printf("%-6s %8s %11s %11s %7s\n", "query", "rows", "Troupe ms", other.name+" ms", "ratio")
 	}
 	var timings []timing
 	for _, q := range b.queries {
-		t, err := b.measure(ctx, troupe, q)
+		t, err := b.measure(ctx, troupe, other, q)
 		rows := b.answers[q.number].count
 		switch {
 		case ctx.Err() != nil:
@@ -157,25 +174,24 @@ func (b *benchmark) runQueries(ctx context.Context, troupe *client) error {
 
 // measure returns the median times of a query. The engines take turns, so that a slow spell of the
 // machine hits both.
-func (b *benchmark) measure(ctx context.Context, troupe *client, q query) (timing, error) {
+func (b *benchmark) measure(ctx context.Context, troupe *client, other peer, q query) (timing, error) {
 	if b.opts.checkOnly {
 		_, err := b.runOnTroupe(ctx, troupe, q)
 		return timing{}, err
 	}
-	var troupeTimes, duckTimes []time.Duration
+	var troupeTimes, peerTimes []time.Duration
 	for range 1 + b.opts.runs {
 		elapsed, err := b.runOnTroupe(ctx, troupe, q)
 		if err != nil {
 			return timing{}, err
 		}
 		troupeTimes = append(troupeTimes, elapsed)
-		start := time.Now()
-		if _, _, err := fetchDuck(ctx, b.data.duck, q.text); err != nil {
-			return timing{}, fmt.Errorf("on DuckDB: %w", err)
+		if elapsed, err = other.run(q); err != nil {
+			return timing{}, fmt.Errorf("on %s: %w", other.name, err)
 		}
-		duckTimes = append(duckTimes, time.Since(start))
+		peerTimes = append(peerTimes, elapsed)
 	}
-	return timing{median(troupeTimes[1:]), median(duckTimes[1:])}, nil // The first run is the warm-up.
+	return timing{median(troupeTimes[1:]), median(peerTimes[1:])}, nil // The first run is the warm-up.
 }
 
 // runOnTroupe times one run, and checks its answer off the clock.
