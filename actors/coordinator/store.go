@@ -35,11 +35,15 @@ const (
 	DefaultSchema = "public"
 )
 
+// The first database and its first schema have the oids that they have in PostgreSQL.
+const (
+	firstDatabaseID = 5
+	DefaultSchemaID = 2200
+)
+
 // Cluster is what is fixed when a cluster is created.
 type Cluster struct {
 	Version int
-	// Verifier is the superuser's stored password.
-	Verifier string
 }
 
 // Store is the coordinator's durable state.
@@ -69,18 +73,31 @@ func OpenStore(dir string, trace disk.Trace, standby *mirror.Primary) (*Store, e
 	return s, nil
 }
 
-// CreateStore makes the store of a new cluster.
+// CreateStore makes the store of a new cluster, whose superuser has a stored password.
 func CreateStore(dir, verifier string) error {
-	database, schema := catalog.Key{Database: FirstDatabase}, catalog.Key{Database: FirstDatabase, Schema: DefaultSchema}
-	return writeCluster(dir, verifier, []catalog.Change{{Key: database, Object: &catalog.Object{Key: database, ID: 1}}, {Key: schema, Object: &catalog.Object{Key: schema, ID: 2}}})
+	database := &catalog.Object{Key: catalog.Key{Database: FirstDatabase}, ID: firstDatabaseID}
+	schema := &catalog.Object{Key: catalog.Key{Database: FirstDatabase, Schema: DefaultSchema}, ID: DefaultSchemaID, Traits: DefaultSchemaTraits(catalog.FirstRole)}
+	return writeCluster(dir, verifier, database, schema)
 }
 
-// SetVerifier changes the superuser's password in a store that is not open.
-func SetVerifier(dir, verifier string) error { return writeCluster(dir, verifier, nil) }
+// DefaultSchemaTraits returns those of a new database's DefaultSchema, which all may use and only its owner create in.
+func DefaultSchemaTraits(owner catalog.RoleID) *catalog.Traits {
+	return &catalog.Traits{Owner: owner, Altered: true, Grants: append(catalog.StandardGrants("schema", owner), catalog.Grant{Grantor: owner, Granted: catalog.Usage})}
+}
 
-func writeCluster(dir, verifier string, objects []catalog.Change) error {
+// SetVerifier makes the first role a superuser with a stored password, in a store that is not open.
+func SetVerifier(dir, verifier string) error { return writeCluster(dir, verifier) }
+
+func writeCluster(dir, verifier string, objects ...*catalog.Object) error {
+	superuser := &catalog.Object{Key: catalog.RoleKey(catalog.FirstRoleName), ID: uint64(catalog.FirstRole), Role: &catalog.Role{
+		Superuser: true, Login: true, Inherit: true, CreateDB: true, CreateRole: true, Replication: true, BypassRLS: true, ConnectionLimit: -1, Verifier: verifier,
+	}}
 	var batch kv.Batch
-	if err := errors.Join(setRecord(&batch, []byte{clusterRecord}, Cluster{formatVersion, verifier}), addChanges(&batch, objects)); err != nil {
+	err := setRecord(&batch, []byte{clusterRecord}, Cluster{formatVersion})
+	for _, object := range append(objects, superuser) {
+		err = errors.Join(err, setRecord(&batch, objectKey(object.Key), object))
+	}
+	if err != nil {
 		return err
 	}
 	db, err := kv.Open(dir, kv.Options{})

@@ -26,8 +26,6 @@ type Leader struct {
 	*Node
 	Coordinator *coordinator.Coordinator
 	Dispatcher  *dispatch.Dispatcher
-	// Verifier is the superuser's stored password.
-	Verifier string
 }
 
 func (n *Node) serveCoordinator(ctx context.Context, term *probe.Term) (err error) {
@@ -63,7 +61,7 @@ func (n *Node) serveCoordinator(ctx context.Context, term *probe.Term) (err erro
 	dispatcher := dispatch.New(c.Link, func(request message.Request, answer func(message.Answer)) {
 		root.Send(own, segment.Request{Request: request, Answer: answer})
 	})
-	return errors.Join(n.config.Lead(serving, &Leader{n, c, dispatcher, store.Cluster.Verifier}), context.Cause(c.Life()))
+	return errors.Join(n.config.Lead(serving, &Leader{n, c, dispatcher}), context.Cause(c.Life()))
 }
 
 // changeTimeout is how long an operator's change of the topology waits for a majority.

@@ -65,8 +65,13 @@ func keyword(kind pg.ObjectType) string {
 	return strings.ReplaceAll(strings.TrimPrefix(kind.String(), "OBJECT_"), "_", " ")
 }
 
-// put creates or replaces an object whose name is locked.
+// put creates or replaces an object whose name is locked. One with no traits keeps those that it had, or gets a new one's.
 func (s *Scope) put(object *catalog.Object) {
+	if old := s.current(object.Key); object.Traits == nil && old != nil && old.ID == object.ID {
+		object.Traits = old.Traits
+	} else if object.Traits == nil {
+		object.Traits = &catalog.Traits{Owner: s.Role}
+	}
 	s.Txn.Change(catalog.Change{Key: object.Key, Object: object})
 	s.offerCatalog()
 }

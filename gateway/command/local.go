@@ -44,7 +44,7 @@ func (s *Scope) temporarySchema(ctx context.Context) (string, error) {
 			return "", err
 		}
 		s.Local.schema = catalog.TemporaryPrefix + strconv.FormatUint(id, 10)
-		s.Local.home = Scope{Server: s.Server, Settings: s.Settings, Client: silent{s.Client}, Local: s.Local, Env: s.Env}
+		s.Local.home = Scope{Role: catalog.FirstRole, Server: s.Server, Settings: s.Settings, Client: silent{s.Client}, Local: s.Local, Env: s.Env}
 	}
 	return s.Local.schema, s.createNamespace(ctx, s.schemaKey(s.Local.schema), func() error { return nil })
 }

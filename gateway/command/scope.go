@@ -28,9 +28,11 @@ type Scope struct {
 	Settings *setting.Settings
 	Client   pgwire.Client
 	Local    *Local
-	Env      function.Env
-	Params   []types.Type
-	Values   []types.Value
+	// Role is the one whose rights the statement has. Env.User is its name.
+	Role   catalog.RoleID
+	Env    function.Env
+	Params []types.Type
+	Values []types.Value
 	// Cache, if set, lasts from one run of the statement to the next.
 	Cache *PlanCache
 	// InBlock says that the transaction holds more than this statement, and HasQueried that it has read or written.

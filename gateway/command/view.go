@@ -62,7 +62,7 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 		object.ID, err = existing.ID, checkReplacement(existing, view)
 	}
 	if err == nil {
-		s.Txn.Change(catalog.Change{Key: key, Object: object})
+		s.put(object)
 	}
 	return err
 }

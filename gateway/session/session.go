@@ -8,6 +8,7 @@ import (
 
 	"troupe/actors/coordinator"
 	"troupe/dtx/lock"
+	"troupe/gateway/auth"
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/setting"
@@ -44,6 +45,16 @@ type session struct {
 	prepared      map[string]*prepared
 	cursors       map[string]*cursor
 	cursorsOpened int
+}
+
+// Verifier returns the stored password of a role, unless it has none that is valid.
+func (b Backend) Verifier(user string) (auth.Verifier, bool) {
+	role := b.Server.Node.Coordinator.Catalog().Get(catalog.RoleKey(user))
+	if role == nil || !role.Role.ValidUntil.IsZero() && role.Role.ValidUntil.Before(time.Now()) {
+		return auth.Verifier{}, false
+	}
+	verifier, err := auth.ParseVerifier(role.Role.Verifier)
+	return verifier, err == nil
 }
 
 // Open starts a session.

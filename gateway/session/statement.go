@@ -9,6 +9,7 @@ import (
 
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
+	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
@@ -42,7 +43,7 @@ func (s *statement) scope(params []types.Type) *command.Scope {
 	s.begin()
 	own := &querySettings{*s.settings, &s.changes}
 	return &command.Scope{
-		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local,
+		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local, Role: catalog.FirstRole,
 		Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
 			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,

@@ -14,11 +14,12 @@ import (
 
 	"troupe/actors/coordinator"
 	"troupe/gateway/auth"
+	"troupe/sql/catalog"
 	"troupe/storage/disk"
 )
 
-// Superuser is the one user that a cluster has.
-const Superuser = "gpadmin"
+// Superuser is the user that a cluster is made with.
+const Superuser = catalog.FirstRoleName
 
 // Access is how the superuser reaches a cluster. It is kept in the data folder, as a pgpass file.
 type Access struct {

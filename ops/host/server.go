@@ -18,7 +18,6 @@ import (
 	"troupe/actors/bus"
 	"troupe/actors/node"
 	"troupe/actors/topology"
-	"troupe/gateway/auth"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/session"
 	"troupe/gateway/sysview"
@@ -150,18 +149,15 @@ func (s *Server) refuse() (err error) {
 
 // lead takes clients for one epoch.
 func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
-	verifier, err := auth.ParseVerifier(leader.Verifier)
-	if err != nil {
-		return err
-	}
 	if <-s.started; s.refusing != nil {
 		s.refusing.Close()
 		s.Log.Info("this host is the coordinator, and takes clients", "epoch", leader.Coordinator.Link.Epoch)
 		defer func() { err = errors.Join(err, s.refuse()) }()
 	}
+	backend := session.Backend{Server: sysview.Server{Node: leader, Port: s.Port}}
 	server, err := s.serve(pgwire.Config{
-		Backend:  session.Backend{Server: sysview.Server{Node: leader, Port: s.Port}},
-		Verifier: func(user string) (auth.Verifier, bool) { return verifier, user == Superuser },
+		Backend:  backend,
+		Verifier: backend.Verifier,
 		Logger:   s.Log,
 	})
 	if err != nil {

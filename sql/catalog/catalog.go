@@ -45,7 +45,7 @@ func (k Key) Temporary() bool { return strings.HasPrefix(k.Schema, TemporaryPref
 // Sibling returns the key of another name in the same schema.
 func (k Key) Sibling(name string) Key { return Key{k.Database, k.Schema, name} }
 
-// Object is a database, a schema, a type or a relation: a table, view, sequence or index.
+// Object is a role, a database, a schema, a type or a relation: a table, view, sequence or index.
 type Object struct {
 	Key      Key
 	ID       uint64
@@ -53,6 +53,8 @@ type Object struct {
 	View     *View     `cbor:",omitempty"`
 	Sequence *Sequence `cbor:",omitempty"`
 	Type     *Type     `cbor:",omitempty"`
+	Role     *Role     `cbor:",omitempty"`
+	Traits   *Traits   `cbor:",omitempty"`
 	// IndexOf names the table, in the same schema, that describes the index. The object only holds the name.
 	IndexOf string `cbor:",omitempty"`
 }
@@ -68,6 +70,8 @@ func (o *Object) Kind() string {
 		return "sequence"
 	case o.Type != nil:
 		return "type"
+	case o.Role != nil:
+		return "role"
 	case o.IndexOf != "":
 		return "index"
 	case o.Key.Schema != "":
@@ -87,9 +91,10 @@ type Change struct {
 // Catalog is every object at one moment.
 type Catalog struct {
 	objects *iradix.Tree[*Object]
-	// types is filled in when it is first needed.
-	types      map[types.OID]*Object
-	indexTypes sync.Once
+	// types and roles are filled in when they are first needed.
+	types                  map[types.OID]*Object
+	roles                  map[RoleID]*Object
+	indexTypes, indexRoles sync.Once
 }
 
 // Empty returns a catalog with no objects.
