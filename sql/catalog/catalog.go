@@ -45,7 +45,7 @@ func (k Key) Temporary() bool { return strings.HasPrefix(k.Schema, TemporaryPref
 // Sibling returns the key of another name in the same schema.
 func (k Key) Sibling(name string) Key { return Key{k.Database, k.Schema, name} }
 
-// Object is a role, a database, a schema, a type or a relation: a table, view, sequence or index.
+// Object is a role, a database, a schema, a type, a routine or a relation: a table, view, sequence or index.
 type Object struct {
 	Key      Key
 	ID       uint64
@@ -53,6 +53,7 @@ type Object struct {
 	View     *View     `cbor:",omitempty"`
 	Sequence *Sequence `cbor:",omitempty"`
 	Type     *Type     `cbor:",omitempty"`
+	Routine  *Routine  `cbor:",omitempty"`
 	Role     *Role     `cbor:",omitempty"`
 	Traits   *Traits   `cbor:",omitempty"`
 	// IndexOf names the table, in the same schema, that describes the index. The object only holds the name.
@@ -70,6 +71,10 @@ func (o *Object) Kind() string {
 		return "sequence"
 	case o.Type != nil:
 		return "type"
+	case o.Routine != nil && o.Routine.Procedure:
+		return "procedure"
+	case o.Routine != nil:
+		return "function"
 	case o.Role != nil:
 		return "role"
 	case o.IndexOf != "":
