@@ -7,7 +7,6 @@ import (
 
 	"troupe/actors/link"
 	"troupe/actors/message"
-	"troupe/dtx/lock"
 	"troupe/dtx/snapshot"
 	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
@@ -59,11 +58,13 @@ func (t *Transaction) Void(from snapshot.Command, segments []int) error {
 		return link.Retryable(err)
 	}
 	return c.do(func() error {
-		// Whoever waits for one of the transaction's rows looks again.
-		key := lockKey{xid: t.stamp.XID}
-		c.inProgress[key.xid] = append(c.inProgress[key.xid], commands)
-		c.wake(c.locks.Reduce(t.owner, key, 0))
-		c.locks.Acquire(t.owner, key, lock.AccessExclusive)
+		c.inProgress[t.stamp.XID] = append(c.inProgress[t.stamp.XID], commands)
+		// Only those who wait for one of these commands look again. The others stay in the queue, where the detector sees them.
+		for owner, wait := range c.lockWaits {
+			if wait.key.xid == t.stamp.XID && commands.Has(wait.command) {
+				c.wake(append(c.locks.Withdraw(owner), owner))
+			}
+		}
 		return nil
 	})
 }

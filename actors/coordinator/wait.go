@@ -25,6 +25,8 @@ type lockWait struct {
 	granted chan<- struct{}
 	key     lockKey
 	passes  bool
+	// command is the one waited for, if the key is a transaction's.
+	command snapshot.Command
 }
 
 // heldLock is an entry of a transaction's history: a lock, and the modes that it had before.
@@ -82,7 +84,7 @@ func (c *Coordinator) reduceGates(holder lock.Owner, keys []lockKey) {
 }
 
 // await takes a lock, unless skip, which runs in the actor and may be nil, says that there is no need.
-func (t *Transaction) await(ctx context.Context, key lockKey, mode lock.Mode, passes bool, skip func() bool) error {
+func (t *Transaction) await(ctx context.Context, wait lockWait, mode lock.Mode, skip func() bool) error {
 	c, granted := t.coordinator, make(chan struct{})
 	// Even a failed wait may have been granted, so the end of the transaction must release it.
 	t.askedForLocks = true
@@ -91,7 +93,8 @@ func (t *Transaction) await(ctx context.Context, key lockKey, mode lock.Mode, pa
 			close(granted)
 			return nil
 		}
-		return c.request(t.owner, mode, lockWait{granted, key, passes})
+		wait.granted = granted
+		return c.request(t.owner, mode, wait)
 	})
 	if err != nil {
 		return err
@@ -121,12 +124,12 @@ func (t *Transaction) Lock(ctx context.Context, key catalog.Key, mode lock.Mode)
 		return nil
 	}
 	if writing := lock.RowShare | lock.RowExclusive; mode&writing != 0 && held&writing == 0 && t.coordinator.closedGates.Load() > 0 {
-		if err := t.await(ctx, lockKey{object: key, gate: true}, lock.AccessShare, true, nil); err != nil && !sqlerr.Is(err, sqlerr.DeadlockDetected) {
+		if err := t.await(ctx, lockWait{key: lockKey{object: key, gate: true}, passes: true}, lock.AccessShare, nil); err != nil && !sqlerr.Is(err, sqlerr.DeadlockDetected) {
 			return err
 		}
 	}
 	t.lockHistory = append(t.lockHistory, heldLock{key, held})
-	if err := t.await(ctx, lockKey{object: key}, mode, false, nil); err != nil {
+	if err := t.await(ctx, lockWait{key: lockKey{object: key}}, mode, nil); err != nil {
 		return err
 	}
 	t.locks[key] |= mode
@@ -134,9 +137,8 @@ func (t *Transaction) Lock(ctx context.Context, key catalog.Key, mode lock.Mode)
 }
 
 // AwaitStatement waits until another transaction has ended, or has undone the statement with a stamp.
-// It may return sooner, when that transaction undoes any other.
 func (t *Transaction) AwaitStatement(ctx context.Context, other snapshot.Stamp) error {
-	return t.await(ctx, lockKey{xid: other.XID}, lock.AccessShare, true, func() bool {
+	return t.await(ctx, lockWait{key: lockKey{xid: other.XID}, passes: true, command: other.Command}, lock.AccessShare, func() bool {
 		voided, running := t.coordinator.inProgress[other.XID]
 		return !running || slices.ContainsFunc(voided, func(r snapshot.Commands) bool { return r.Has(other.Command) })
 	})
@@ -149,7 +151,7 @@ func (t *Transaction) TakePrecedence(ctx context.Context, tables []catalog.Key) 
 	for _, table := range tables {
 		key := lockKey{object: table, gate: true}
 		// The gate is listed from the request on, so it is opened however the wait ends.
-		err := t.await(ctx, key, lock.AccessExclusive, false, func() bool {
+		err := t.await(ctx, lockWait{key: key}, lock.AccessExclusive, func() bool {
 			if !slices.Contains(c.gates[t.owner], key) {
 				c.gates[t.owner] = append(c.gates[t.owner], key)
 			}

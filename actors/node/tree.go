@@ -24,7 +24,11 @@ type child struct {
 	failed           func(reason any)
 	pid              *actor.PID
 	spawned, stopped chan struct{}
+	stopping         bool
 }
+
+// dismissal asks the root to stop a child. The library would let a restart that comes after a stop undo it, so the root orders the two.
+type dismissal struct{ *child }
 
 func newTree(log *slog.Logger) *tree {
 	// The library would log every failure and every message to a stopped actor, both of which are routine.
@@ -41,6 +45,9 @@ func (t *tree) receive(ctx actor.Context) {
 		t.children[m.pid.Id] = m
 		t.count.Add(1)
 		close(m.spawned)
+	case dismissal:
+		m.stopping = true
+		ctx.Stop(m.pid)
 	case *actor.Terminated:
 		if c := t.children[m.Who.Id]; c != nil {
 			delete(t.children, m.Who.Id)
@@ -52,13 +59,16 @@ func (t *tree) receive(ctx actor.Context) {
 
 // HandleFailure is the supervision strategy.
 func (t *tree) HandleFailure(_ *actor.ActorSystem, root actor.Supervisor, failed *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
-	t.log.Error("an actor failed", "actor", failed.Id, "reason", reason)
-	if c := t.children[failed.Id]; c != nil && c.failed != nil {
-		c.failed(reason)
-		root.StopChildren(failed)
-	} else {
-		root.RestartChildren(failed)
+	c := t.children[failed.Id]
+	if c == nil || c.stopping {
+		return
 	}
+	if t.log.Error("an actor failed", "actor", failed.Id, "reason", reason); c.failed == nil {
+		root.RestartChildren(failed)
+		return
+	}
+	c.failed(reason)
+	root.StopChildren(failed)
 }
 
 // spawn starts a child, and returns the function that stops it and waits.
@@ -67,7 +77,7 @@ func (t *tree) spawn(props *actor.Props, failed func(reason any)) (_ *actor.PID,
 	t.system.Root.Send(t.root, c)
 	<-c.spawned
 	return c.pid, func() {
-		t.system.Root.Stop(c.pid)
+		t.system.Root.Send(t.root, dismissal{c})
 		<-c.stopped
 	}
 }
