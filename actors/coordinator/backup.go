@@ -30,9 +30,6 @@ func (c *Coordinator) Backup(ctx context.Context, to Archive) error {
 	if err := t.Pin(false); err != nil {
 		return err
 	}
-	if err := c.Link.Confirm(ctx); err != nil {
-		return err
-	}
 	var objects []*catalog.Object
 	begin := message.Export{ID: rand.Uint64(), Snapshot: t.pinned}
 	for _, object := range t.pinnedCatalog.Inside(catalog.Key{}) {

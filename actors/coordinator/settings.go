@@ -29,8 +29,8 @@ func (s *Settings) All() map[string]string {
 	return maps.Clone(s.values)
 }
 
-// Change durably makes the changes that a function makes to a copy of the values.
-func (s *Settings) Change(edit func(values map[string]string)) error {
+// Change durably replaces the values by what a function makes of them.
+func (s *Settings) Change(edit func(map[string]string) (map[string]string, error)) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	values := s.All()
@@ -38,7 +38,10 @@ func (s *Settings) Change(edit func(values map[string]string)) error {
 	for name := range values {
 		batch.Delete(append([]byte{settingRecord}, name...))
 	}
-	edit(values)
+	values, err := edit(values)
+	if err != nil {
+		return err
+	}
 	for name, value := range values {
 		if err := setRecord(&batch, append([]byte{settingRecord}, name...), value); err != nil {
 			return err

@@ -60,7 +60,7 @@ func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Disp
 	query := Query{ID: id, PID: env.BackendPID, User: env.User, Database: env.Database, Text: text, Started: time.Now(), Plan: dispatch.Plan}
 	// The epoch keeps a query apart from those of an earlier coordinator.
 	for dispatch.Run = (motion.Run{Query: d.link.Epoch<<40 | id}); ; dispatch.Run.Attempt++ {
-		if err := d.awaitSegments(ctx, remote); err != nil {
+		if err := d.link.Await(ctx, remote); err != nil {
 			return nil, err
 		}
 		r := d.attempt(ctx, query, dispatch, remote)
@@ -75,15 +75,6 @@ func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Disp
 		case <-time.After(time.Duration(dispatch.Run.Attempt) * retryStep):
 		}
 	}
-}
-
-func (d *Dispatcher) awaitSegments(ctx context.Context, segments []int) error {
-	if len(segments) == 0 {
-		return nil
-	} else if err := d.link.Await(ctx, segments); err != nil {
-		return err
-	}
-	return d.link.Confirm(ctx)
 }
 
 func (d *Dispatcher) attempt(ctx context.Context, query Query, dispatch message.Dispatch, remote []int) *run {

@@ -256,8 +256,10 @@ func (l *Link) Confirm(ctx context.Context) error {
 		brief, cancel := context.WithTimeout(ctx, 5*retryDelay)
 		err := l.standby.Confirm(brief)
 		over := brief.Err() != nil
-		if cancel(); err == nil || !over || ctx.Err() != nil {
+		if cancel(); err == nil || ctx.Err() != nil {
 			return err
+		} else if !over {
+			return sqlerr.New(sqlerr.CannotConnectNow, "this host is no longer the coordinator")
 		}
 	}
 }

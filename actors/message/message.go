@@ -106,6 +106,7 @@ type Export struct {
 
 // Exported answers an Export.
 type Exported struct {
+	// Files has names that begin with a fingerprint and a hyphen, so that a folder which has gone back in time cannot repeat one.
 	Files   []string
 	Records []kv.Change
 	Data    []byte

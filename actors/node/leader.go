@@ -103,8 +103,10 @@ func (l *Leader) AddHost(ctx context.Context, address string) error {
 // Every statement uses them from then on, so they go only to hosts that can be reached.
 func (l *Leader) Grow(ctx context.Context, segments int) error {
 	err := l.change(ctx, func(t *topology.Topology) error {
-		if segments < len(t.Segments) || segments > topology.MaxSegments {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "the cluster has %d segments, and can grow to at most %d", len(t.Segments), topology.MaxSegments)
+		if segments < len(t.Segments) {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "the cluster has %d segments, and cannot shrink", len(t.Segments))
+		} else if segments > topology.MaxSegments {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "a cluster has at most %d segments", topology.MaxSegments)
 		}
 		var hosts []int
 		for host := range t.Hosts {
@@ -134,7 +136,7 @@ func (l *Leader) Prefer(ctx context.Context, number int) error {
 		if !s.Swapped {
 			return nil
 		}
-		if report := l.Watch.Report(s.Copies[0].Host, number); !s.InSync || report.State != probe.Following || report.Position == 0 {
+		if report := l.Watch.Report(s.Copies[0].Host, number); !s.InSync || report.State != probe.Following || report.Position < max(s.Floor, 1) {
 			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the mirror of %s is not in sync", topology.Name(number))
 		}
 		t.Promote(number, "it is the preferred one")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -209,7 +210,7 @@ func (n *Node) readBucket(ctx context.Context) error {
 	defer stop()
 	if n.config.Host == 0 {
 		n.leading.running.Go(func() {
-			for n.Watch.Await(ctx, func(t *topology.Topology) bool { return len(n.Watch.Silent(len(t.Hosts))) == 0 }) == nil && ctx.Err() == nil {
+			for n.Watch.Await(ctx, n.hearsAll) == nil && ctx.Err() == nil {
 				attempt, cancel := context.WithTimeout(ctx, seedTimeout)
 				err := n.bucket.Seed(attempt, n.Registry.Current().Encode())
 				if cancel(); err == nil {
@@ -229,6 +230,16 @@ func (n *Node) readBucket(ctx context.Context) error {
 		n.config.Log.Warn("this host's replica of the topology has not caught up")
 	}
 	return nil
+}
+
+// hearsAll reports whether every host that may have changed the topology can be reached.
+func (n *Node) hearsAll(t *topology.Topology) bool {
+	for _, s := range t.All {
+		if slices.ContainsFunc(s.Copies, func(c topology.Copy) bool { return n.Watch.Line(c.Host) == nil }) {
+			return false
+		}
+	}
+	return len(n.Watch.Silent(t.Voters)) == 0
 }
 
 // Life returns the context that ends when the node stops. If it cannot go on, the cause says why.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -36,6 +35,8 @@ type greeting struct {
 	// Topology is set if it is later than the asker's.
 	Topology json.RawMessage `json:",omitempty"`
 	Reports  map[int]Report
+	// InContact and GivenUp list other hosts.
+	InContact, GivenUp []int
 }
 
 // refusal is a reason why a host can never be joined.
@@ -55,19 +56,27 @@ func (w *Watch) Listen() error {
 
 func (w *Watch) greet(h hello) greeting {
 	g := greeting{Format: topology.Format, Host: w.Self, Reports: map[int]Report{}}
-	if t := w.Registry.Current(); t.Version > h.Version {
+	t := w.Registry.Current()
+	if t.Version > h.Version {
 		g.Topology = t.Encode()
 	}
+	for host := range t.Hosts {
+		if w.Line(host) != nil {
+			g.InContact = append(g.InContact, host)
+		} else if w.GivenUp(host) {
+			g.GivenUp = append(g.GivenUp, host)
+		}
+	}
 	w.mu.Lock()
-	p, reports := w.peer(h.From), maps.Clone(w.reports)
+	p := w.peer(h.From)
 	if p.theirLine != 0 && p.theirLine != h.Line && p.line != nil {
 		p.endContact(errRedialled)
 		p.contact, p.endContact = context.WithCancelCause(p.line.Life())
 	}
 	p.theirLine = h.Line
 	w.mu.Unlock()
-	for segment, report := range reports {
-		g.Reports[segment] = report()
+	for segment, k := range w.ownKeepers() {
+		g.Reports[segment] = k.report()
 	}
 	return g
 }
@@ -76,6 +85,9 @@ func (w *Watch) greet(h hello) greeting {
 func (w *Watch) Run(ctx context.Context) {
 	var callers sync.WaitGroup
 	defer callers.Wait()
+	if w.Registry.Current().Mirrored() {
+		callers.Go(func() { w.raiseFloors(ctx) })
+	}
 	for known := 0; ctx.Err() == nil; {
 		t, outdated := w.Registry.Watch()
 		for ; known < len(t.Hosts); known++ {
@@ -132,7 +144,7 @@ func (w *Watch) beat(line *bus.Line, host int, address string) error {
 				w.Log.Error("keeping the topology", "error", err)
 			}
 		}
-		w.hear(line, host, address, g.Reports)
+		w.hear(line, host, address, g)
 		select {
 		case <-line.Life().Done():
 			return context.Cause(line.Life())
@@ -154,11 +166,11 @@ func (w *Watch) call(line *bus.Line, id uint64) (g greeting, err error) {
 	return g, err
 }
 
-func (w *Watch) hear(line *bus.Line, host int, address string, reports map[int]Report) {
+func (w *Watch) hear(line *bus.Line, host int, address string, g greeting) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	p := w.peer(host)
-	if p.reports, p.refusal = reports, nil; p.line == nil {
+	if p.said, p.refusal = g, nil; p.line == nil {
 		w.Log.Info("in contact", "host", address)
 		p.line = line
 		p.contact, p.endContact = context.WithCancelCause(line.Life())

@@ -36,6 +36,8 @@ type Keeper struct {
 
 	replica atomic.Pointer[mirror.Replica]
 	primary atomic.Pointer[mirror.Primary]
+	// term is the latest in which the copy was the primary.
+	term atomic.Uint64
 
 	mu      sync.Mutex
 	state   State
@@ -94,7 +96,10 @@ func (k *Keeper) report() Report {
 	if replica := k.replica.Load(); replica != nil {
 		r.Position, _ = replica.Position() // 0 only makes it seem behind.
 	}
-	r.Copied, r.Total = k.primary.Load().Progress()
+	primary := k.primary.Load()
+	if r.Copied, r.Total = primary.Progress(); primary.Stuck(diskTimeout) {
+		r.State, r.Problem = Failed, fmt.Sprintf("its disk has not finished a write in %v", diskTimeout)
+	}
 	return r
 }
 
@@ -106,7 +111,7 @@ func (k *Keeper) leads(t *topology.Topology) bool {
 func (k *Keeper) Run(ctx context.Context) {
 	w := k.Watch
 	w.mu.Lock()
-	w.reports[k.Folder.Segment] = k.report
+	w.keepers[k.Folder.Segment] = k
 	w.mu.Unlock()
 	for retry := firstRetry; ctx.Err() == nil; {
 		act, leads := k.follow, k.leads(w.Registry.Current())
@@ -154,6 +159,7 @@ func (k *Keeper) lead(ctx context.Context) error {
 	}
 	segment := claimed.Segment(number)
 	term := &Term{Number: segment.Term, Folder: k.Folder, keeper: k, mirrored: len(segment.Copies) > 1}
+	k.term.Store(term.Number)
 	var endTerm context.CancelCauseFunc
 	term.life, endTerm = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, func() { endTerm(errNotPrimary(number)) }) })()
@@ -180,19 +186,23 @@ func (k *Keeper) checkFit(ctx context.Context) error {
 			}
 		}
 		return f.Label()
-	case !segment.InSync:
+	case len(segment.Copies) == 1:
+		return nil
+	}
+	ours, err := f.position()
+	if err != nil {
+		return err
+	} else if ours < segment.Floor {
+		return fmt.Errorf("%s is older than what %s has committed; put back the latest folder, or restore a backup", f.Dir, topology.Name(f.Segment))
+	} else if !segment.InSync {
 		return nil
 	}
 	other, _ := segment.Mirror()
 	var theirs Report
-	err := w.Await(ctx, func(*topology.Topology) bool {
+	err = w.Await(ctx, func(*topology.Topology) bool {
 		theirs = w.Report(other.Host, f.Segment)
 		return theirs.State == Following || theirs.State == Failed || w.GivenUp(other.Host)
 	})
-	if err != nil {
-		return err
-	}
-	ours, err := f.position()
 	if err == nil && ours < theirs.Position {
 		err = fmt.Errorf("%s is older than its mirror", f.Dir)
 	}
@@ -230,13 +240,18 @@ func (k *Keeper) reasonToTakeOver(t *topology.Topology) string {
 		return ""
 	}
 	host := segment.Primary().Host
-	theirs := w.Report(host, k.Folder.Segment)
-	if theirs.State != Failed && !w.GivenUp(host) || !w.SeesMajority() {
-		return ""
-	} else if labelled, _ := k.Folder.Labelled(); !labelled {
+	reason := w.Report(host, k.Folder.Segment)
+	if by := w.shunnedBy(host); by != "" {
+		reason.Problem = fmt.Sprintf("host %s cannot reach host %s", by, t.Hosts[host])
+	} else if reason.State != Failed && !w.GivenUp(host) {
 		return ""
 	}
-	return theirs.Problem
+	if !w.SeesMajority() || w.outranked() {
+		return ""
+	} else if labelled, _ := k.Folder.Labelled(); !labelled || k.report().Position < max(segment.Floor, 1) {
+		return ""
+	}
+	return reason.Problem
 }
 
 func (k *Keeper) takeOver(ctx context.Context) error {

@@ -14,8 +14,8 @@ import (
 	"troupe/storage/mirror"
 )
 
-// mirrorTimeout gives up a mirror whose host answers heartbeats, but whose disk is stuck.
-const mirrorTimeout = 30 * time.Second
+// diskTimeout gives up a copy whose host answers heartbeats, but whose disk is stuck.
+const diskTimeout = 30 * time.Second
 
 var errMirrorStuck = errors.New("the mirror did not answer in time")
 
@@ -43,7 +43,7 @@ func (t *Term) Connect(ctx context.Context) (context.Context, mirror.Call, error
 		return nil, nil, err
 	}
 	return line.Life(), func(ctx context.Context, request mirror.Request) (mirror.Answer, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, mirrorTimeout, errMirrorStuck)
+		ctx, cancel := context.WithTimeoutCause(ctx, diskTimeout, errMirrorStuck)
 		defer cancel()
 		var got mirrorAnswer
 		encoded, err := cbor.Marshal(request)
@@ -67,6 +67,12 @@ var answerDecoding, _ = cbor.DecOptions{MaxMapPairs: bus.MaxMessageBytes}.DecMod
 func (t *Term) Record(ctx context.Context, inSync bool) error {
 	k, changed := t.keeper, false
 	number := k.Folder.Segment
+	// If this is the host that must give way, the mirror must stay fit to take over.
+	if err := k.Watch.Await(ctx, func(now *topology.Topology) bool {
+		return inSync || !k.Watch.outranked() || !now.Segment(number).InSync
+	}); err != nil {
+		return err
+	}
 	_, err := k.Watch.Registry.Update(ctx, func(now *topology.Topology) error {
 		segment := now.Segment(number)
 		if segment.Term != t.Number {
@@ -127,4 +133,38 @@ func (k *Keeper) handleCopy(to bus.Address, encoded []byte) (mirror.Answer, erro
 		return mirror.Answer{}, err
 	}
 	return replica.Handle(request)
+}
+
+// floorInterval is how often the floors are raised while there are writes.
+const floorInterval = time.Second
+
+// raiseFloors notes in the topology how far the node's primaries have come, until the context ends.
+func (w *Watch) raiseFloors(ctx context.Context) {
+	raise := func(t *topology.Topology, apply bool) (behind bool) {
+		for number, k := range w.ownKeepers() {
+			if number >= len(t.Segments) {
+				continue
+			}
+			position, segment := k.primary.Load().Acknowledged(), t.Segment(number)
+			if position > segment.Floor && k.term.Load() == segment.Term {
+				if behind = true; apply {
+					segment.Floor = position
+				}
+			}
+		}
+		return behind
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(floorInterval):
+		}
+		if raise(w.Registry.Current(), false) && w.SeesMajority() {
+			// A failover must not wait long behind this.
+			brief, cancel := context.WithTimeout(ctx, floorInterval/4)
+			_, _ = w.Registry.Update(brief, func(t *topology.Topology) error { raise(t, true); return nil }) // The next round tries again.
+			cancel()
+		}
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -59,7 +61,7 @@ type Watch struct {
 
 	mu      sync.Mutex
 	peers   map[int]*peer
-	reports map[int]func() Report
+	keepers map[int]*Keeper
 	changed chan struct{}
 }
 
@@ -72,13 +74,13 @@ type peer struct {
 	endContact context.CancelCauseFunc
 	theirLine  uint64
 
-	reports map[int]Report
+	said    greeting
 	refusal error
 }
 
 // NewWatch returns a watch that has yet to run.
 func NewWatch(config Config) *Watch {
-	return &Watch{Config: config, started: time.Now(), peers: map[int]*peer{}, reports: map[int]func() Report{}, changed: make(chan struct{})}
+	return &Watch{Config: config, started: time.Now(), peers: map[int]*peer{}, keepers: map[int]*Keeper{}, changed: make(chan struct{})}
 }
 
 // peer returns what is known of a host. The caller holds w.mu.
@@ -180,17 +182,67 @@ func (w *Watch) Silent(first int) (addresses []string) {
 // Report returns the latest word of a host on its copy of a segment. The state is empty if the host is silent.
 func (w *Watch) Report(host, segment int) Report {
 	w.mu.Lock()
-	own, theirs := w.reports[segment], w.peer(host).reports[segment]
+	own, theirs := w.keepers[segment], w.peer(host).said.Reports[segment]
 	w.mu.Unlock()
 	switch {
 	case host == w.Self && own != nil:
-		return own()
+		return own.report()
 	case w.Line(host) == nil:
 		return Report{Dir: theirs.Dir, Problem: fmt.Sprintf("host %s cannot be reached", w.Registry.Current().Hosts[host])}
 	case theirs.State == "":
 		return Report{State: Starting}
 	}
 	return theirs
+}
+
+func (w *Watch) ownKeepers() map[int]*Keeper {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return maps.Clone(w.keepers)
+}
+
+// When two hosts that both run cannot reach each other, one gives up its primaries, or no query could use both.
+// That is the one of lower rank: the coordinator's host comes first, and the others by number.
+func outranks(t *topology.Topology, host, other int) bool {
+	leader := t.Coordinator.Primary().Host
+	return host == leader || other != leader && host < other
+}
+
+// anyoneSays returns a host in contact whose latest greeting passes a test.
+func (w *Watch) anyoneSays(test func(host int, said greeting) bool) (host int, found bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for host, p := range w.peers {
+		if p.line != nil && test(host, p.said) {
+			return host, true
+		}
+	}
+	return 0, false
+}
+
+// shunnedBy returns the address of a host of higher rank that has given another up, if there is one.
+func (w *Watch) shunnedBy(shunned int) string {
+	t := w.Registry.Current()
+	host, found := w.anyoneSays(func(host int, said greeting) bool {
+		return host != shunned && outranks(t, host, shunned) && slices.Contains(said.GivenUp, shunned) && w.peer(shunned).line != nil
+	})
+	if !found {
+		return ""
+	}
+	return t.Hosts[host]
+}
+
+// outranked reports whether this host cannot reach one of higher rank that others can.
+func (w *Watch) outranked() bool {
+	t := w.Registry.Current()
+	for other := range t.Hosts {
+		if w.Line(other) == nil && outranks(t, other, w.Self) {
+			if _, runs := w.anyoneSays(func(_ int, said greeting) bool { return slices.Contains(said.InContact, other) }); runs {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 var errRedialled = errors.New("its connection to this host broke")

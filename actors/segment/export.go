@@ -3,6 +3,7 @@ package segment
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"troupe/actors/message"
 	"troupe/sql/sqlerr"
+	"troupe/storage/disk"
 	"troupe/storage/table"
 )
 
@@ -61,7 +63,13 @@ func (all *exports) begin(ctx context.Context, store *table.Store, step *message
 	}
 	e, got := &export{Export: pinned, paths: map[string]string{}}, &message.Exported{}
 	for _, path := range pinned.Files {
-		e.paths[filepath.Base(path)], got.Files = path, append(got.Files, filepath.Base(path))
+		fingerprint, err := disk.Fingerprint(path)
+		if err != nil {
+			pinned.Close()
+			return nil, err
+		}
+		name := fmt.Sprintf("%016x-%s", fingerprint, filepath.Base(path))
+		e.paths[name], got.Files = path, append(got.Files, name)
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -53,6 +53,8 @@ type Segment struct {
 	Term uint64 `json:"term"`
 	// InSync says that the mirror has every write that was acknowledged. Only then may it take over.
 	InSync bool `json:"in_sync"`
+	// Floor is a recent position of the acknowledged writes. A copy below it has gone back in time.
+	Floor uint64 `json:"floor"`
 }
 
 // Copy is a segment's folder on one host.

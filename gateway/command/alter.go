@@ -18,7 +18,7 @@ func (s *Scope) alterTarget(ctx context.Context, relation *pg.RangeVar, kind pg.
 	if !slices.Contains([]string{"table", "view", "sequence", "index"}, word) {
 		return nil, sqlerr.Unsupported("ALTER %s", keyword(kind))
 	}
-	found, err := s.objectWithTable(ctx, bind.WrittenName(relation))
+	found, err := s.objectWithTable(ctx, bind.WrittenName(relation), s.mustOwnNamed)
 	switch {
 	case sqlerr.Is(err, sqlerr.UndefinedTable) && missingOK:
 		return nil, s.missing(undefinedRelation(catalog.Key{Name: relation.Relname}), true)
@@ -74,8 +74,8 @@ func (s *Scope) alterTable(ctx context.Context, stmt *pg.AlterTableStmt) error {
 	for _, node := range stmt.Cmds {
 		switch command := node.GetAlterTableCmd(); {
 		case command.Subtype == pg.AlterTableType_AT_ChangeOwner:
-			if name := command.Newowner.Rolename; name != "" && name != s.Env.User {
-				return sqlerr.New(sqlerr.UndefinedObject, "role \"%s\" does not exist", name)
+			if err := s.giveAway(ctx, s.current(target.Key), command.Newowner); err != nil {
+				return err
 			}
 		case target.Table != nil:
 			passes[passOf(command)] = append(passes[passOf(command)], command)

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -45,6 +46,8 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 		case len(stmt.Rels) == 0 && sqlerr.Is(err, sqlerr.UndefinedTable): // It has been dropped meanwhile.
 		case err != nil:
 			return nil, err
+		case s.mustOwn(found.Object) != nil && s.mustOwn(s.current(catalog.Key{Database: s.Env.Database})) != nil:
+			s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "permission denied to %s \"%s\", skipping it", strings.ToLower(tag), name.Name))
 		case found.View != nil || found.Rows != nil:
 			s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "skipping \"%s\" --- cannot analyze non-tables or special system tables", name.Name))
 		default:

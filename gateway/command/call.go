@@ -59,8 +59,8 @@ func (s *Scope) call(ctx context.Context, stmt *pg.CallStmt) (pgwire.Result, err
 	called, argument, err := findProcedure(stmt)
 	if err != nil {
 		return nil, err
-	} else if s.InBlock {
-		return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "this procedure cannot run inside a transaction block")
+	} else if err := firstError(s.mustBeSuperuser("look after the cluster"), s.checkAlone("this procedure")); err != nil {
+		return nil, err
 	}
 	return called.run(s, ctx, argument)
 }
@@ -85,7 +85,6 @@ type archive struct {
 	write   func(*vector.Batch) error
 }
 
-// name is unique to a file's bytes, since a segment never uses a file's number twice.
 func (a *archive) name(segment int, file string) string {
 	return path.Join(a.cluster, strconv.Itoa(segment), file)
 }

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"troupe/dtx/lock"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/function"
@@ -50,7 +51,15 @@ func (s *Scope) columnType(ctx context.Context, def *pg.ColumnDef) (types.Type, 
 	if def.CollClause != nil {
 		return types.Unknown, sqlerr.Unsupported("COLLATE on a column").At(def.CollClause.Location)
 	}
-	return s.Type(ctx, def.TypeName)
+	binding := s.binding(ctx)
+	binding.FindType = func(name []string) (*catalog.Object, error) {
+		found, err := s.findType(ctx, name, lock.AccessShare)
+		if err == nil && found.Type != nil {
+			err = firstError(s.mayUseSchemaOf(found.Key), s.need(found, catalog.Usage))
+		}
+		return found, err
+	}
+	return binding.Type(def.TypeName)
 }
 
 // readColumn adds a bare column to the table, and notes the rest of its definition.
@@ -138,6 +147,13 @@ func (s *Scope) defineValue(ctx context.Context, key catalog.Key, later newColum
 	return s.editTable(ctx, key, func(t *catalog.Table) { t.Columns[at].Default = text })
 }
 
+// upkeepBinding is the context for looking at a statement without running it, whoever may.
+func (s *Scope) upkeepBinding(ctx context.Context) *bind.Context {
+	binding := s.binding(ctx)
+	binding.Permit = nil
+	return binding
+}
+
 // definitionBinding is the context for what the catalog keeps, which has no parameters.
 func (s *Scope) definitionBinding(ctx context.Context) *bind.Context {
 	binding := s.binding(ctx)
@@ -145,6 +161,13 @@ func (s *Scope) definitionBinding(ctx context.Context) *bind.Context {
 		s.moments = map[*pg.A_Const]string{}
 	}
 	binding.Params, binding.Moments = nil, s.moments
+	// What a view reads is checked whenever it is used, and its schemas only now.
+	binding.Permit = func(a bind.Access) error {
+		if a.Through != nil {
+			return nil
+		}
+		return s.mayUseSchemaOf(a.Relation.Key)
+	}
 	return binding
 }
 

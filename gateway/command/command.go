@@ -35,7 +35,8 @@ func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pg
 	case !bind.IsQuery(node):
 		return s.Params, columns, nil
 	}
-	binding := s.binding(ctx)
+	// Rights are checked when it runs.
+	binding := s.upkeepBinding(ctx)
 	binding.Describing = true
 	selected, into := withoutInto(node)
 	q, err := bind.Query(binding, selected)
@@ -82,8 +83,8 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 }
 
 func (s *Scope) checkWritable(what string) error {
-	if err := s.Server.Node.Coordinator.Link.CutOff(); err != nil {
-		return err
+	if s.cutOff != nil {
+		return s.cutOff
 	} else if s.Settings.Enabled("transaction_read_only") {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", what)
 	}

@@ -32,6 +32,11 @@ func (s *Scope) copy(ctx context.Context, stmt *pg.CopyStmt) (pgwire.Result, err
 		return nil, sqlerr.New(sqlerr.InvalidName, "relative path not allowed for COPY with a file").
 			WithHint("COPY names a file of the server. For one of the client, use psql's \\copy.")
 	}
+	if stmt.Filename != "" {
+		if err := s.mustBeSuperuser("COPY to or from a file of the server"); err != nil {
+			return nil, sqlerr.From(err).WithHint("Anyone can COPY to stdout or from stdin, as psql's \\copy does.")
+		}
+	}
 	format, err := external.NewFormat(options(stmt.Options))
 	if err != nil {
 		return nil, err

@@ -47,6 +47,28 @@ func (s *Scope) definition() (tag string, define func(context.Context) error) {
 		return "ALTER " + keyword(renamedKind(n.RenameStmt)), work(s.rename, n.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
 		return "ALTER " + keyword(n.AlterObjectSchemaStmt.ObjectType), work(s.setSchema, n.AlterObjectSchemaStmt)
+	case *pg.Node_CreateRoleStmt:
+		return "CREATE ROLE", work(s.createRole, n.CreateRoleStmt)
+	case *pg.Node_AlterRoleStmt:
+		return "ALTER ROLE", work(s.alterRole, n.AlterRoleStmt)
+	case *pg.Node_AlterRoleSetStmt:
+		return "ALTER ROLE", work(s.alterRoleSet, n.AlterRoleSetStmt)
+	case *pg.Node_AlterDatabaseSetStmt:
+		return "ALTER DATABASE", work(s.alterDatabaseSet, n.AlterDatabaseSetStmt)
+	case *pg.Node_DropRoleStmt:
+		return "DROP ROLE", work(s.dropRoles, n.DropRoleStmt)
+	case *pg.Node_GrantRoleStmt:
+		return grantTag(n.GrantRoleStmt.IsGrant) + " ROLE", work(s.grantRoles, n.GrantRoleStmt)
+	case *pg.Node_GrantStmt:
+		return grantTag(n.GrantStmt.IsGrant), work(s.grant, n.GrantStmt)
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return "ALTER DEFAULT PRIVILEGES", work(s.alterDefaultPrivileges, n.AlterDefaultPrivilegesStmt)
+	case *pg.Node_AlterOwnerStmt:
+		return "ALTER " + keyword(n.AlterOwnerStmt.ObjectType), work(s.alterOwner, n.AlterOwnerStmt)
+	case *pg.Node_ReassignOwnedStmt:
+		return "REASSIGN OWNED", work(s.reassignOwned, n.ReassignOwnedStmt)
+	case *pg.Node_DropOwnedStmt:
+		return "DROP OWNED", work(s.dropOwned, n.DropOwnedStmt)
 	case *pg.Node_TruncateStmt:
 		return "TRUNCATE TABLE", work(s.truncate, n.TruncateStmt)
 	case *pg.Node_DropdbStmt:
@@ -70,10 +92,24 @@ func (s *Scope) put(object *catalog.Object) {
 	if old := s.current(object.Key); object.Traits == nil && old != nil && old.ID == object.ID {
 		object.Traits = old.Traits
 	} else if object.Traits == nil {
-		object.Traits = &catalog.Traits{Owner: s.Role}
+		object.Traits = s.Txn.Catalog().NewTraits(object, s.ownerOfNew(object))
 	}
 	s.Txn.Change(catalog.Change{Key: object.Key, Object: object})
 	s.offerCatalog()
+}
+
+// ownerOfNew returns the current role, or for an index or a column's sequence the owner of its table.
+func (s *Scope) ownerOfNew(object *catalog.Object) catalog.RoleID {
+	if table := s.current(object.Key.Sibling(object.IndexOf)); object.IndexOf != "" && table != nil {
+		return table.Owner()
+	} else if object.Sequence != nil && object.Sequence.Owner.Table != 0 {
+		for _, table := range s.Txn.Catalog().Inside(object.Key.Parent()) {
+			if table.ID == object.Sequence.Owner.Table {
+				return table.Owner()
+			}
+		}
+	}
+	return s.Role
 }
 
 // current returns an object as it is now.

@@ -64,7 +64,7 @@ func (s *Scope) dropTarget(ctx context.Context, node *pg.Node, kind string) (*ca
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.objectWithTable(ctx, name)
+	found, err := s.objectWithTable(ctx, name, s.mayDrop)
 	switch {
 	case sqlerr.Is(err, sqlerr.UndefinedTable) && kind == "index":
 		return nil, sqlerr.New(sqlerr.UndefinedObject, "index \"%s\" does not exist", name.Name)
@@ -83,8 +83,8 @@ func (s *Scope) dropTarget(ctx context.Context, node *pg.Node, kind string) (*ca
 }
 
 // objectWithTable locks a relation exclusively and, if it is an index, its table first.
-func (s *Scope) objectWithTable(ctx context.Context, name catalog.Key) (*catalog.Object, error) {
-	return s.objectLockedBy(ctx, name, func(key catalog.Key) error {
+func (s *Scope) objectWithTable(ctx context.Context, name catalog.Key, allowed func(catalog.Key) error) (*catalog.Object, error) {
+	return s.objectIfAllowed(ctx, name, allowed, func(key catalog.Key) error {
 		for locked := ""; ; {
 			index := s.current(key)
 			if index == nil || index.IndexOf == locked {
@@ -126,13 +126,14 @@ func (s *Scope) schemaToDrop(ctx context.Context, key catalog.Key) (*catalog.Obj
 	} else if s.isOfAnotherSession(key) {
 		return nil, errAnotherSession
 	}
-	if err := s.lock(ctx, key, lock.AccessExclusive); err != nil {
+	if object := s.current(key); object != nil && s.mustOwn(object) != nil {
+		return nil, s.mustOwn(object)
+	}
+	object, err := s.namespace(ctx, key, lock.AccessExclusive)
+	if err != nil {
 		return nil, err
 	}
-	if object := s.current(key); object != nil {
-		return object, nil
-	}
-	return nil, undefinedSchema(key.Schema)
+	return object, s.mustOwn(object)
 }
 
 func (s *Scope) dropObjects(ctx context.Context, objects []*catalog.Object, cascade bool) error {

@@ -144,7 +144,7 @@ func (s *Scope) respelled(ctx context.Context, object *catalog.Object, text *str
 		if len(literals) == 0 || object.View != nil && s.isOfAnotherSession(object.Key) {
 			return nil
 		}
-		constants, err := bind.Literals(s.binding(ctx), object, text)
+		constants, err := bind.Literals(s.upkeepBinding(ctx), object, text)
 		for _, literal := range literals {
 			if c := constants[literal.Location]; c != nil && c.Type.Mentions(oid) {
 				query.SetLiteral(literal, string(types.AppendText(nil, c.Type.Redefined(oid, now), c.Value, types.Zone{})))

@@ -24,7 +24,10 @@ func (s *Scope) expandTable(ctx context.Context, stmt *pg.AlterTableStmt) error 
 	} else if !strings.HasPrefix(s.Settings.Get("transaction_isolation"), "read ") {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "EXPAND TABLE needs the isolation level READ COMMITTED")
 	}
-	old, err := s.writableAs(ctx, bind.WrittenName(stmt.Relation), lock.Exclusive)
+	old, err := s.ownObject(ctx, bind.WrittenName(stmt.Relation), lock.Exclusive)
+	if err == nil && old.Table == nil {
+		err = wrongKind(old.Key.Name, "table")
+	}
 	if sqlerr.Is(err, sqlerr.UndefinedTable) && stmt.MissingOk {
 		return s.missing(undefinedRelation(catalog.Key{Name: stmt.Relation.Relname}), true)
 	} else if err != nil {

@@ -23,7 +23,7 @@ func (s *Scope) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 			return err
 		}
 	}
-	table, err := s.object(ctx, bind.WrittenName(stmt.Relation), lock.ShareRowExclusive)
+	table, err := s.ownObject(ctx, bind.WrittenName(stmt.Relation), lock.ShareRowExclusive)
 	if err != nil {
 		return err
 	} else if table.Table == nil {

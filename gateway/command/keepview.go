@@ -27,7 +27,7 @@ func (s *Scope) viewsOfColumn(ctx context.Context, table *catalog.Object, at int
 		return nil, err
 	}
 	for _, view := range views {
-		reads, err := bind.ReadsColumn(s.binding(ctx), view, table.Table, at)
+		reads, err := bind.ReadsColumn(s.upkeepBinding(ctx), view, table.Table, at)
 		if err != nil {
 			return nil, err
 		}

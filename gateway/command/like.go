@@ -27,6 +27,9 @@ const (
 // like adds the columns of another relation to a new table, and whatever else the clause includes.
 func (s *Scope) like(ctx context.Context, n *newTable, clause *pg.TableLikeClause) error {
 	source, err := s.relation(ctx, bind.WrittenName(clause.Relation), lock.AccessShare)
+	if err == nil {
+		err = s.needOn(source.Object, catalog.Select, bind.WholeRelation)
+	}
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (s *Scope) temporarySchema(ctx context.Context) (string, error) {
 		s.Local.schema = catalog.TemporaryPrefix + strconv.FormatUint(id, 10)
 		s.Local.home = Scope{Role: catalog.FirstRole, Server: s.Server, Settings: s.Settings, Client: silent{s.Client}, Local: s.Local, Env: s.Env}
 	}
-	return s.Local.schema, s.createNamespace(ctx, s.schemaKey(s.Local.schema), func() error { return nil })
+	return s.Local.schema, s.createNamespace(ctx, s.schemaKey(s.Local.schema), &catalog.Traits{Owner: catalog.FirstRole}, func() error { return nil })
 }
 
 // silent is a client that is sent no notices.

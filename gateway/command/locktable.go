@@ -31,18 +31,32 @@ func (s *Scope) lockTables(ctx context.Context, stmt *pg.LockStmt) error {
 	for _, relation := range stmt.Relations {
 		wanted = append(wanted, bind.WrittenName(relation.GetRangeVar()))
 	}
-	seen := map[catalog.Key]bool{}
+	needed := catalog.Update | catalog.Delete | catalog.Truncate
+	if mode == lock.AccessShare {
+		needed |= catalog.Select
+	}
+	if mode <= lock.RowExclusive {
+		needed |= catalog.Insert
+	}
+	// through has, for each relation, the view that reads it.
+	seen, through := map[catalog.Key]bool{}, make([]*catalog.Object, len(wanted))
 	for i := 0; i < len(wanted); i++ {
 		if _, isVirtual := s.virtual(ctx, wanted[i]); isVirtual {
 			continue
 		}
-		switch found, err := s.objectLockedBy(ctx, wanted[i], acquire); {
+		allowed := func(key catalog.Key) error {
+			if found := s.current(key); found != nil && (found.Table != nil || found.View != nil) {
+				return s.permit(bind.Access{Relation: found, Privilege: needed, Column: bind.WholeRelation, Through: through[i]})
+			}
+			return s.mustOwnNamed(key)
+		}
+		switch found, err := s.objectIfAllowed(ctx, wanted[i], allowed, acquire); {
 		case err != nil:
 			return err
 		case found.View != nil && !seen[found.Key]:
 			seen[found.Key] = true
 			for _, use := range found.View.Uses {
-				wanted = append(wanted, use.Resolved)
+				wanted, through = append(wanted, use.Resolved), append(through, found)
 			}
 		case found.View == nil && found.Table == nil && i < len(stmt.Relations):
 			return sqlerr.New(sqlerr.WrongObjectType, "cannot lock relation \"%s\"", found.Key.Name)

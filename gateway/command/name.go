@@ -32,7 +32,7 @@ func (s *Scope) names() names {
 		if schema == "$user" {
 			schema = s.Env.User
 		}
-		if schema == temporaryAlias || schema != "" && n.catalog.Get(s.schemaKey(schema)) != nil {
+		if found := n.catalog.Get(s.schemaKey(schema)); schema == temporaryAlias || schema != "" && found != nil && s.need(found, catalog.Usage) == nil {
 			n.path = append(n.path, schema)
 		}
 	}
@@ -161,6 +161,23 @@ func (s *Scope) object(ctx context.Context, name catalog.Key, mode lock.Mode) (*
 	return s.objectLockedBy(ctx, name, func(key catalog.Key) error { return s.lock(ctx, key, mode) })
 }
 
+// objectIfAllowed checks before it waits for a lock, so that a role with no rights holds nobody up, and again once it has it.
+func (s *Scope) objectIfAllowed(ctx context.Context, name catalog.Key, allowed, acquire func(catalog.Key) error) (*catalog.Object, error) {
+	return s.objectLockedBy(ctx, name, func(key catalog.Key) error {
+		if err := allowed(key); err != nil {
+			return err
+		} else if err := acquire(key); err != nil {
+			return err
+		}
+		return allowed(key)
+	})
+}
+
+// ownObject finds and locks a relation that the current role owns.
+func (s *Scope) ownObject(ctx context.Context, name catalog.Key, mode lock.Mode) (*catalog.Object, error) {
+	return s.objectIfAllowed(ctx, name, s.mustOwnNamed, func(key catalog.Key) error { return s.lock(ctx, key, mode) })
+}
+
 func (s *Scope) objectLockedBy(ctx context.Context, name catalog.Key, acquire func(catalog.Key) error) (*catalog.Object, error) {
 	if err := checkDatabase(name, s.Env.Database); err != nil {
 		return nil, err
@@ -190,7 +207,9 @@ func (s *Scope) objectLockedBy(ctx context.Context, name catalog.Key, acquire fu
 
 // relation finds and locks what a query can read.
 func (s *Scope) relation(ctx context.Context, name catalog.Key, mode lock.Mode) (bind.Relation, error) {
-	if virtual, ok := s.virtual(ctx, name); ok {
+	if s.cutOff != nil && !sysview.DescribesCluster(name.Name) {
+		return bind.Relation{}, s.cutOff
+	} else if virtual, ok := s.virtual(ctx, name); ok {
 		return virtual, checkDatabase(name, s.Env.Database)
 	}
 	switch found, err := s.object(ctx, name, mode); {
@@ -266,6 +285,8 @@ func (s *Scope) claimKey(ctx context.Context, key catalog.Key) (existing *catalo
 	}
 	if s.Txn.Catalog().Get(key.Parent()) == nil {
 		return nil, undefinedSchema(key.Schema)
+	} else if err := s.mayCreateIn(key); err != nil {
+		return nil, err
 	}
 	// A name that is taken needs no exclusive lock, which would wait for its readers.
 	if s.Txn.Catalog().Get(key) == nil {

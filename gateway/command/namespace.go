@@ -18,7 +18,7 @@ import (
 const departureTime = 5 * time.Second
 
 // createNamespace creates a schema or a database.
-func (s *Scope) createNamespace(ctx context.Context, key catalog.Key, taken func() error) error {
+func (s *Scope) createNamespace(ctx context.Context, key catalog.Key, traits *catalog.Traits, taken func() error) error {
 	if s.Txn.Catalog().Get(key) == nil {
 		if err := s.lock(ctx, key, lock.AccessExclusive); err != nil {
 			return err
@@ -29,20 +29,39 @@ func (s *Scope) createNamespace(ctx context.Context, key catalog.Key, taken func
 	}
 	id, err := s.Txn.NewID()
 	if err == nil {
-		s.put(&catalog.Object{Key: key, ID: id})
+		s.put(&catalog.Object{Key: key, ID: id, Traits: traits})
 	}
 	return err
 }
 
+// newOwner returns the role that a statement names as the owner of what it creates, or else the current one.
+func (s *Scope) newOwner(ctx context.Context, spec *pg.RoleSpec) (catalog.RoleID, error) {
+	if spec == nil {
+		return s.Role, nil
+	}
+	owner, err := s.roleID(ctx, spec)
+	if err != nil {
+		return 0, err
+	}
+	return owner, s.mustBeAbleToBecome(owner)
+}
+
 func (s *Scope) createSchema(ctx context.Context, stmt *pg.CreateSchemaStmt) error {
-	switch name := stmt.Schemaname; {
-	case stmt.Authrole != nil || len(stmt.SchemaElts) > 0:
-		return sqlerr.Unsupported("CREATE SCHEMA with AUTHORIZATION or with objects")
+	name := stmt.Schemaname
+	if name == "" {
+		name = s.roleName(stmt.Authrole)
+	}
+	owner, err := s.newOwner(ctx, stmt.Authrole)
+	switch err = firstError(err, s.need(s.current(catalog.Key{Database: s.Env.Database}), catalog.Create)); {
+	case err != nil:
+		return err
+	case len(stmt.SchemaElts) > 0:
+		return sqlerr.Unsupported("CREATE SCHEMA with objects")
 	case strings.HasPrefix(name, "pg_"):
 		return sqlerr.New(sqlerr.ReservedName, "unacceptable schema name \"%s\"", name).WithDetail("The prefix \"pg_\" is reserved for system schemas.")
-	default:
-		return s.createNamespace(ctx, s.schemaKey(name), func() error { return s.alreadyExists(sqlerr.DuplicateSchema, "schema", name, stmt.IfNotExists) })
 	}
+	traits := s.Txn.Catalog().NewTraits(&catalog.Object{Key: s.schemaKey(name)}, owner)
+	return s.createNamespace(ctx, s.schemaKey(name), traits, func() error { return s.alreadyExists(sqlerr.DuplicateSchema, "schema", name, stmt.IfNotExists) })
 }
 
 func (s *Scope) checkAlone(what string) error {
@@ -54,7 +73,7 @@ func (s *Scope) checkAlone(what string) error {
 
 // databaseDefaults has the values of each option that describe what every database is like anyway.
 var databaseDefaults = map[string][]string{
-	"encoding": {"utf8", "utf-8", "unicode"}, "template": {"template0", "template1"}, "owner": {"gpadmin"},
+	"encoding": {"utf8", "utf-8", "unicode"}, "template": {"template0", "template1"},
 	"locale": {"c", "c.utf-8", "c.utf8", "posix"}, "lc_collate": {"c", "c.utf-8", "c.utf8", "posix"}, "lc_ctype": {"c.utf-8", "c.utf8"},
 }
 
@@ -62,16 +81,41 @@ func (s *Scope) createDatabase(ctx context.Context, stmt *pg.CreatedbStmt) error
 	if err := s.checkAlone("CREATE DATABASE"); err != nil {
 		return err
 	}
+	if own := s.ownRole(); !own.Superuser && !own.CreateDB {
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to create database")
+	}
+	var named *pg.RoleSpec
 	for _, o := range options(stmt.Options) {
-		if !slices.Contains(databaseDefaults[o.Name], strings.ToLower(o.Value)) {
+		if o.Name == "owner" {
+			named = &pg.RoleSpec{Rolename: o.Value}
+		} else if !slices.Contains(databaseDefaults[o.Name], strings.ToLower(o.Value)) {
 			return sqlerr.Unsupported("CREATE DATABASE with %s = \"%s\"", strings.ToUpper(o.Name), o.Value)
 		}
 	}
 	taken := func() error { return s.alreadyExists(sqlerr.DuplicateDatabase, "database", stmt.Dbname, false) }
-	if err := s.createNamespace(ctx, catalog.Key{Database: stmt.Dbname}, taken); err != nil {
+	owner, err := s.newOwner(ctx, named)
+	if err == nil {
+		err = s.createNamespace(ctx, catalog.Key{Database: stmt.Dbname}, &catalog.Traits{Owner: owner}, taken)
+	}
+	if err != nil {
 		return err
 	}
-	return s.createNamespace(ctx, catalog.Key{Database: stmt.Dbname, Schema: coordinator.DefaultSchema}, taken)
+	return s.createNamespace(ctx, catalog.Key{Database: stmt.Dbname, Schema: coordinator.DefaultSchema}, coordinator.DefaultSchemaTraits(owner), taken)
+}
+
+func (s *Scope) alterDatabaseSet(ctx context.Context, stmt *pg.AlterDatabaseSetStmt) error {
+	database, err := s.namespace(ctx, catalog.Key{Database: stmt.Dbname}, traitsLock)
+	if err == nil {
+		err = s.mustOwn(database)
+	}
+	if err != nil {
+		return err
+	}
+	values, err := s.editedDefaults(database.TraitsOrDefault().Settings, stmt.Setstmt)
+	if err == nil {
+		s.put(database.WithTraits(func(t *catalog.Traits) { t.Settings = values }))
+	}
+	return err
 }
 
 func (s *Scope) dropDatabase(ctx context.Context, stmt *pg.DropdbStmt) error {
@@ -88,11 +132,15 @@ func (s *Scope) dropDatabase(ctx context.Context, stmt *pg.DropdbStmt) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, departureTime, sqlerr.New(sqlerr.ObjectInUse, "database \"%s\" is being accessed by other users", stmt.Dbname))
 	defer cancel()
 	key := catalog.Key{Database: stmt.Dbname}
-	if err := s.lock(ctx, key, lock.AccessExclusive); err != nil {
+	if found := s.current(key); found != nil && s.mustOwn(found) != nil {
+		return s.mustOwn(found)
+	} else if err := s.lock(ctx, key, lock.AccessExclusive); err != nil {
 		return err
 	}
 	if s.Txn.Catalog().Get(key) == nil {
 		return s.missing(sqlerr.New(sqlerr.InvalidCatalogName, "database \"%s\" does not exist", stmt.Dbname), stmt.MissingOk)
+	} else if err := s.mustOwn(s.current(key)); err != nil {
+		return err
 	}
 	for _, object := range s.Txn.Catalog().Inside(key) {
 		s.Txn.Change(catalog.Change{Key: object.Key})

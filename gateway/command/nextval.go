@@ -41,6 +41,8 @@ type sequences struct {
 	counters *coordinator.Counters
 	drawn    *drawn
 	readOnly bool
+	role     catalog.RoleID
+	cutOff   error
 }
 
 func (s *Scope) counters() *coordinator.Counters { return s.Server.Node.Coordinator.Counters }
@@ -48,7 +50,7 @@ func (s *Scope) counters() *coordinator.Counters { return s.Server.Node.Coordina
 // offerCatalog lets the statement's functions see the relations and sequences of the present catalog.
 func (s *Scope) offerCatalog() {
 	visible := s.names()
-	s.Env.Relations, s.Env.Sequences = visible, &sequences{visible, s.counters(), &s.Local.drawn, s.Settings.Enabled("transaction_read_only")}
+	s.Env.Relations, s.Env.Sequences = visible, &sequences{visible, s.counters(), &s.Local.drawn, s.Settings.Enabled("transaction_read_only"), s.Role, s.cutOff}
 }
 
 func parseName(text string) (catalog.Key, error) {
@@ -76,8 +78,34 @@ func (q *sequences) find(text, kind string) (*catalog.Object, error) {
 	}
 }
 
-func (q *sequences) writable(name, function string) (*catalog.Object, error) {
+// permitted finds a sequence on which the role has one of some privileges.
+func (q *sequences) permitted(name string, oneOf catalog.Privileges) (*catalog.Object, error) {
 	found, err := q.find(name, "sequence")
+	if err = firstError(q.cutOff, err); err != nil {
+		return nil, err
+	}
+	return found, q.check(found, oneOf)
+}
+
+// check lets whoever may write an identity column draw from its sequence.
+func (q *sequences) check(sequence *catalog.Object, oneOf catalog.Privileges) error {
+	if held, _ := q.catalog.Held(q.role, sequence, nil); held&oneOf != 0 {
+		return nil
+	} else if owner := sequence.Sequence.Owner; sequence.Sequence.Identity && oneOf&catalog.Usage != 0 {
+		for _, table := range q.catalog.Inside(sequence.Key.Parent()) {
+			if table.ID == owner.Table && slices.ContainsFunc(table.Columns(), func(c catalog.Column) bool {
+				held, _ := q.catalog.Held(q.role, table, &c)
+				return held&(catalog.Insert|catalog.Update) != 0
+			}) {
+				return nil
+			}
+		}
+	}
+	return denied(sequence)
+}
+
+func (q *sequences) writable(name, function string, oneOf catalog.Privileges) (*catalog.Object, error) {
+	found, err := q.permitted(name, oneOf)
 	if err == nil && q.readOnly && !found.Key.Temporary() {
 		return nil, sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s() in a read-only transaction", function)
 	}
@@ -85,7 +113,7 @@ func (q *sequences) writable(name, function string) (*catalog.Object, error) {
 }
 
 func (q *sequences) Next(name string, values []int64) error {
-	found, err := q.writable(name, "nextval")
+	found, err := q.writable(name, "nextval", catalog.Usage|catalog.Update)
 	if err == nil {
 		err = q.counters.Next(found, values)
 	}
@@ -96,7 +124,7 @@ func (q *sequences) Next(name string, values []int64) error {
 }
 
 func (q *sequences) Set(name string, value int64, called bool) error {
-	found, err := q.writable(name, "setval")
+	found, err := q.writable(name, "setval", catalog.Update)
 	if err != nil {
 		return err
 	}
@@ -110,7 +138,7 @@ func (q *sequences) Set(name string, value int64, called bool) error {
 }
 
 func (q *sequences) Current(name string) (int64, error) {
-	found, err := q.find(name, "sequence")
+	found, err := q.permitted(name, catalog.Select|catalog.Usage)
 	if err != nil {
 		return 0, err
 	}

@@ -45,7 +45,7 @@ func (s *Scope) enforcingReferrers(parent *catalog.Object) (keys []catalog.Key) 
 var referenceActions = map[string]catalog.Action{"a": catalog.NoAction, "r": catalog.Restrict, "c": catalog.Cascade, "n": catalog.SetNull, "d": catalog.SetDefault}
 
 func (s *Scope) addForeignKey(ctx context.Context, child *catalog.Object, c *pg.Constraint, rows rowState) error {
-	parent, err := s.object(ctx, bind.WrittenName(c.Pktable), lock.ShareRowExclusive)
+	parent, err := s.objectWith(ctx, bind.WrittenName(c.Pktable), lock.ShareRowExclusive, catalog.References, bind.AnyColumn)
 	switch {
 	case err != nil:
 		return err
@@ -67,6 +67,11 @@ func (s *Scope) addForeignKey(ctx context.Context, child *catalog.Object, c *pg.
 	}
 	if err := r.findColumns(c); err != nil {
 		return err
+	}
+	for _, at := range r.ParentColumns {
+		if err := s.needOn(parent, catalog.References, at); err != nil {
+			return err
+		}
 	}
 	if err := firstError(r.checkTypes(), r.checkActions()); err != nil {
 		return err

@@ -26,7 +26,9 @@ func renamedKind(stmt *pg.RenameStmt) pg.ObjectType {
 }
 
 func (s *Scope) rename(ctx context.Context, stmt *pg.RenameStmt) error {
-	if isTypeKind(stmt.RenameType) {
+	if stmt.RenameType == pg.ObjectType_OBJECT_ROLE {
+		return s.renameRole(ctx, stmt.Subname, stmt.Newname)
+	} else if isTypeKind(stmt.RenameType) {
 		return s.moveType(ctx, stmt.Object, stmt.RenameType, catalog.Key{Name: stmt.Newname})
 	} else if stmt.RenameType == pg.ObjectType_OBJECT_DOMCONSTRAINT {
 		return s.renameDomainCheck(ctx, stmt)
@@ -221,7 +223,7 @@ func (s *Scope) renameConstraint(ctx context.Context, table *catalog.Object, fro
 	case t == nil || !t.HasConstraint(from):
 		return sqlerr.New(sqlerr.UndefinedObject, "constraint \"%s\" for table \"%s\" does not exist", from, table.Key.Name)
 	case t.FindCheck(from) < 0 && t.FindForeignKey(from) < 0:
-		index, err := s.objectWithTable(ctx, table.Key.Sibling(from))
+		index, err := s.objectWithTable(ctx, table.Key.Sibling(from), s.mustOwnNamed)
 		if err != nil {
 			return err
 		}

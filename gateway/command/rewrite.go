@@ -10,6 +10,7 @@ import (
 	"troupe/dtx/lock"
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
+	"troupe/sql/sqlerr"
 )
 
 // rewrite copies a locked table's rows into new storage, and gives it a definition with columns
@@ -64,8 +65,10 @@ func bareTable(table *catalog.Table) *catalog.Table {
 // putScratch gives a table a name beside another, for Troupe's own statements. No other transaction ever sees it.
 func (s *Scope) putScratch(ctx context.Context, beside catalog.Key, id uint64, table *catalog.Table) (catalog.Key, error) {
 	scratch := beside.Sibling(fmt.Sprintf("pg_rewrite_%d", id))
-	if err := s.claimNew(ctx, scratch); err != nil {
+	if err := s.lock(ctx, scratch, lock.AccessExclusive); err != nil {
 		return scratch, err
+	} else if s.current(scratch) != nil {
+		return scratch, s.alreadyExists(sqlerr.DuplicateTable, "relation", scratch.Name, false)
 	}
 	s.put(&catalog.Object{Key: scratch, ID: id, Table: table})
 	return scratch, nil

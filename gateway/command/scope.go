@@ -38,16 +38,32 @@ type Scope struct {
 	// InBlock says that the transaction holds more than this statement, and HasQueried that it has read or written.
 	InBlock, HasQueried bool
 
+	// cutOff is set if the coordinator may have been replaced. The statement may then only look at the cluster.
+	cutOff error
 	// planOnly keeps a statement that is only being explained from creating its table.
 	planOnly bool
 	// taken, if set, collects the locks that the statement asks for.
 	taken *[]takenLock
 	// moments is the Moments of every definitionBinding.
 	moments map[*pg.A_Const]string
-	// latest, reading and depth are for Troupe's own statements; see runInternal.
+	// own, latest, reading and depth are for Troupe's own statements; see runInternal.
+	own     *pg.Node
 	latest  bool
 	reading *change
 	depth   int
+}
+
+// Confirm comes before a client's statement, and makes sure that it cannot see what another coordinator has since changed.
+func (s *Scope) Confirm(ctx context.Context) error {
+	link := s.Server.Node.Coordinator.Link
+	err := link.Confirm(ctx)
+	if err != nil && ctx.Err() == nil && s.Node.GetSelectStmt() != nil {
+		if s.cutOff = link.CutOff(); s.cutOff != nil {
+			s.Cache = nil
+			return nil
+		}
+	}
+	return err
 }
 
 // Notify sends a message, if the client wants those of its severity.
@@ -109,7 +125,11 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 	}
 	target := func(name catalog.Key) (*catalog.Object, error) { return s.writableAs(ctx, name, lock.RowExclusive) }
 	findType := func(name []string) (*catalog.Object, error) { return s.findType(ctx, name, lock.AccessShare) }
-	return &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: resolve, Target: target, FindType: findType, Catalog: s.Txn.Catalog}
+	binding := &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: resolve, Target: target, FindType: findType, Catalog: s.Txn.Catalog}
+	if !s.isOwnStatement() {
+		binding.Permit = s.permit
+	}
+	return binding
 }
 
 // writableAs locks a table whose rows are to be written or locked.

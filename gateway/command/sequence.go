@@ -186,6 +186,9 @@ func (s *Scope) sequenceOwner(ctx context.Context, sequence *catalog.Object, par
 		return none, err
 	}
 	table, err := s.table(ctx, name, lock.AccessShare)
+	if err == nil {
+		err = s.mustOwn(table)
+	}
 	if err != nil {
 		return none, err
 	} else if table.Key.Schema != sequence.Key.Schema {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"maps"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -42,33 +43,35 @@ func (s *Scope) set(stmt *pg.VariableSetStmt) (pgwire.Result, error) {
 
 // alterSystem changes what later sessions start with, on every host and through restarts.
 func (s *Scope) alterSystem(stmt *pg.VariableSetStmt) error {
-	name, cluster := strings.ToLower(stmt.Name), s.Server.Node.Coordinator
-	if s.InBlock {
-		return sqlerr.New(sqlerr.ActiveSQLTransaction, "ALTER SYSTEM cannot run inside a transaction block")
-	} else if err := cluster.Link.CutOff(); err != nil {
+	if err := firstError(s.mustBeSuperuser("use ALTER SYSTEM"), s.checkAlone("ALTER SYSTEM")); err != nil {
 		return err
-	} else if stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL {
-		return cluster.Settings.Change(func(values map[string]string) { clear(values) })
-	} else if strings.HasPrefix(name, "transaction_") {
-		return sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter \"%s\" cannot be changed", name).WithHint("Set default_%s.", name)
 	}
+	return s.Server.Node.Coordinator.Settings.Change(func(values map[string]string) (map[string]string, error) { return s.editedDefaults(values, stmt) })
+}
+
+// editedDefaults returns the values with which some sessions start, after a SET or RESET of them.
+func (s *Scope) editedDefaults(values map[string]string, stmt *pg.VariableSetStmt) (map[string]string, error) {
+	name, edited := strings.ToLower(stmt.Name), map[string]string{}
+	maps.Copy(edited, values)
 	trial, err := setting.New(s.Env.User, nil)
-	if err != nil {
-		return err
-	} else if stmt.Kind != pg.VariableSetKind_VAR_SET_VALUE {
-		if err := trial.Reset(name, false); err != nil {
-			return err
-		}
-		return cluster.Settings.Change(func(values map[string]string) { delete(values, name) })
+	switch {
+	case err != nil || stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL:
+		return nil, err
+	case strings.HasPrefix(name, "transaction_") || setting.IsIdentity(name) || stmt.Kind == pg.VariableSetKind_VAR_SET_MULTI:
+		return nil, sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter \"%s\" can only be set within a session", name)
+	case stmt.Kind == pg.VariableSetKind_VAR_RESET || stmt.Kind == pg.VariableSetKind_VAR_SET_DEFAULT:
+		delete(edited, name)
+		return edited, trial.Reset(name, false)
 	}
-	value, err := givenValue(stmt)
+	value := s.Settings.Get(name)
+	if stmt.Kind != pg.VariableSetKind_VAR_SET_CURRENT {
+		value, err = givenValue(stmt)
+	}
 	if err == nil {
 		err = trial.Set(name, value, false)
 	}
-	if err != nil {
-		return err
-	}
-	return cluster.Settings.Change(func(values map[string]string) { values[name] = trial.Get(name) })
+	edited[name] = trial.Get(name)
+	return edited, err
 }
 
 func givenValue(stmt *pg.VariableSetStmt) (string, error) {

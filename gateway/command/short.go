@@ -23,9 +23,10 @@ const maxInlineEstimate = 1000
 // Other statements are planned each time, for the values that they have.
 type PlanCache struct {
 	runs int
-	// The rest is valid for one catalog and number of segments, and the same settings and types of parameters.
+	// The rest is valid for one catalog, role and number of segments, and the same settings and types of parameters.
 	catalog  *catalog.Catalog
 	segments int
+	role     catalog.RoleID
 	settings [2]string
 	params   []types.Type
 
@@ -45,12 +46,12 @@ func (s *Scope) bindingSettings() [2]string {
 }
 
 func (c *PlanCache) validIn(s *Scope) bool {
-	return c.catalog == s.Txn.Catalog() && c.segments == s.Server.Node.Coordinator.Link.Segments() && c.settings == s.bindingSettings() && slices.Equal(c.params, s.Params)
+	return c.catalog == s.Txn.Catalog() && c.role == s.Role && c.segments == s.Server.Node.Coordinator.Link.Segments() && c.settings == s.bindingSettings() && slices.Equal(c.params, s.Params)
 }
 
 // renew plans the statement with no values. If that fails, planning it with them will say why.
 func (c *PlanCache) renew(ctx context.Context, s *Scope) {
-	*c = PlanCache{runs: c.runs, catalog: s.Txn.Catalog(), segments: s.Server.Node.Coordinator.Link.Segments(), settings: s.bindingSettings(), params: s.Params}
+	*c = PlanCache{runs: c.runs, catalog: s.Txn.Catalog(), role: s.Role, segments: s.Server.Node.Coordinator.Link.Segments(), settings: s.bindingSettings(), params: s.Params}
 	generic := *s
 	generic.taken = &c.locks
 	binding := generic.binding(ctx)

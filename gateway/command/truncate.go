@@ -12,17 +12,25 @@ import (
 	"troupe/sql/sqlerr"
 )
 
+func (s *Scope) truncatable(ctx context.Context, name catalog.Key) (*catalog.Object, error) {
+	found, err := s.objectWith(ctx, name, lock.AccessExclusive, catalog.Truncate, bind.WholeRelation)
+	if err == nil && found.Table == nil {
+		return nil, wrongKind(name.Name, "table")
+	}
+	return found, err
+}
+
 func (s *Scope) truncate(ctx context.Context, stmt *pg.TruncateStmt) error {
 	var keys []catalog.Key
 	for _, relation := range stmt.Relations {
-		table, err := s.table(ctx, bind.WrittenName(relation.GetRangeVar()), lock.AccessExclusive)
+		table, err := s.truncatable(ctx, bind.WrittenName(relation.GetRangeVar()))
 		if err != nil {
 			return err
 		}
 		keys = append(keys, table.Key)
 	}
 	for i := 0; i < len(keys); i++ {
-		table, err := s.table(ctx, keys[i], lock.AccessExclusive)
+		table, err := s.truncatable(ctx, keys[i])
 		if err != nil {
 			return err
 		}

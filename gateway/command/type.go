@@ -47,7 +47,13 @@ func (s *Scope) typeToChange(ctx context.Context, names []*pg.Node, kind string)
 	if bind.IsBuiltinType(&pg.TypeName{Names: names}) {
 		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: type %s is built in", parts[len(parts)-1])
 	}
-	found, err := s.findType(ctx, parts, lock.AccessExclusive)
+	found, err := s.findType(ctx, parts, lock.AccessShare)
+	if err == nil && s.mustOwnNamed(found.Key) == nil {
+		found, err = s.findType(ctx, parts, lock.AccessExclusive)
+	}
+	if err == nil {
+		err = s.mustOwnNamed(found.Key)
+	}
 	switch {
 	case err != nil:
 		return nil, err

@@ -48,7 +48,9 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	}
 	key, existing, err := s.claim(ctx, stmt.View)
 	if err == nil && existing != nil && stmt.Replace {
-		err = s.lock(ctx, key, lock.AccessExclusive)
+		if err = s.mustOwnNamed(key); err == nil {
+			err = s.lock(ctx, key, lock.AccessExclusive)
+		}
 		existing = s.Txn.Catalog().Get(key)
 	}
 	object := &catalog.Object{Key: key, View: view}
@@ -59,7 +61,11 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	case !stmt.Replace:
 		err = s.alreadyExists(sqlerr.DuplicateTable, "relation", key.Name, false)
 	default:
-		object.ID, err = existing.ID, checkReplacement(existing, view)
+		if object.ID, err = existing.ID, firstError(s.mustOwn(existing), checkReplacement(existing, view)); err == nil {
+			for at, was := range existing.View.Columns {
+				view.Columns[at].Grants = was.Grants
+			}
+		}
 	}
 	if err == nil {
 		s.put(object)

@@ -63,6 +63,7 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 			}
 		})
 	}
+	defer func() { err = s.discreet(err, tables) }()
 	if holdRows {
 		done.rows = s.newHeldRows(d.Plan)
 		d.Client.Write = done.rows.add

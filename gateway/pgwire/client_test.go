@@ -36,7 +36,12 @@ func startServer(t testing.TB, config Config) testServer {
 	check(t, err)
 	backend := &fakeBackend{events: make(chan string, 10000), logins: make(chan Login, 1000)}
 	config.Backend = backend
-	config.Verifier = func(user string) (auth.Verifier, bool) { return verifier, user == "alice" }
+	config.Admit = func(a auth.Attempt) (*auth.Verifier, error) {
+		if a.User != "alice" {
+			return new(auth.Decoy(a.User)), nil
+		}
+		return &verifier, nil
+	}
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	s := testServer{Serve(l, config), backend, l.Addr().String()}

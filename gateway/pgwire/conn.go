@@ -27,8 +27,9 @@ type conn struct {
 	// ctx ends with the connection, and its cause is the FATAL error.
 	ctx context.Context
 
-	pid    int32
-	secret uint32
+	encrypted bool
+	pid       int32
+	secret    uint32
 	// cancel ends request. It is the only thing that other connections change.
 	cancel atomic.Pointer[context.CancelCauseFunc]
 	// request is the context of the message being handled, and ctx between messages.

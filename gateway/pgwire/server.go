@@ -9,6 +9,7 @@ package pgwire
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/binary"
 	"errors"
 	"log/slog"
@@ -39,10 +40,10 @@ var (
 // Config is what a Server needs.
 type Config struct {
 	Backend Backend
-	// Verifier returns a user's stored password, or false if there is no such user.
-	Verifier func(user string) (auth.Verifier, bool)
-	// Refusal, if set, is the error that every client gets in place of a session.
-	Refusal func() error
+	// Admit refuses a client, or returns the password that it must prove, which is nil if it is trusted.
+	Admit func(auth.Attempt) (*auth.Verifier, error)
+	// TLS is nil if clients cannot have it.
+	TLS *tls.Config
 	// MaxConnections limits the sessions. Clients that have not logged in do not count.
 	MaxConnections int
 	// LoginTimeout is how long a client has to log in; 0 means a minute.

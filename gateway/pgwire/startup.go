@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/binary"
+	"net/netip"
 	"strings"
 
 	"github.com/jackc/pgproto3/v2"
@@ -34,18 +35,27 @@ func (c *conn) logIn() (Login, error) {
 	if err != nil {
 		return Login{}, err
 	}
-	if refusal := c.server.config.Refusal; refusal != nil {
-		return Login{}, refusal()
+	// A connection that has no IP address matches only the rules for all addresses.
+	client, _ := netip.ParseAddrPort(c.socket.RemoteAddr().String())
+	verifier, err := c.server.config.Admit(auth.Attempt{Address: client.Addr(), Encrypted: c.encrypted, User: login.User, Database: login.Database})
+	if err != nil {
+		return Login{}, err
 	}
 	if version != protocolVersion || len(extensions) > 0 {
 		c.declineExtensions(extensions)
 	}
-	return login, c.authenticate(ctx, login.User)
+	if verifier != nil {
+		err = c.authenticate(ctx, login.User, *verifier)
+	}
+	if err == nil {
+		c.out.send(&pgproto3.AuthenticationOk{})
+	}
+	return login, err
 }
 
 // readStartup answers the requests that may come first, and returns the start-up message.
 func (c *conn) readStartup(ctx context.Context) (version uint32, body []byte, err error) {
-	declined := map[uint32]bool{}
+	answered := map[uint32]bool{}
 	for {
 		if err := c.in.nextStartup(ctx); err != nil {
 			return 0, nil, err
@@ -62,8 +72,13 @@ func (c *conn) readStartup(ctx context.Context) (version uint32, body []byte, er
 		case code == cancelCode:
 			c.relayCancel(body)
 			return 0, nil, errClientGone
-		case (code == sslCode || code == gssCode) && !declined[code]:
-			declined[code] = true
+		case code == sslCode && !answered[code] && c.server.config.TLS != nil:
+			answered[sslCode], answered[gssCode] = true, true
+			if err := c.startTLS(ctx); err != nil {
+				return 0, nil, err
+			}
+		case (code == sslCode || code == gssCode) && !answered[code]:
+			answered[code] = true
 			if _, err := c.socket.write(ctx, []byte{'N'}); err != nil {
 				return 0, nil, err
 			}
@@ -98,11 +113,7 @@ func (c *conn) declineExtensions(names []string) {
 	c.out.pending = append(append(c.out.pending, m...), list...)
 }
 
-func (c *conn) authenticate(ctx context.Context, user string) error {
-	verifier, known := c.server.config.Verifier(user)
-	if !known {
-		verifier = auth.Decoy(user)
-	}
+func (c *conn) authenticate(ctx context.Context, user string, verifier auth.Verifier) error {
 	exchange, err := auth.NewExchange(user, verifier)
 	if err != nil {
 		return err
@@ -127,7 +138,6 @@ func (c *conn) authenticate(ctx context.Context, user string) error {
 		return err
 	}
 	c.out.send(&pgproto3.AuthenticationSASLFinal{Data: proof})
-	c.out.send(&pgproto3.AuthenticationOk{})
 	return nil
 }
 

@@ -3,12 +3,9 @@ package session
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"troupe/actors/coordinator"
-	"troupe/dtx/lock"
-	"troupe/gateway/auth"
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/setting"
@@ -16,16 +13,15 @@ import (
 	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/parse"
-	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
 
-// Backend opens the sessions of a server.
-type Backend struct{ Server sysview.Server }
-
 type session struct {
-	server   sysview.Server
-	login    pgwire.Login
+	server sysview.Server
+	login  pgwire.Login
+	// role is the one that logged in, and leave gives up its place.
+	role     catalog.RoleID
+	leave    func()
 	client   pgwire.Client
 	settings *setting.Settings
 	changes  queryChanges
@@ -47,45 +43,6 @@ type session struct {
 	cursorsOpened int
 }
 
-// Verifier returns the stored password of a role, unless it has none that is valid.
-func (b Backend) Verifier(user string) (auth.Verifier, bool) {
-	role := b.Server.Node.Coordinator.Catalog().Get(catalog.RoleKey(user))
-	if role == nil || !role.Role.ValidUntil.IsZero() && role.Role.ValidUntil.Before(time.Now()) {
-		return auth.Verifier{}, false
-	}
-	verifier, err := auth.ParseVerifier(role.Role.Verifier)
-	return verifier, err == nil
-}
-
-// Open starts a session.
-func (b Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Client) (pgwire.Session, error) {
-	wanted := b.Server.Node.Coordinator.Settings.All()
-	maps.Copy(wanted, login.Settings)
-	if link := b.Server.Node.Coordinator.Link; link.Confirm(ctx) != nil {
-		if link.CutOff() == nil {
-			return nil, sqlerr.New(sqlerr.CannotConnectNow, "this host is no longer the coordinator")
-		}
-		// An operator can still look, while a client that asks for read-write goes on to the standby.
-		wanted["default_transaction_read_only"] = "on"
-	}
-	settings, err := setting.New(login.User, wanted)
-	if err != nil {
-		return nil, err
-	}
-	s := &session{server: b.Server, login: login, client: client, settings: settings, status: pgwire.Idle, presence: b.Server.Node.Coordinator.Begin()}
-	s.prepared, s.cursors = map[string]*prepared{}, map[string]*cursor{}
-	database := catalog.Key{Database: login.Database}
-	err = s.presence.Lock(ctx, database, lock.AccessShare)
-	if err == nil && s.presence.Catalog().Get(database) == nil {
-		err = sqlerr.New(sqlerr.InvalidCatalogName, "database \"%s\" does not exist", login.Database)
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
-}
-
 func (s *session) Parse(text string) ([]pgwire.Statement, error) {
 	parsed, err := parse.Parse(text)
 	statements := make([]pgwire.Statement, len(parsed))
@@ -95,8 +52,18 @@ func (s *session) Parse(text string) ([]pgwire.Statement, error) {
 	return statements, err
 }
 
-func (s *session) Status() byte                { return s.status }
+func (s *session) Status() byte { return s.status }
+
 func (s *session) Reported() map[string]string { return s.settings.Reported() }
+
+// identify checks who the session is to act as.
+func (s *session) identify(objects *catalog.Catalog) (command.Identity, error) {
+	id, err := command.Identify(objects, s.role, s.settings)
+	if err == nil {
+		s.settings.ShowSuperuser(id.Current.Role.Superuser)
+	}
+	return id, err
+}
 
 func (s *session) Clock() types.Clock {
 	now := s.txnStart
@@ -129,6 +96,7 @@ func (s *session) Close() {
 	s.closeCursors(func(*cursor) bool { return true })
 	s.local.Close()
 	s.presence.Rollback()
+	s.leave()
 }
 
 func (s *session) begin() {

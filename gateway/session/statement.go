@@ -9,6 +9,7 @@ import (
 
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
+	"troupe/gateway/setting"
 	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/parse"
@@ -39,19 +40,27 @@ func (s *statement) recovers() bool {
 }
 
 // scope begins a transaction if none is open, and returns what the statement runs in.
-func (s *statement) scope(params []types.Type) *command.Scope {
+// If the session may not act as the roles that it has set, it acts as nobody, and the error says why.
+func (s *statement) scope(params []types.Type) (*command.Scope, error) {
 	s.begin()
+	id, err := s.identify(s.txn.Catalog())
+	if err != nil {
+		id = command.Identity{Session: &catalog.Object{}, Current: &catalog.Object{}}
+	}
+	if s.parsed.Node.GetVariableSetStmt() != nil || s.parsed.Node.GetTransactionStmt() != nil || s.parsed.Node.GetDiscardStmt() != nil {
+		err = nil // These are the way out.
+	}
 	own := &querySettings{*s.settings, &s.changes}
 	return &command.Scope{
-		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local, Role: catalog.FirstRole,
+		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local, Role: catalog.RoleID(id.Current.ID),
 		Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
-			Database: s.login.Database, User: s.login.User, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,
+			Database: s.login.Database, User: id.Current.Key.Name, SessionUser: id.Session.Key.Name, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,
 			TransactionStart: types.TimestampOf(s.txnStart), StatementStart: types.TimestampOf(time.Now()), TimeZone: s.settings.Get("timezone"),
 			Random: &s.random,
 			Sleep:  func(float64) error { return nil }, // Nothing that is computed while planning sleeps.
 		},
-	}
+	}, err
 }
 
 func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types.Type, []pgwire.Column, error) {
@@ -59,7 +68,10 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 		return nil, nil, errAborted
 	}
 	params := make([]types.Type, len(declared))
-	scope := s.scope(params)
+	scope, err := s.scope(params)
+	if err != nil {
+		return nil, nil, err
+	}
 	for i, oid := range declared {
 		var known bool
 		if params[i], known = scope.Txn.Catalog().TypeOf(oid); oid == 0 {
@@ -90,14 +102,18 @@ func (s *statement) Refresh(params []types.Type) []types.Type {
 	if s.status == pgwire.Failed {
 		return params
 	}
-	return s.scope(params).Refreshed(params)
+	scope, _ := s.scope(params) // Start reports it.
+	return scope.Refreshed(params)
 }
 
 func (s *statement) Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (pgwire.Result, error) {
 	if s.status == pgwire.Failed && !s.recovers() {
 		return nil, errAborted
 	}
-	scope := s.scope(params)
+	scope, err := s.scope(params)
+	if err != nil {
+		return nil, err
+	}
 	scope.Values, scope.InBlock = values, scope.InBlock || !alone
 	switch n := s.parsed.Node.Node.(type) {
 	case *pg.Node_TransactionStmt:
@@ -110,6 +126,9 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 		return s.closeCursor(n.ClosePortalStmt.Portalname)
 	case *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_LockStmt:
 	default:
+		if err := scope.Confirm(ctx); err != nil {
+			return nil, err
+		}
 		s.hasQueried = true
 		if level := s.settings.Get("transaction_isolation"); !strings.HasPrefix(level, "read ") {
 			if err := s.txn.Pin(level == "serializable"); err != nil {
@@ -124,7 +143,10 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 	if err != nil {
 		return nil, err
 	}
-	if err := s.changes.apply(s.settings); err != nil {
+	if err = s.changes.apply(s.settings); err == nil && setting.IsIdentity(s.parsed.Node.GetVariableSetStmt().GetName()) {
+		_, err = s.identify(s.txn.Catalog())
+	}
+	if err != nil {
 		result.Close()
 		return nil, err
 	}
@@ -151,6 +173,9 @@ func (s *statement) discard(ctx context.Context, what pg.DiscardMode, scope *com
 	if what == pg.DiscardMode_DISCARD_ALL {
 		if scope.InBlock {
 			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		if err := s.settings.Reset("session_authorization", false); err != nil {
+			return nil, err
 		}
 		s.settings.ResetAll()
 		s.closeCursors(func(*cursor) bool { return true })

@@ -38,6 +38,8 @@ var parameters = map[string]parameter{
 	"extra_float_digits":             {"1", only("1", "2", "3"), false},
 	"intervalstyle":                  {"postgres", only("postgres"), true},
 	"lock_timeout":                   {"0", timeout, false},
+	"role":                           {"none", anything, false},
+	"session_authorization":          {"", anything, true},
 	"search_path":                    {`"$user", public`, names, false},
 	"standard_conforming_strings":    {"on", only("on"), true},
 	"statement_mem":                  {"0", size(0), false},
@@ -67,7 +69,6 @@ var parameters = map[string]parameter{
 	"server_encoding":       {"UTF8", nil, true},
 	"server_version":        {function.ServerVersion, nil, true},
 	"server_version_num":    {value: versionNumber(function.ServerVersion)},
-	"session_authorization": {"", nil, true},
 }
 
 // hints matches the planner's other knobs, which scripts set and which change no result, and users' own parameters.

@@ -72,7 +72,11 @@ func (s *Settings) Set(name, value string, local bool) error {
 	if err != nil {
 		return err
 	}
-	s.change(local || strings.HasPrefix(name, "transaction_"), func(values map[string]string) { values[name] = value })
+	s.change(local || strings.HasPrefix(name, "transaction_"), func(values map[string]string) {
+		if values[name] = value; name == "session_authorization" {
+			delete(values, "role")
+		}
+	})
 	return nil
 }
 
@@ -83,6 +87,9 @@ func (s *Settings) Reset(name string, local bool) error {
 		return Unknown(name)
 	}
 	s.change(local, func(values map[string]string) {
+		if name == "session_authorization" {
+			delete(values, "role")
+		}
 		if value, ok := s.initial[name]; ok {
 			values[name] = value
 		} else if delete(values, name); strings.Contains(name, ".") {
@@ -92,11 +99,14 @@ func (s *Settings) Reset(name string, local bool) error {
 	return nil
 }
 
-// ResetAll resets every parameter, but not the characteristics of the open transaction.
+// ResetAll resets every parameter, but not the characteristics of the open transaction, nor who the session acts as.
 func (s *Settings) ResetAll() {
 	s.change(false, func(values map[string]string) {
-		maps.DeleteFunc(values, func(name, _ string) bool { return !strings.HasPrefix(name, "transaction_") })
+		kept := maps.Clone(values)
+		maps.DeleteFunc(kept, func(name, _ string) bool { return !strings.HasPrefix(name, "transaction_") && !IsIdentity(name) })
+		clear(values)
 		maps.Copy(values, s.initial)
+		maps.Copy(values, kept)
 	})
 }
 
@@ -135,11 +145,21 @@ func (s *Settings) Reported() map[string]string {
 // Names lists the parameters, in order.
 func Names() []string { return slices.Sorted(maps.Keys(parameters)) }
 
+// IsIdentity reports whether a parameter says who the session acts as.
+func IsIdentity(name string) bool { return name == "role" || name == "session_authorization" }
+
+// ShowSuperuser sets is_superuser, which no statement can.
+func (s *Settings) ShowSuperuser(is bool) {
+	if value := map[bool]string{true: "on", false: "off"}[is]; s.Get("is_superuser") != value {
+		s.change(false, func(values map[string]string) { values["is_superuser"] = value })
+	}
+}
+
 // Defaults returns the parameters that can be set, with the values that they have until then.
 func Defaults() map[string]string {
 	defaults := map[string]string{}
 	for name, p := range parameters {
-		if p.check != nil {
+		if p.check != nil && !IsIdentity(name) {
 			defaults[name] = p.value
 		}
 	}

@@ -10,6 +10,11 @@ import (
 	"troupe/sql/types"
 )
 
+// DescribesCluster reports whether a view is one of those that a coordinator which is cut off can still answer for.
+func DescribesCluster(name string) bool {
+	return slices.Contains([]string{"gp_segment_configuration", "gp_configuration_history", "troupe_copies", "troupe_hosts", "troupe_gangs", "troupe_lagging_tables"}, name)
+}
+
 // copyStatus is one copy of a segment, or of the coordinator, as this host knows it.
 type copyStatus struct {
 	dbid, content      int

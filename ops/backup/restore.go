@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -144,7 +145,8 @@ func (r *restorer) fill() (err error) {
 		}
 	}
 	for _, e := range r.Files {
-		if err := e.read(r.files, func(in io.Reader) error { return copyFile(in, r.folders[e.Segment].Files, path.Base(e.Name)) }); err != nil {
+		_, name, _ := strings.Cut(path.Base(e.Name), "-")
+		if err := e.read(r.files, func(in io.Reader) error { return copyFile(in, r.folders[e.Segment].Files, name) }); err != nil {
 			return err
 		}
 	}

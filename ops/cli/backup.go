@@ -54,7 +54,7 @@ func restoreCommand() *cobra.Command {
 			}
 			cmd.Printf("Restored backup %s: %d segments, %d files, %s, every checksum right.\n", s.Name, s.Segments, s.Files, humanize.IBytes(uint64(s.Bytes)))
 			if len(host.Folders(dir)) > 0 {
-				cmd.Println("Put each folder on its host, and start them. The mirrors then fill themselves.")
+				cmd.Println("Put each folder on its host, and start them. Any mirrors then fill themselves.")
 				return nil
 			} else if password == "" {
 				cmd.Println("The password is the one that the cluster had. To set another, restore with " + passwordVariable + ".")

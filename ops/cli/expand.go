@@ -70,10 +70,11 @@ func (f *expandFlags) run(cmd *cobra.Command) error {
 			tables, err = fetch[laggingTable](ctx, conn, "select datname, nspname, relname from pg_catalog.troupe_lagging_tables order by 1, 2, 3")
 			return err
 		})
-		if err != nil || len(tables) == 0 {
-			if err == nil && !f.json {
-				cmd.Printf("The cluster has %d segments, and every table is on all of them.\n", f.segments)
-			}
+		if err != nil || len(tables) == 0 && f.json {
+			return err
+		} else if len(tables) == 0 {
+			copies, err := fetchCopies(ctx, session.conn)
+			cmd.Printf("The cluster has %d segments, and every table is on all of them.\n%s", f.segments, unmirrored(copies))
 			return err
 		}
 		total := done + len(tables)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (f *recoverFlags) run(cmd *cobra.Command) error {
 		case f.json:
 			return printJSON(cmd, copies)
 		default:
-			cmd.Println("Every copy is up, in sync, and in its preferred role.")
+			cmd.Print(cmp.Or(unmirrored(copies), "Every copy is up, in sync, and in its preferred role.\n"))
 			return nil
 		}
 		if err := pause(ctx); err != nil {

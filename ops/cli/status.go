@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
@@ -56,7 +57,7 @@ func (c copyStatus) title() string {
 }
 
 func (c copyStatus) progress() string {
-	if c.State != "catching up" {
+	if c.State != "catching up" || c.Total == 0 {
 		return c.State
 	}
 	return fmt.Sprintf("catching up (%s of %s)", humanize.IBytes(uint64(c.Copied)), humanize.IBytes(uint64(c.Total)))
@@ -67,6 +68,14 @@ func (c copyStatus) fault() error {
 		return fmt.Errorf("%s is %s", c.title(), c.State)
 	}
 	return fmt.Errorf("%s is down: %s", c.title(), c.Problem)
+}
+
+// unmirrored says so if a cluster of several hosts has no mirrors.
+func unmirrored(copies []copyStatus) string {
+	if slices.ContainsFunc(copies, func(c copyStatus) bool { return c.Role == "mirror" }) || !slices.ContainsFunc(copies, func(c copyStatus) bool { return c.Host != copies[0].Host }) {
+		return ""
+	}
+	return "The cluster was made with fewer than 3 hosts, so it has no mirrors. To get them, restore a backup into a new one.\n"
 }
 
 func statusCommand() *cobra.Command {
@@ -115,6 +124,7 @@ func (t *target) showStatus(cmd *cobra.Command) error {
 	if swapped {
 		notes += "* Not its preferred role, which \"troupe recover\" restores.\n"
 	}
+	notes += unmirrored(status.Segments)
 	if status.Lagging > 0 {
 		notes += fmt.Sprintf("%d tables are not on all segments yet, which \"troupe expand\" sees to.\n", status.Lagging)
 	}

@@ -72,8 +72,12 @@ func (a Access) Write(dir string) error {
 // URL returns the connection string of the first database.
 func (a Access) URL() string {
 	var hosts []string
+	mode := "disable"
 	for _, host := range a.Hosts {
+		if !net.ParseIP(host).IsLoopback() {
+			mode = "require"
+		}
 		hosts = append(hosts, net.JoinHostPort(host, strconv.Itoa(a.Port)))
 	}
-	return fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", url.UserPassword(Superuser, a.Password), strings.Join(hosts, ","), coordinator.FirstDatabase)
+	return fmt.Sprintf("postgres://%s@%s/%s?sslmode=%s", url.UserPassword(Superuser, a.Password), strings.Join(hosts, ","), coordinator.FirstDatabase, mode)
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"crypto"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
@@ -22,19 +23,24 @@ const keysName = "cluster.key"
 const serverName = "node.troupe.invalid"
 
 func newKeys(cluster string) ([]byte, error) {
-	public, private, err := ed25519.GenerateKey(nil)
+	_, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
 	}
-	// No wrong clock, and no passing of time, may take a cluster apart.
-	template := &x509.Certificate{
+	certificate, key, err := selfSigned(&x509.Certificate{
 		Subject: pkix.Name{CommonName: "cluster " + cluster}, DNSNames: []string{serverName},
-		NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-	}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	}, private)
+	return append(certificate, key...), err
+}
+
+// selfSigned completes a template, and returns the certificate and its key as PEM.
+func selfSigned(template *x509.Certificate, private crypto.Signer) (certificate, key []byte, err error) {
+	// No wrong clock, and no passing of time, may take a cluster apart.
+	template.NotBefore, template.NotAfter = time.Unix(0, 0), time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
+	certificate, err = x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), errors.Join(err, keyErr)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), errors.Join(err, keyErr)
 }
 
 // readKeys returns the configuration of both ends of a connection between hosts.

@@ -3,6 +3,7 @@ package host
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,11 +14,13 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"troupe/actors/bus"
 	"troupe/actors/node"
 	"troupe/actors/topology"
+	"troupe/gateway/auth"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/session"
 	"troupe/gateway/sysview"
@@ -48,8 +51,10 @@ type Server struct {
 	Leaders chan *node.Leader
 
 	// socket stays open, so that no client finds the port closed between roles.
-	socket *os.File
-	unlock func() error
+	socket  *os.File
+	address string
+	tls     *tls.Config
+	unlock  func() error
 	// refusing answers clients while the node is not the coordinator. If it is nil, they wait.
 	refusing *pgwire.Server
 	started  chan struct{}
@@ -60,7 +65,7 @@ func Claim(options Options, address string, port int) (s *Server, err error) {
 	if options.MemoryBytes < MinMemoryBytes {
 		return nil, fmt.Errorf("a node needs at least %d MB of memory", MinMemoryBytes>>20)
 	}
-	s = &Server{Options: options, Leaders: make(chan *node.Leader, 1), started: make(chan struct{})}
+	s = &Server{Options: options, address: address, Leaders: make(chan *node.Leader, 1), started: make(chan struct{})}
 	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
 		return nil, err
 	}
@@ -114,6 +119,11 @@ func Start(options Options) (_ *Server, _ Identity, err error) {
 // Run starts the node, filling in the configuration.
 func (s *Server) Run(config node.Config) (err error) {
 	defer close(s.started)
+	if _, err := readRules(s.Dir); err != nil {
+		return err
+	} else if s.tls, err = clientTLS(s.Dir, s.address); err != nil {
+		return err
+	}
 	config.Dir, config.MemoryBytes, config.Cores, config.Log, config.Testing, config.Lead = s.Dir, s.MemoryBytes, cores, s.Log, s.Testing, s.lead
 	if s.Node, err = node.Start(config); err != nil || config.Network == nil {
 		return err
@@ -126,25 +136,28 @@ func (s *Server) serve(config pgwire.Config) (*pgwire.Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.TLS = s.tls
 	return pgwire.Serve(listener, config), nil
 }
 
 // refuse gives clients the error at which they try their next host.
 func (s *Server) refuse() (err error) {
-	s.refusing, err = s.serve(pgwire.Config{Refusal: func() error {
-		t := s.Node.Registry.Current()
-		if leader := t.Coordinator.Primary().Host; leader != s.Node.Watch.Self {
-			return sqlerr.New(sqlerr.CannotConnectNow, "this host is not the coordinator").WithHint("The coordinator is on %s.", t.Hosts[leader])
-		}
-		starting := sqlerr.New(sqlerr.CannotConnectNow, "the database system is starting up")
-		if err := s.Node.Failure(); err != nil {
-			return starting.WithDetail("The node's log says why it has failed so far.")
-		} else if silent := s.Node.Watch.Silent(len(t.Hosts)); len(silent) > 0 {
-			return starting.WithDetail("%d of %d hosts cannot be reached.", len(silent), len(t.Hosts))
-		}
-		return starting
-	}})
+	s.refusing, err = s.serve(pgwire.Config{Admit: func(auth.Attempt) (*auth.Verifier, error) { return nil, s.refusal() }})
 	return err
+}
+
+func (s *Server) refusal() error {
+	t := s.Node.Registry.Current()
+	if leader := t.Coordinator.Primary().Host; leader != s.Node.Watch.Self {
+		return sqlerr.New(sqlerr.CannotConnectNow, "this host is not the coordinator").WithHint("The coordinator is on %s.", t.Hosts[leader])
+	}
+	reason := ""
+	if s.Node.Failure() != nil {
+		reason = ", and a copy has failed, as the node's log says"
+	} else if silent := s.Node.Watch.Silent(len(t.Hosts)); len(silent) > 0 {
+		reason = ", and cannot reach " + strings.Join(silent, ", ")
+	}
+	return sqlerr.New(sqlerr.CannotConnectNow, "the database system is starting up%s", reason)
 }
 
 // lead takes clients for one epoch.
@@ -154,12 +167,15 @@ func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
 		s.Log.Info("this host is the coordinator, and takes clients", "epoch", leader.Coordinator.Link.Epoch)
 		defer func() { err = errors.Join(err, s.refuse()) }()
 	}
-	backend := session.Backend{Server: sysview.Server{Node: leader, Port: s.Port}}
-	server, err := s.serve(pgwire.Config{
-		Backend:  backend,
-		Verifier: backend.Verifier,
-		Logger:   s.Log,
-	})
+	backend := &session.Backend{Server: sysview.Server{Node: leader, Port: s.Port}, Rules: func() (auth.Rules, error) {
+		rules, err := readRules(s.Dir)
+		if err != nil {
+			s.Log.Error("no client can connect", "error", err)
+			return nil, sqlerr.New(sqlerr.InvalidAuthorization, "could not load %s; the server's log says why", rulesName)
+		}
+		return rules, nil
+	}}
+	server, err := s.serve(pgwire.Config{Backend: backend, Admit: backend.Admit, Logger: s.Log})
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,8 @@ type Context struct {
 	Resolve func(name catalog.Key) (Relation, error)
 	// Target finds a table that is to be written to.
 	Target func(name catalog.Key) (*catalog.Object, error)
+	// Permit, if set, refuses an access that is not allowed.
+	Permit func(Access) error
 	// FindType finds a type of the catalog by the parts of its name, and Catalog has the constraints of domains.
 	FindType func(name []string) (*catalog.Object, error)
 	Catalog  func() *catalog.Catalog
@@ -143,7 +145,9 @@ func Load(ctx *Context, object *catalog.Object, positions []int) (*logical.Query
 	b, table := newBinder(ctx), object.Table
 	source := relation{node: &logical.Node{Op: logical.OpClient}}
 	var slots []slot
+	b.need(object, catalog.Insert, AnyColumn)
 	for _, at := range positions {
+		b.need(object, catalog.Insert, at)
 		slots = append(slots, slot{Column: table.Columns[at], at: at})
 		id := b.columns.Add(logical.ColumnInfo{Name: table.Columns[at].Name, Type: table.Columns[at].Type.Underlying()})
 		source.node.Cols = append(source.node.Cols, id)

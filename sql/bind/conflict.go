@@ -20,6 +20,11 @@ func (b *binder) onConflict(clause *pg.OnConflictClause, proposed newRow, names 
 	if where := clause.Infer.GetWhereClause(); where != nil {
 		b.condition(where, &scope{sources: []source{names}, clause: "index predicates"}, "WHERE") // No unique index is partial.
 	}
+	for i := 0; clause.Infer != nil && i < len(arbiters); i++ {
+		for _, at := range t.table.Indexes[arbiters[i]].Columns {
+			b.need(t.object, catalog.Select, at)
+		}
+	}
 	if slices.ContainsFunc(b.awaited, func(w *logical.Write) bool { return freesKeys(w, t.table) }) {
 		b.unsupported(clause.Location, "ON CONFLICT in a statement that reads a WITH query which deletes or changes the same table's keys")
 	}

@@ -120,6 +120,7 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 	if b.err != nil {
 		return logical.OneRow(), source{}
 	}
+	b.need(found.Object, catalog.Select, AnyColumn)
 	from := source{schema: found.Key.Schema, name: found.Key.Name, object: found.Object}
 	var node *logical.Node
 	var ids []logical.ColumnID
@@ -131,14 +132,14 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 		ids = node.Cols
 	default:
 		t := b.scan(found.Table, found.Key)
-		t.scan.Changes, from = found.Changes, b.sourceOf(t)
+		t.scan.Changes, t.object, from = found.Changes, found.Object, b.sourceOf(t)
 		from.columns, from.object = from.columns[:min(width, len(from.columns))], found.Object
-		return t.scan, from
+		return t.scan, b.guarded(from)
 	}
 	for i, col := range found.Columns()[:min(width, len(ids))] {
 		from.columns = append(from.columns, column{name: col.Name, expr: b.columns.Ref(ids[i])})
 	}
-	return node, from
+	return node, b.guarded(from)
 }
 
 // resolve finds a relation, and how many of its columns the statement sees.

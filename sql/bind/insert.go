@@ -35,6 +35,7 @@ func (b *binder) insert(stmt *pg.InsertStmt, outer *scope) relation {
 			given.columns[i].expr = b.defaultOf(col)
 		}
 	}
+	b.needInsert(t, slots[:len(given.columns)])
 	row := b.proposed(t, slots, given)
 	var node *logical.Node
 	if stmt.OnConflictClause != nil {
@@ -43,6 +44,13 @@ func (b *binder) insert(stmt *pg.InsertStmt, outer *scope) relation {
 		node = b.store(row.node, row, nil, nil, false)
 	}
 	return b.returning(node, stmt.ReturningList, &scope{parent: outer, sources: []source{b.namesOf(row, names)}})
+}
+
+func (b *binder) needInsert(t *stored, slots []slot) {
+	b.need(t.object, catalog.Insert, AnyColumn)
+	for _, to := range slots {
+		b.need(t.object, catalog.Insert, to.at)
+	}
 }
 
 func (b *binder) checkCount(given []column, slots []slot, named []*pg.Node) {

@@ -85,6 +85,7 @@ func (b *binder) takeUsing(columns *[]column, name, side string) *logical.Expr {
 	if at < 0 {
 		return b.fail(nowhere, sqlerr.UndefinedColumn, "column \"%s\" specified in USING clause does not exist in %s table", name, side)
 	}
+	b.demand((*columns)[at].guard)
 	found := (*columns)[at].expr
 	if *columns = slices.Delete(*columns, at, at+1); slices.ContainsFunc(*columns, named) {
 		b.fail(nowhere, sqlerr.AmbiguousColumn, "common column name \"%s\" appears more than once in %s table", name, side)

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
@@ -18,6 +19,7 @@ func (b *binder) merge(stmt *pg.MergeStmt, outer *scope) relation {
 	if b.stopped() {
 		return failedRelation()
 	}
+	b.need(t.object, catalog.Select|catalog.Insert|catalog.Update|catalog.Delete, AnyColumn)
 	sourceOnly := &scope{parent: outer}
 	node := b.from([]*pg.Node{stmt.SourceRelation}, sourceOnly)
 	both := &scope{parent: outer, sources: b.combine([]source{names}, sourceOnly.sources), owned: node.OutputSet().Union(t.scan.OutputSet()), clause: "JOIN conditions"}
@@ -38,6 +40,9 @@ func (b *binder) merge(stmt *pg.MergeStmt, outer *scope) relation {
 		}
 		if s.clause = "MERGE WHEN conditions"; when.Condition != nil {
 			applies = logical.Case(applies, b.condition(when.Condition, s, "WHEN"), logical.False)
+		}
+		if when.CommandType == pg.CmdType_CMD_DELETE {
+			b.need(t.object, catalog.Delete, WholeRelation)
 		}
 		number := logical.Int8(int64(i))
 		taken := logical.Compare(function.Equal, b.columns.Ref(choice.Col), number)
@@ -74,6 +79,7 @@ func (b *binder) mergeValues(when *pg.MergeWhenClause, t *stored, s *scope) map[
 	if b.checkCount(given, slots, when.TargetList); b.stopped() {
 		return nil
 	}
+	b.needInsert(t, slots[:len(given)])
 	s.clause = "VALUES"
 	for i, node := range when.Values {
 		if given[i].expr = b.insertedValue(node, slots[i], when.Override, s); given[i].expr == nil {

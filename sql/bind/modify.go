@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"troupe/sql/catalog"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
 )
@@ -50,6 +51,7 @@ func (b *binder) delete(stmt *pg.DeleteStmt, outer *scope) relation {
 	if b.stopped() {
 		return failedRelation()
 	}
+	b.need(t.object, catalog.Delete, WholeRelation)
 	return b.returning(b.claim(node, t, logical.Delete, nil), stmt.ReturningList, s)
 }
 
@@ -76,6 +78,7 @@ func (b *binder) lockRows(stmt *pg.SelectStmt, node *logical.Node, s *scope, hav
 			if b.stopped() {
 				return node
 			}
+			b.need(from.stored.object, catalog.Update, AnyColumn)
 			node = b.claim(node, from.stored, kind, nil)
 			switch clause.WaitPolicy {
 			case pg.LockWaitPolicy_LockWaitSkip:

@@ -178,6 +178,7 @@ func (b *binder) wholeRow(from source, at int32) *logical.Expr {
 	var fields []types.Field
 	var args []*logical.Expr
 	for _, col := range from.columns {
+		b.demand(col.guard)
 		fields, args = append(fields, types.Field{Name: col.name, Type: col.expr.Type}), append(args, b.placed(col.expr, at))
 	}
 	t := from.rowType

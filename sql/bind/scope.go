@@ -17,6 +17,8 @@ type column struct {
 	expr *logical.Expr
 	// at is where an output column's expression was written.
 	at int32
+	// guard, if set, is what reading it needs.
+	guard *Access
 }
 
 // relation is a bound query. Its columns are expressions over the node's output, so that
@@ -176,6 +178,7 @@ func (b *binder) findColumn(sources []source, name string, at int32) (found *log
 				if found != nil {
 					return b.fail(at, sqlerr.AmbiguousColumn, "column reference \"%s\" is ambiguous", name)
 				}
+				b.demand(col.guard)
 				found, matched = col.expr, true
 			}
 			if matched {
@@ -240,6 +243,7 @@ func (b *binder) star(ref *pg.ColumnRef, s *scope) []column {
 		columns = visibleColumns(s.sources)
 	}
 	for i, col := range columns {
+		b.demand(col.guard)
 		columns[i].expr, columns[i].at = b.placed(col.expr, ref.Location), ref.Location
 	}
 	return columns

@@ -18,6 +18,8 @@ type stored struct {
 	table *catalog.Table
 	name  catalog.Key
 	scan  *logical.Node
+	// object is set for a table that the statement names.
+	object *catalog.Object
 }
 
 func (b *binder) scan(table *catalog.Table, name catalog.Key) *stored {
@@ -31,7 +33,7 @@ func (b *binder) scan(table *catalog.Table, name catalog.Key) *stored {
 	if add(types.Int8, logical.RowIDColumn); table.Distribution.Policy != catalog.Replicated {
 		add(types.Int4, logical.SegmentColumn)
 	}
-	return &stored{table, name, node}
+	return &stored{table: table, name: name, scan: node}
 }
 
 // address returns the column of the row's id and, unless the table is replicated, that of its segment.
@@ -61,8 +63,8 @@ func (b *binder) target(v *pg.RangeVar) (*stored, source) {
 	}
 	t := b.scan(object.Table, object.Key)
 	from := b.sourceOf(t)
-	from.object = object
-	return t, b.aliased(t.scan, from, v.Alias)
+	from.object, t.object = object, object
+	return t, b.aliased(t.scan, b.guarded(from), v.Alias)
 }
 
 func (b *binder) newWrite(t *stored) *logical.Write {
@@ -119,6 +121,9 @@ func (b *binder) namesOf(row newRow, like source) source {
 	for i, id := range row.values {
 		if id != 0 {
 			from.columns = append(from.columns, column{name: row.table.Columns[i].Name, expr: b.columns.Ref(id)})
+			if i < len(like.columns) {
+				from.columns[len(from.columns)-1].guard = like.columns[i].guard
+			}
 		}
 	}
 	if row.table.Distribution.Policy != catalog.Replicated {
@@ -201,6 +206,7 @@ func (b *binder) assignments(t *stored, list []*pg.Node, s *scope) map[int]*logi
 		if b.stopped() {
 			break
 		}
+		b.need(t.object, catalog.Update, at)
 		col, value := table.Columns[at], target.Val
 		set := func(e *logical.Expr, place int32) {
 			if inParts[at] = len(target.Indirection) > 0; inParts[at] {

@@ -130,7 +130,7 @@ func TestGenerateSeries(t *testing.T) {
 
 func TestSessionFunctions(t *testing.T) {
 	slept := 0.0
-	env := &function.Env{Database: "shop", User: "ann", BackendPID: 7, Segment: 2,
+	env := &function.Env{Database: "shop", User: "ann", SessionUser: "ann", BackendPID: 7, Segment: 2,
 		TransactionStart: 36 * types.MicrosPerHour, StatementStart: 37 * types.MicrosPerHour,
 		Setting: func(name string) (string, bool) { return "4MB", name == "work_mem" },
 		Sleep:   func(seconds float64) error { slept += seconds; return nil }}

@@ -51,7 +51,8 @@ func (c Comparison) String() string { return [...]string{"", "<", "=", "<=", ">"
 type Env struct {
 	_ struct{} `cbor:",toarray"`
 
-	Database, User string
+	// SessionUser is who User is when no SET ROLE is in force.
+	Database, User, SessionUser string
 	// Schema is the first schema of the search path that exists, or empty.
 	Schema     string
 	BackendPID int32

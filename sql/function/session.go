@@ -21,7 +21,8 @@ func init() {
 			", compiled by " + runtime.Version())
 	})
 	defineFromEnv("current_database", types.Name, func(env *Env) types.Value { return types.TextValue(env.Database) })
-	defineFromEnv("current_user", types.Name, func(env *Env) types.Value { return types.TextValue(env.User) }).alias("session_user")
+	defineFromEnv("current_user", types.Name, func(env *Env) types.Value { return types.TextValue(env.User) })
+	defineFromEnv("session_user", types.Name, func(env *Env) types.Value { return types.TextValue(env.SessionUser) })
 	defineFromEnv("current_schema", types.Name, func(env *Env) types.Value { return types.Value{Null: env.Schema == "", Bytes: env.Schema} })
 	defineFromEnv("pg_backend_pid", types.Int4, func(env *Env) types.Value { return types.IntValue(int64(env.BackendPID)) })
 	// It is volatile so that the coordinator does not fold it.

@@ -63,6 +63,7 @@ const (
 	NoActiveSQLTransaction          Code = "25P01"
 	InFailedSQLTransaction          Code = "25P02"
 	InvalidSQLStatementName         Code = "26000"
+	InvalidGrantOperation           Code = "0LP01"
 	InvalidAuthorization            Code = "28000"
 	InvalidPassword                 Code = "28P01"
 	DependentObjectsStillExist      Code = "2BP01"

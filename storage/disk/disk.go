@@ -5,9 +5,12 @@ package disk
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/zeebo/xxh3"
 )
 
 // Modes that keep stored data private to the server's user.
@@ -109,4 +112,20 @@ func WriteFile(path string, data []byte, trace Trace) error {
 		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return SyncFolder(filepath.Dir(path), trace)
+}
+
+// Fingerprint tells apart files that end in a checksum of all that they hold, without reading them whole.
+func Fingerprint(path string) (uint64, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return 0, err
+	}
+	tail := make([]byte, min(size, 256))
+	_, err = f.ReadAt(tail, size-int64(len(tail)))
+	return xxh3.HashSeed(tail, uint64(size)), err
 }

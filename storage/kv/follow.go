@@ -1,6 +1,21 @@
 package kv
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"time"
+)
+
+// Follower is given each write once it is synced, in order, with the store's position after it.
+// If it fails, so does the write, and the store takes no more.
+type Follower func(changes []Change, position uint64) error
+
+// Syncing returns how long the disk has had the write that it is working on, if any.
+func (s *Store) Syncing() time.Duration {
+	if since := s.syncingSince.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
+}
 
 // positionKey counts the writes of a store that has a follower. It is one of the changes that the follower gets.
 var positionKey = []byte{0}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
@@ -33,9 +34,8 @@ var errClosed = sqlerr.New(sqlerr.AdminShutdown, "the store is closed")
 
 // Options are a store's surroundings. Both may be nil.
 type Options struct {
-	Trace disk.Trace
-	// Follower is given each write once it is synced, in order. If it fails, so does the write, and the store takes no more.
-	Follower func([]Change) error
+	Trace    disk.Trace
+	Follower Follower
 }
 
 // Store is an open folder. It is safe for concurrent use.
@@ -52,6 +52,8 @@ type Store struct {
 	// folderSynced and position belong to the holder of turn.
 	folderSynced time.Time
 	position     uint64
+	// syncingSince is set while the disk has a write.
+	syncingSince atomic.Pointer[time.Time]
 
 	mu      sync.Mutex
 	waiting []*request

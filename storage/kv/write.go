@@ -175,12 +175,14 @@ func (s *Store) writeGroup(group []*request) error {
 		return failure("write to", s.dir, err)
 	}
 	if s.options.Trace.Emit(disk.KVSynced, s.dir); s.options.Follower != nil {
-		return s.options.Follower(changes)
+		return s.options.Follower(changes, s.position)
 	}
 	return nil
 }
 
 func (s *Store) commit(changes []Change) error {
+	s.syncingSince.Store(new(time.Now()))
+	defer s.syncingSince.Store(nil)
 	err := s.db.Update(func(txn *badger.Txn) (err error) {
 		for _, c := range changes {
 			if c.Deletes {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"troupe/storage/disk"
 	"troupe/storage/kv"
 )
 
@@ -23,7 +24,7 @@ func (p *Primary) catchUp(s *session) error {
 		return err
 	}
 	p.copied.Store(0)
-	theirs := map[string]int64{}
+	theirs := map[string]uint64{}
 	maps.Copy(theirs, begun.Files)
 	// The bulk goes first, so that no steps need be kept meanwhile.
 	if err := p.levelFiles(s, theirs); err != nil {
@@ -67,7 +68,7 @@ func (p *Primary) catchUp(s *session) error {
 }
 
 // levelFiles gives the replica the files that the store has now, and keeps theirs up to date.
-func (p *Primary) levelFiles(s *session, theirs map[string]int64) error {
+func (p *Primary) levelFiles(s *session, theirs map[string]uint64) error {
 	p.mu.Lock()
 	names := slices.Sorted(maps.Keys(p.files))
 	p.mu.Unlock()
@@ -82,11 +83,16 @@ func (p *Primary) levelFiles(s *session, theirs map[string]int64) error {
 	var missing []string
 	total := p.copied.Load()
 	for _, name := range names {
+		path := filepath.Join(p.filesDir, name)
+		ours, err := disk.Fingerprint(path)
+		if known, has := theirs[name]; has && err == nil && known == ours {
+			continue
+		}
 		// Sending tells a file that is gone from one that cannot be read.
-		if info, err := os.Stat(filepath.Join(p.filesDir, name)); err != nil {
-			missing = append(missing, name)
-		} else if size, has := theirs[name]; !has || size != info.Size() {
-			missing, total, theirs[name] = append(missing, name), total+info.Size(), info.Size()
+		if missing, theirs[name] = append(missing, name), ours; err == nil {
+			if info, err := os.Stat(path); err == nil {
+				total += info.Size()
+			}
 		}
 	}
 	p.total.Store(total)

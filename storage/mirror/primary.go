@@ -38,6 +38,9 @@ type Primary struct {
 	filesDir string
 
 	copied, total atomic.Int64
+	acknowledged  atomic.Uint64
+	// first stands for whatever the replica had before the store was opened. It takes no request.
+	first *session
 	// current is nil while the replica is recorded as out of sync and nothing is kept for it. It changes with mu held.
 	current atomic.Pointer[session]
 	mu      sync.Mutex
@@ -50,12 +53,12 @@ type Primary struct {
 func NewPrimary(ctx context.Context, peer Peer) *Primary {
 	p := &Primary{peer: peer, done: make(chan struct{}), attached: make(chan struct{}), files: map[string]bool{}}
 	p.life, p.end = context.WithCancelCause(ctx)
-	first := newSession(p.life, func(context.Context, Request) (Answer, error) { return Answer{}, errNoSession })
-	first.live.Store(true)
-	p.current.Store(first)
+	p.first = newSession(p.life, func(context.Context, Request) (Answer, error) { return Answer{}, errNoSession })
+	p.first.live.Store(true)
+	p.current.Store(p.first)
 	go func() {
 		defer close(p.done)
-		p.end(p.run(first))
+		p.end(p.run(p.first))
 	}()
 	return p
 }
@@ -69,42 +72,35 @@ func (p *Primary) Close() {
 }
 
 // Attach starts to bring the replica level with a store that has been opened. It has no files if filesDir is empty.
+// The store may hold a write that the replica never got, so nothing may be read from it until this has returned.
 func (p *Primary) Attach(records *kv.Store, filesDir string) error {
 	if p == nil {
 		return nil
 	}
-	files, err := listFiles(filesDir)
+	names, err := listFiles(filesDir)
 	if err != nil {
 		return err
 	}
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	for name := range files {
+	for _, name := range names {
 		p.files[name] = true
-	}
-	if first := p.current.Load(); first != nil {
-		first.end(errNoSession)
 	}
 	p.records, p.filesDir = records, filesDir
 	close(p.attached)
-	return nil
+	p.mu.Unlock()
+	return p.forward(p.life, routedStep{session: p.first})
 }
 
-// listFiles returns the size of each file in a folder, or none if dir is empty.
-func listFiles(dir string) (map[string]int64, error) {
-	sizes := map[string]int64{}
+// listFiles returns the names in a folder, or none if dir is empty.
+func listFiles(dir string) (names []string, err error) {
 	if dir == "" {
-		return sizes, nil
+		return nil, nil
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		info, err := entry.Info()
-		if err != nil {
-			return nil, err
-		}
-		sizes[entry.Name()] = info.Size()
+		names = append(names, entry.Name())
 	}
-	return sizes, err
+	return names, err
 }
 
 // run is the one goroutine that starts sessions and has the replica's state recorded.
@@ -152,11 +148,38 @@ func (p *Primary) run(s *session) error {
 }
 
 // Follower returns the function that the store's records are to be opened with.
-func (p *Primary) Follower() func([]kv.Change) error {
+func (p *Primary) Follower() kv.Follower {
 	if p == nil {
 		return nil
 	}
-	return func(changes []kv.Change) error { return p.forward(p.life, p.route(step{changes: changes})) }
+	return func(changes []kv.Change, position uint64) error {
+		err := p.forward(p.life, p.route(step{changes: changes}))
+		if err == nil {
+			p.acknowledged.Store(position)
+		}
+		return err
+	}
+}
+
+// Acknowledged returns the position of the last write that anyone may rely on, or 0 if there has been none since the opening.
+func (p *Primary) Acknowledged() uint64 {
+	if p == nil {
+		return 0
+	}
+	return p.acknowledged.Load()
+}
+
+// Stuck reports whether the store's own disk has kept a write waiting for longer than some time.
+func (p *Primary) Stuck(patience time.Duration) bool {
+	if p == nil {
+		return false
+	}
+	select {
+	case <-p.attached:
+		return p.records.Syncing() > patience
+	default:
+		return false
+	}
 }
 
 // FileAdded sends a file that has been synced, before any record names it.

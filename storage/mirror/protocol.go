@@ -4,7 +4,7 @@
 // the primary has it recorded as out of sync, and only then goes on alone. So a replica that is recorded as
 // in sync has every write that was ever acknowledged.
 //
-// A replica catches up by comparison rather than from a log: files by name and size, records by digest.
+// A replica catches up by comparison rather than from a log: files by name and fingerprint, records by digest.
 // One way so serves a replica that has missed a second or a month, one that is empty, and a former primary that has diverged.
 package mirror
 
@@ -52,8 +52,8 @@ type Request struct {
 type Answer struct {
 	_ struct{} `cbor:",toarray"`
 
-	// Files has the size of each, by name.
-	Files   map[string]int64
+	// Files has the fingerprint of each, by name.
+	Files   map[string]uint64
 	Digests []Digest
 }
 

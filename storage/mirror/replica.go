@@ -103,7 +103,11 @@ func (r *Replica) begin(session uint64) (answer Answer, err error) {
 		return answer, errSessionOver
 	}
 	r.session, r.pieces = session, nil
-	answer.Files, err = listFiles(r.filesDir)
+	names, err := listFiles(r.filesDir)
+	answer.Files = map[string]uint64{}
+	for _, name := range names {
+		answer.Files[name], _ = disk.Fingerprint(filepath.Join(r.filesDir, name)) // One that cannot be read is sent again.
+	}
 	return answer, err
 }
 

@@ -156,7 +156,14 @@ func (h *Hosts) Pause(number int) (resume func()) {
 }
 
 // Isolate silently holds up all that passes between a host and the others, until the function that it returns is called. Clients still reach it.
-func (h *Hosts) Isolate(number int) (heal func()) { return h.proxies.isolate(number) }
+func (h *Hosts) Isolate(number int) (heal func()) {
+	return h.proxies.sever(func(from, _ int) bool { return from == number })
+}
+
+// Cut is Isolate between two hosts alone.
+func (h *Hosts) Cut(one, other int) (heal func()) {
+	return h.proxies.sever(func(from, to int) bool { return from == one && to == other })
+}
 
 func (h *Hosts) url(addresses ...string) string {
 	return host.Access{Hosts: addresses, Port: hostsPort, Password: Password}.URL() + "&connect_timeout=1"

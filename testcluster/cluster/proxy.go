@@ -14,15 +14,16 @@ type proxies struct {
 	t       testing.TB
 	running sync.WaitGroup
 
-	mu       sync.Mutex
-	changed  *sync.Cond
-	isolated map[int]bool
-	closed   bool
-	open     map[net.Conn]bool
+	mu      sync.Mutex
+	changed *sync.Cond
+	// cut, if set, says which hosts cannot reach each other.
+	cut    func(from, to int) bool
+	closed bool
+	open   map[net.Conn]bool
 }
 
 func newProxies(t testing.TB) *proxies {
-	p := &proxies{t: t, isolated: map[int]bool{}, open: map[net.Conn]bool{}}
+	p := &proxies{t: t, open: map[net.Conn]bool{}}
 	p.changed = sync.NewCond(&p.mu)
 	t.Cleanup(func() {
 		p.change(func() {
@@ -43,16 +44,16 @@ func (p *proxies) change(edit func()) {
 	p.changed.Broadcast()
 }
 
-func (p *proxies) isolate(host int) (heal func()) {
-	p.change(func() { p.isolated[host] = true })
-	return func() { p.change(func() { delete(p.isolated, host) }) }
+func (p *proxies) sever(cut func(from, to int) bool) (heal func()) {
+	p.change(func() { p.cut = cut })
+	return func() { p.change(func() { p.cut = nil }) }
 }
 
 // pass waits while two hosts are cut off from each other, and reports whether the test goes on.
 func (p *proxies) pass(from, to int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.isolated[from] != p.isolated[to] && !p.closed {
+	for p.cut != nil && (p.cut(from, to) || p.cut(to, from)) && !p.closed {
 		p.changed.Wait()
 	}
 	return !p.closed

@@ -76,23 +76,34 @@ func (tr *trial) killAll() {
 	tr.settle()
 }
 
-// expectFenced has a coordinator that was replaced try to read, and to commit what it began before.
-func expectFenced(t *testing.T, reader, writer *pgx.Conn) {
-	for conn, sql := range map[*pgx.Conn]string{reader: "select count(*) from accounts where gp_segment_id = 0", writer: "commit"} {
-		if rows, err := cluster.Try(conn, sql); err == nil {
-			t.Errorf("the old coordinator answered %q to %s", rows, sql)
-		}
-	}
-}
-
-// strand returns two sessions of a host, if it is the coordinator. The second has written, and has yet to commit.
+// strand opens sessions with a host, if it is the coordinator. Once that has been replaced, they try to read, and to commit what they began.
 func (tr *trial) strand(number int) (check func()) {
 	if tr.Coordinator() != number {
 		return func() {}
 	}
-	reader, writer := tr.Connect(), tr.Connect()
-	cluster.Run(tr.t, writer, "begin; insert into transfers values (-1, 1, 401, 7)")
-	return func() { expectFenced(tr.t, reader, writer) }
+	sessions := map[string]*pgx.Conn{}
+	for _, sql := range []string{"select count(*) from accounts where gp_segment_id = 0", "select count(*) from pg_class", "select nextval('tickets')", "commit"} {
+		sessions[sql] = tr.Connect()
+	}
+	cluster.Run(tr.t, sessions["commit"], "create sequence if not exists tickets; select nextval('tickets')")
+	cluster.Run(tr.t, sessions["commit"], "begin; insert into transfers values (-1, 1, 401, 7)")
+	return func() {
+		for sql, conn := range sessions {
+			if rows, err := cluster.Try(conn, sql); err == nil {
+				tr.t.Errorf("the old coordinator answered %q to %s", rows, sql)
+			}
+		}
+	}
+}
+
+// cut breaks just the way between two hosts, of which one must give up its primaries.
+func (tr *trial) cut(one int) {
+	tr.t.Logf("cutting host %d from the next", one)
+	heal := tr.Cut(one, (one+1)%3)
+	tr.AwaitRows("select count(distinct address), bool_and(status = 'u') from gp_segment_configuration where role = 'p'", "2|t")
+	tr.AwaitWork()
+	heal()
+	tr.settle()
 }
 
 func (tr *trial) pause(number int) {
@@ -137,6 +148,11 @@ func TestBankThroughAPauseAndAPartition(t *testing.T) {
 	})
 }
 
+func TestBankThroughACutBetweenTwoHosts(t *testing.T) {
+	t.Parallel()
+	runTrial(t, 3, func(tr *trial) { tr.cut(1) })
+}
+
 func TestBankThroughRandomFaults(t *testing.T) {
 	if *rounds == 0 {
 		t.Skip("it is long; ask for it with -faults")
@@ -147,9 +163,9 @@ func TestBankThroughRandomFaults(t *testing.T) {
 			number := random.IntN(3)
 			time.Sleep(time.Duration(random.IntN(1000)) * time.Millisecond)
 			[]func(int){
-				tr.kill, tr.kill, tr.pause, tr.isolate, func(int) { tr.killAll() }, func(int) { tr.recover() },
+				tr.kill, tr.kill, tr.pause, tr.isolate, tr.cut, func(int) { tr.killAll() }, func(int) { tr.recover() },
 				func(number int) { tr.blink(number, time.Duration(random.IntN(5000))*time.Millisecond, random.IntN(3)) },
-			}[random.IntN(7)](number)
+			}[random.IntN(8)](number)
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"troupe/actors/node"
+	"troupe/actors/topology"
 	"troupe/testcluster/cluster"
 )
 
@@ -134,23 +135,38 @@ func TestASegmentWithNoCopyLeftIsNamed(t *testing.T) {
 
 func TestACopyThatHasGoneBackInTimeDoesNotServe(t *testing.T) {
 	t.Parallel()
-	h := cluster.StartHosts(t, 3, 3)
-	cluster.Run(t, h.Connect(), "create table numbers (a int, b text)")
-	h.Kill(0, 1, 2)
-	folder, old := node.SegmentDir(h.Folder(2), 2), filepath.Join(t.TempDir(), "old")
-	if err := copySparse(folder, old); err != nil {
-		t.Fatal(err)
+	// Host 2 has the primary of segment 2, and host 0 its mirror. It also has the mirror of segment 1, whose primary is on host 1.
+	h, old := cluster.StartHosts(t, 3, 3), t.TempDir()
+	conn := h.Connect()
+	resume := h.Pause(2)
+	for _, segment := range []int{1, 2} {
+		if output, err := exec.Command("cp", "-R", node.SegmentDir(h.Folder(2), segment), old).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
 	}
-	h.Start(0, 1, 2)
+	resume()
+	cluster.Run(t, conn, createNumbers)
+	floor := func() uint64 {
+		known, err := topology.Read(h.Folder(0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return known.Segments[1].Floor
+	}
+	// Opening the store was its first write.
+	cluster.Await(t, "the floor to be raised", func() bool { return floor() > 1 })
+	h.Kill(1, 2)
+	for _, segment := range []int{1, 2} {
+		if folder := node.SegmentDir(h.Folder(2), segment); errors.Join(os.RemoveAll(folder), os.Rename(node.SegmentDir(old, segment), folder)) != nil {
+			t.Fatal("could not put the old folder back")
+		}
+	}
+	h.Start(2)
+	h.AwaitRows("select count(*) > 0 from numbers where gp_segment_id = 2", "t")
+	if rows, err := cluster.Try(h.Connect(), "set statement_timeout = '1s'; "+sumNumbers); err == nil {
+		t.Errorf("with only an old copy of segment 1, the answer was %s", rows)
+	}
+	h.Start(1)
 	h.AwaitHealthy()
-	cluster.Troupe(t, true, []string{"recover", "--data", h.Dir})
-	cluster.Run(t, h.Connect(), "insert into numbers select generate_series(1, 200000)")
-	h.Kill(0, 1, 2)
-	if err := errors.Join(os.RemoveAll(folder), os.Rename(old, folder)); err != nil {
-		t.Fatal(err)
-	}
-	h.Start(0, 1, 2)
 	cluster.Expect(t, h.Connect(), sumNumbers, numbersSum)
 }
-
-func copySparse(from, to string) error { return exec.Command("cp", "-R", from, to).Run() }
