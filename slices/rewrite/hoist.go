@@ -131,6 +131,8 @@ type hoister struct {
 	private logical.Set
 	// scalars has, for each scalar subquery that has been joined, the values of its columns.
 	scalars map[*node]map[columnID]*expr
+	// choices counts the CASE and COALESCE expressions around the one at hand.
+	choices int
 }
 
 func (r *rewriter) hoisterOn(input *node) *hoister {
@@ -148,6 +150,10 @@ func (h *hoister) replace(e *expr, guards []*expr) *expr {
 		return h.joinScalar(e, guards)
 	case logical.KindExists, logical.KindAny:
 		return h.joinExistence(logical.MarkJoin, e, guards)
+	}
+	if e.Kind == logical.KindCase || e.Kind == logical.KindCoalesce {
+		h.choices++
+		defer func() { h.choices-- }()
 	}
 	args, guards := make([]*expr, len(e.Args)), slices.Clip(guards)
 	for i, arg := range e.Args {
@@ -229,7 +235,9 @@ func (h *hoister) joinRow(sub *node, guards []*expr) map[columnID]*expr {
 		}
 		sub, values = sub.Input(), lowered
 	}
-	switch {
+	switch gated := h.gate(sub, guards); {
+	case gated != nil:
+		h.input = logical.Join(logical.SingleJoin, h.input, gated, h.usable(guards)...)
 	case isOneRow(sub):
 	case exactlyOneRow(sub) && (len(h.usable(guards)) == 0 || !mayFailForSome(sub)):
 		h.input = h.decorrelate(logical.Join(logical.InnerJoin, h.input, sub))
@@ -254,7 +262,9 @@ func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) 
 		h.private.AddAll(sub.OutputSet())
 		join.Test = h.replace(e.Args[0], guards)
 	}
-	if sub = h.hoist(sub); mayFailForSome(sub) || join.Test != nil && join.Test.MayFail() {
+	sub = h.hoist(sub)
+	gated := h.gate(sub, guards)
+	if gated != nil || mayFailForSome(sub) || join.Test != nil && join.Test.MayFail() {
 		join.Conds = h.usable(guards)
 	}
 	if kind == logical.SemiJoin && join.Test != nil {
@@ -264,8 +274,42 @@ func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) 
 		join.Cols = []columnID{h.columns.Computed(types.Bool)}
 		mark = h.columns.Ref(join.Cols[0])
 	}
-	h.input = h.decorrelate(join.With(h.input, sub))
+	if gated != nil {
+		h.input = join.With(h.input, gated)
+	} else {
+		h.input = h.decorrelate(join.With(h.input, sub))
+	}
 	return mark
+}
+
+// gate makes what may fail in a subquery that refers to no outer column depend on the guards of its CASE, so that it runs once
+// if any row passes them, and otherwise not at all. It returns nil if there is no need. Equalities stay, since joins hash on them.
+func (h *hoister) gate(sub *node, guards []*expr) *node {
+	if guards = h.usable(guards); h.choices == 0 || len(guards) == 0 || !sub.Outer().Empty() || sub.Volatile() {
+		return nil
+	}
+	var passes *expr
+	var gated func(*node) *node
+	gated = func(n *node) *node {
+		if n = n.MapInputs(gated); n.Op == logical.OpFilter {
+			n = logical.Filter(n.Input(), h.conjuncts(n.Conds)...)
+		} else if n.Op != logical.OpProject {
+			return n
+		}
+		return n.MapExprs(func(e *expr) *expr {
+			joins := n.Op == logical.OpFilter && e.Kind == logical.KindCompare && !e.Args[0].Columns().Empty() && !e.Args[1].Columns().Empty()
+			if !e.MayFail() || joins {
+				return e
+			} else if passes == nil {
+				passes = h.asColumn(logical.And(guards...), nil)
+			}
+			return logical.Case(passes, e, logical.Null(e.Type))
+		})
+	}
+	if sub = gated(sub); passes == nil {
+		return nil
+	}
+	return sub
 }
 
 // keepsExistence reports whether a node has rows exactly when its input has.

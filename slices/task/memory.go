@@ -61,6 +61,8 @@ type Reservation struct {
 	task  *Task
 	meter *Meter
 	bytes int64
+	// demanded is the part that Resize has added.
+	demanded int64
 }
 
 // Reserve returns an empty reservation.
@@ -86,8 +88,11 @@ func (r *Reservation) Fit(bytes int64) bool {
 }
 
 // Resize sets the reservation of a structure that cannot spill, or fails with 53200 if the node has too little left.
+// Those that can spill go past their room for a moment before they do, which is no reason for a modest one to fail.
 func (r *Reservation) Resize(bytes int64) error {
-	if node := &r.task.scheduler.memory; bytes > r.bytes && node.used.Load()+bytes-r.bytes > node.limit {
+	node, more := &r.task.scheduler.memory, bytes-r.bytes
+	r.demanded = min(max(r.demanded+more, 0), bytes)
+	if excess := node.used.Load() + more - node.limit; more > 0 && excess > 0 && (r.demanded > node.limit/4 || excess > node.limit/2) {
 		return sqlerr.New(sqlerr.OutOfMemory, "out of memory").
 			WithDetail("The queries on this node may hold %d MB in all.", node.limit>>20).
 			WithHint("Start the server with a larger --memory.")

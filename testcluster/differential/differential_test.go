@@ -46,7 +46,11 @@ func compareSchema(t *testing.T, seed uint64) {
 	troupes := make([]*pgx.Conn, len(segmentCounts))
 	for i, segments := range segmentCounts {
 		troupes[i] = cluster.Start(t, cluster.Options{Segments: segments, MemoryBytes: 4 << 30}).Connect(t)
-		for _, sql := range schema {
+		for at, sql := range schema {
+			// On 3 segments some tables have fewer, as in the middle of an expansion.
+			if segments == 3 {
+				cluster.Run(t, troupes[i], fmt.Sprint("SET troupe.create_segments = ", (uint64(at)+seed)%4))
+			}
 			cluster.Run(t, troupes[i], sql)
 		}
 		cluster.Run(t, troupes[i], "SET statement_timeout = '20s'")
@@ -96,8 +100,8 @@ func settingsFor(seed uint64, trial, cluster int) string {
 	random := rand.New(rand.NewPCG(seed, uint64(trial)<<8|uint64(cluster)))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	off := slices.DeleteFunc(slices.Clone(rewrite.RuleNames), func(string) bool { return random.IntN(6) > 0 })
-	return fmt.Sprintf("SET statement_mem = '%s'; SET troupe.batch_rows = %s; SET troupe.rules_off = '%s'",
-		pick("0", "0", "8kB", "128kB"), pick("0", "0", "7", "100"), strings.Join(off, ","))
+	return fmt.Sprintf("SET statement_mem = '%s'; SET troupe.batch_rows = %s; SET troupe.rules_off = '%s'; SET troupe.create_segments = %s",
+		pick("0", "0", "8kB", "128kB"), pick("0", "0", "7", "100"), strings.Join(off, ","), pick("0", "0", "2"))
 }
 
 // answer is a statement's rows or its error.

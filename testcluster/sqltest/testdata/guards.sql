@@ -30,3 +30,16 @@ SELECT (SELECT y FROM u WHERE u.id <= x) FROM t;
 SELECT id FROM t WHERE x = 1 OR 12 / x IN (SELECT id FROM u);
 SELECT CASE WHEN x < 5 THEN (SELECT y FROM u) END FROM t;
 SELECT CASE WHEN x < 0 THEN (SELECT y FROM u) END FROM t;
+
+-- A subquery that refers to no outer column is guarded too.
+create table hazard (x int, s text);
+insert into hazard values (0, 'none'), (2, '2'), (4, '4');
+select x, case when x > 9 then (select sum(8 / x) from hazard) else -1 end from hazard;
+select x, case when x > 3 then (select sum(8 / x) from hazard) else -1 end from hazard;
+select x, case when x > 3 then (select sum(8 / x) from hazard where x > 0) else -1 end from hazard;
+select x, coalesce(x, (select max(s::int) from hazard)) from hazard;
+select case when (select min(x) from hazard) = 0 then 0 else (select sum(8 / x) from hazard) end;
+select x, case when x < 0 then exists (select from hazard where s::int > 5) end from hazard;
+select x, case when x < 0 then x in (select 8 / x from hazard) end, case when x > 0 then x in (select 8 / (x + 2) from hazard) end from hazard;
+select x, case when x = 2 then (select count(*) + 1 from hazard a, hazard b where a.x = b.x + 2 and a.x * 2 > 5) end from hazard;
+select x, case when x > 0 then (select x + 1 from hazard where x > 9) end, case when x > 0 then (select count(x + 1) from hazard where x > 9) end from hazard;
