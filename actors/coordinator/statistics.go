@@ -52,6 +52,11 @@ func loadStatistics(db *kv.Store, log *slog.Logger) (*statistics, error) {
 	})
 }
 
+// Stats returns a table's committed statistics, or nil if it has none.
+func (c *Coordinator) Stats(table *catalog.Table) *catalog.Stats {
+	return c.stats.of(table.Generation).For(table)
+}
+
 func (s *statistics) of(generation catalog.Generation) *catalog.Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()

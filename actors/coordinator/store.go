@@ -82,7 +82,7 @@ func CreateStore(dir, verifier string) error {
 
 // DefaultSchemaTraits returns those of a new database's DefaultSchema, which all may use and only its owner create in.
 func DefaultSchemaTraits(owner catalog.RoleID) *catalog.Traits {
-	return &catalog.Traits{Owner: owner, Altered: true, Grants: append(catalog.StandardGrants("schema", owner), catalog.Grant{Grantor: owner, Granted: catalog.Usage})}
+	return &catalog.Traits{Owner: owner, Comment: "standard public schema", Altered: true, Grants: append(catalog.StandardGrants("schema", owner), catalog.Grant{Grantor: owner, Granted: catalog.Usage})}
 }
 
 // SetVerifier makes the first role a superuser with a stored password, in a store that is not open.

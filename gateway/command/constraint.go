@@ -120,7 +120,9 @@ func (s *Scope) addCheck(ctx context.Context, table *catalog.Object, c *pg.Const
 		}
 		check.Name = s.chooseName(table, columns, "check")
 	}
-	if check.Condition, err = s.storedText(ctx, table.Key, c.RawExpr); err != nil {
+	if check.ID, err = s.Txn.NewID(); err != nil {
+		return err
+	} else if check.Condition, err = s.storedText(ctx, table.Key, c.RawExpr); err != nil {
 		return err
 	}
 	if rows == unchecked && !check.NotValid {

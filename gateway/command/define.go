@@ -69,6 +69,8 @@ func (s *Scope) definition() (tag string, define func(context.Context) error) {
 		return "REASSIGN OWNED", work(s.reassignOwned, n.ReassignOwnedStmt)
 	case *pg.Node_DropOwnedStmt:
 		return "DROP OWNED", work(s.dropOwned, n.DropOwnedStmt)
+	case *pg.Node_CommentStmt:
+		return "COMMENT", work(s.comment, n.CommentStmt)
 	case *pg.Node_TruncateStmt:
 		return "TRUNCATE TABLE", work(s.truncate, n.TruncateStmt)
 	case *pg.Node_DropdbStmt:

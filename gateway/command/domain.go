@@ -81,6 +81,9 @@ func (s *Scope) addDomainCheck(ctx context.Context, domain *catalog.Object, c *p
 	for n, suffix := 1, ""; check.Name == "" || t.FindCheck(check.Name) >= 0; n, suffix = n+1, strconv.Itoa(n) {
 		check.Name = parse.DerivedName(domain.Key.Name, nil, "check"+suffix)
 	}
+	if check.ID, err = s.Txn.NewID(); err != nil {
+		return check, err
+	}
 	check.Condition, err = s.storedText(ctx, domain.Key, c.RawExpr)
 	t.Checks = append(t.Checks, check)
 	sortChecks(t.Checks)

@@ -121,7 +121,7 @@ func (s *Scope) columnTitle(table *catalog.Object, at int) string {
 }
 
 func (s *Scope) schemaToDrop(ctx context.Context, key catalog.Key) (*catalog.Object, error) {
-	if key.Schema == sysview.Schema {
+	if sysview.IsSchema(key.Schema) {
 		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", key.Schema)
 	} else if s.isOfAnotherSession(key) {
 		return nil, errAnotherSession

@@ -14,7 +14,8 @@ import (
 
 // The grammar's bits for what LIKE includes.
 const (
-	likeCompression = 1 << (iota + 1)
+	likeComments = 1 << iota
+	likeCompression
 	likeConstraints
 	likeDefaults
 	likeGenerated
@@ -55,20 +56,30 @@ func (s *Scope) like(ctx context.Context, n *newTable, clause *pg.TableLikeClaus
 		if includes(likeCompression|likeStorage) && n.table.AccessMethod != heap {
 			col.Compression = from.Compression
 		}
+		if includes(likeComments) {
+			col.Comment = from.Comment
+		}
 		n.table.AddColumn(col)
 	}
-	if source.View != nil || source.Rows != nil {
+	if source.View != nil || source.Virtual != nil {
 		return nil
 	}
 	if n.liked == nil {
 		n.liked = new(source.Table.Distribution)
 		n.liked.Key = shifted(n.liked.Key)
 	}
-	if includes(likeConstraints) {
-		n.table.Checks = append(n.table.Checks, source.Table.Checks...)
+	for _, check := range source.Table.Checks {
+		if !includes(likeConstraints) {
+			break
+		} else if check.ID, err = s.Txn.NewID(); err != nil {
+			return err
+		} else if !includes(likeComments) {
+			check.Comment = ""
+		}
+		n.table.Checks = append(n.table.Checks, check)
 	}
 	for _, index := range source.Table.Indexes {
-		if index.Name, index.Columns, index.Included = "", shifted(index.Columns), shifted(index.Included); includes(likeIndexes) {
+		if index.Name, index.Comment, index.Columns, index.Included = "", "", shifted(index.Columns), shifted(index.Included); includes(likeIndexes) {
 			n.indexes = append(n.indexes, index)
 		}
 	}

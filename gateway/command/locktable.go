@@ -41,7 +41,7 @@ func (s *Scope) lockTables(ctx context.Context, stmt *pg.LockStmt) error {
 	// through has, for each relation, the view that reads it.
 	seen, through := map[catalog.Key]bool{}, make([]*catalog.Object, len(wanted))
 	for i := 0; i < len(wanted); i++ {
-		if _, isVirtual := s.virtual(ctx, wanted[i]); isVirtual {
+		if s.reader(s.names()).Has(wanted[i]) {
 			continue
 		}
 		allowed := func(key catalog.Key) error {

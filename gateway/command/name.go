@@ -12,6 +12,7 @@ import (
 	"troupe/gateway/sysview"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
+	"troupe/sql/logical"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -32,7 +33,7 @@ func (s *Scope) names() names {
 		if schema == "$user" {
 			schema = s.Env.User
 		}
-		if found := n.catalog.Get(s.schemaKey(schema)); schema == temporaryAlias || schema != "" && found != nil && s.need(found, catalog.Usage) == nil {
+		if found := n.catalog.Get(s.schemaKey(schema)); schema == temporaryAlias || sysview.IsSchema(schema) || schema != "" && found != nil && s.need(found, catalog.Usage) == nil {
 			n.path = append(n.path, schema)
 		}
 	}
@@ -60,33 +61,6 @@ func (n names) search(name catalog.Key, wanted func(*catalog.Object) bool) *cata
 		}
 	}
 	return nil
-}
-
-// RelationID implements function.Relations.
-func (n names) RelationID(text string) (uint32, error) {
-	name, err := parseName(text)
-	if err = firstError(err, checkDatabase(name, n.database)); err != nil {
-		return 0, err
-	} else if found := n.lookUp(name); found != nil {
-		return uint32(found.ID), nil
-	}
-	return 0, undefinedRelation(name)
-}
-
-// TypeOf implements function.Relations.
-func (n names) TypeOf(oid types.OID) (types.Type, bool) { return n.catalog.TypeOf(oid) }
-
-// RelationName implements function.Relations.
-func (n names) RelationName(id uint32) string {
-	for _, object := range n.catalog.Inside(catalog.Key{Database: n.database}) {
-		if object.ID != uint64(id) || object.Key.Name == "" {
-			continue
-		} else if n.lookUp(catalog.Key{Name: object.Key.Name}) == object {
-			return parse.QuoteIdentifier(object.Key.Name)
-		}
-		return qualified(object.Key)
-	}
-	return ""
 }
 
 func (s *Scope) schemaKey(name string) catalog.Key {
@@ -151,9 +125,12 @@ func withArticle(kind string) string {
 	return "a " + kind
 }
 
-func (s *Scope) virtual(ctx context.Context, name catalog.Key) (bind.Relation, bool) {
-	found, ok := sysview.Reader{Server: s.Server, Catalog: s.Txn.Catalog(), Database: s.Env.Database}.Find(ctx, name.Name)
-	return found, ok && (name.Schema == "" || name.Schema == sysview.Schema)
+// reader returns the statement's view of the system catalogs.
+func (s *Scope) reader(visible names) *sysview.Reader {
+	return &sysview.Reader{
+		Server: s.Server, Catalog: visible.catalog, Database: visible.database, Role: s.Role, Settings: *s.Settings,
+		Path: visible.path, Temporary: visible.temporary, Search: visible.search,
+	}
 }
 
 // object finds a relation of the catalog by its name as written, and locks it.
@@ -182,7 +159,7 @@ func (s *Scope) objectLockedBy(ctx context.Context, name catalog.Key, acquire fu
 	if err := checkDatabase(name, s.Env.Database); err != nil {
 		return nil, err
 	}
-	if _, ok := s.virtual(ctx, name); ok {
+	if s.reader(s.names()).Has(name) {
 		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied: \"%s\" is a system catalog", name.Name)
 	}
 	// While this waits for the lock, the name may come to mean something else.
@@ -209,8 +186,9 @@ func (s *Scope) objectLockedBy(ctx context.Context, name catalog.Key, acquire fu
 func (s *Scope) relation(ctx context.Context, name catalog.Key, mode lock.Mode) (bind.Relation, error) {
 	if s.cutOff != nil && !sysview.DescribesCluster(name.Name) {
 		return bind.Relation{}, s.cutOff
-	} else if virtual, ok := s.virtual(ctx, name); ok {
-		return virtual, checkDatabase(name, s.Env.Database)
+	} else if system := s.reader(s.names()); system.Has(name) {
+		found, err := system.Open(name)
+		return found, firstError(checkDatabase(name, s.Env.Database), err)
 	}
 	switch found, err := s.object(ctx, name, mode); {
 	case err != nil:
@@ -218,10 +196,10 @@ func (s *Scope) relation(ctx context.Context, name catalog.Key, mode lock.Mode) 
 	case found.IndexOf != "":
 		return bind.Relation{}, sqlerr.New(sqlerr.WrongObjectType, "cannot open relation \"%s\"", name.Name).WithDetail("This operation is not supported for indexes.")
 	case found.Sequence != nil:
-		return bind.Relation{Object: &catalog.Object{Key: found.Key, ID: found.ID, Table: &catalog.Table{Name: name.Name, Columns: found.Columns()}}, Rows: func() [][]types.Value {
+		return bind.Relation{Object: &catalog.Object{Key: found.Key, ID: found.ID, Table: &catalog.Table{Name: name.Name, Columns: found.Columns()}}, Virtual: logical.VirtualRow(func() []types.Value {
 			at := s.counters().Position(found.Sequence)
-			return [][]types.Value{{types.IntValue(at.Value), types.IntValue(0), types.BoolValue(at.Called)}}
-		}}, nil
+			return []types.Value{types.IntValue(at.Value), types.IntValue(0), types.BoolValue(at.Called)}
+		})}, nil
 	default:
 		return bind.Relation{Object: found}, nil
 	}
@@ -277,7 +255,7 @@ func (s *Scope) claim(ctx context.Context, relation *pg.RangeVar) (key catalog.K
 }
 
 func (s *Scope) claimKey(ctx context.Context, key catalog.Key) (existing *catalog.Object, err error) {
-	if key.Schema == sysview.Schema {
+	if sysview.IsSchema(key.Schema) {
 		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to create \"%s.%s\"", key.Schema, key.Name)
 	}
 	if err := s.lock(ctx, key.Parent(), lock.AccessShare); err != nil {

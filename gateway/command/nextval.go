@@ -50,7 +50,7 @@ func (s *Scope) counters() *coordinator.Counters { return s.Server.Node.Coordina
 // offerCatalog lets the statement's functions see the relations and sequences of the present catalog.
 func (s *Scope) offerCatalog() {
 	visible := s.names()
-	s.Env.Relations, s.Env.Sequences = visible, &sequences{visible, s.counters(), &s.Local.drawn, s.Settings.Enabled("transaction_read_only"), s.Role, s.cutOff}
+	s.Env.Objects, s.Env.Sequences = s.reader(visible), &sequences{visible, s.counters(), &s.Local.drawn, s.Settings.Enabled("transaction_read_only"), s.Role, s.cutOff}
 }
 
 func parseName(text string) (catalog.Key, error) {

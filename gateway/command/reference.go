@@ -65,7 +65,9 @@ func (s *Scope) addForeignKey(ctx context.Context, child *catalog.Object, c *pg.
 	if r.Name == "" {
 		r.Name = s.chooseName(child, bind.Strings(c.FkAttrs), "fkey")
 	}
-	if err := r.findColumns(c); err != nil {
+	if r.ID, err = s.Txn.NewID(); err != nil {
+		return err
+	} else if err := r.findColumns(c); err != nil {
 		return err
 	}
 	for _, at := range r.ParentColumns {

@@ -118,7 +118,7 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 			return s.reading.relation(name.Name), nil
 		}
 		found, err := s.relation(ctx, name, lock.AccessShare)
-		if err == nil && found.Rows == nil && !s.latest {
+		if err == nil && found.Virtual == nil && !found.System && !s.latest {
 			found.Object = s.Txn.AsOfSnapshot(found.Object)
 		}
 		return found, err

@@ -126,8 +126,8 @@ func checkStorable(column string, t types.Type) error {
 	switch {
 	case t.IsArray():
 		return checkStorable(column, t.Element())
-	case t.OID == types.RegclassOID:
-		return sqlerr.Unsupported("a column of type regclass")
+	case t.IsReference():
+		return sqlerr.Unsupported("a column of type %s", t)
 	case t.OID == types.UnknownOID || t.OID == types.RecordOID:
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "column \"%s\" has pseudo-type %s", column, t)
 	}

@@ -73,7 +73,7 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	return err
 }
 
-// checkReplacement makes sure that whatever reads a view keeps its meaning.
+// checkReplacement makes sure that whatever reads a view keeps its meaning, and passes on what its columns were given.
 func checkReplacement(old *catalog.Object, view *catalog.View) error {
 	if old.View == nil {
 		return sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a view", old.Key.Name)
@@ -87,6 +87,7 @@ func checkReplacement(old *catalog.Object, view *catalog.View) error {
 		} else if now.Type != was.Type {
 			return sqlerr.New(sqlerr.InvalidTableDefinition, "cannot change data type of view column \"%s\" from %s to %s", was.Name, was.Type, now.Type)
 		}
+		view.Columns[i] = was
 	}
 	return nil
 }

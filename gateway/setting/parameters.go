@@ -29,6 +29,7 @@ var severities = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "deb
 
 var parameters = map[string]parameter{
 	"application_name":               {"", anything, true},
+	"check_function_bodies":          {"on", boolean, false},
 	"client_encoding":                {"UTF8", encoding, true},
 	"client_min_messages":            {"notice", oneOf(severities...), false},
 	"datestyle":                      {"ISO, MDY", dateStyle, true},
@@ -45,19 +46,32 @@ var parameters = map[string]parameter{
 	"statement_mem":                  {"0", size(0), false},
 	"temp_file_limit":                {"-1", size(-1), false},
 	"troupe.rules_off":               {"", ruleNames, false},
+	"troupe.show_storage":            {"on", boolean, false},
 	"troupe.batch_rows":              {"0", upTo(vector.BatchRows), false},
 	"troupe.create_segments":         {"0", upTo(math.MaxInt16), false},
 	"statement_timeout":              {"0", timeout, false},
 	"timezone":                       {"UTC", timeZone, true},
 
+	"default_table_access_method":                 {"heap", oneOf("heap", "ao_row", "ao_column", "pax"), false},
+	"gp_default_storage_options":                  {"", storageOptions, false},
 	"gp_create_table_random_default_distribution": {"off", boolean, false},
 
+	// Dumps set these, to the one value that Troupe has.
+	"default_tablespace":                  {"", only("", "pg_default"), false},
+	"default_with_oids":                   {"off", alwaysOff, false},
+	"idle_in_transaction_session_timeout": {"0", only("0"), false},
+	"transaction_timeout":                 {"0", only("0"), false},
+
 	// These tune PostgreSQL or Greenplum, and change no result.
-	"optimizer":            {"on", boolean, false},
-	"jit":                  {"off", boolean, false},
-	"work_mem":             {"32MB", anything, false},
-	"maintenance_work_mem": {"64MB", anything, false},
-	"synchronous_commit":   {"on", anything, false},
+	"optimizer":             {"on", boolean, false},
+	"escape_string_warning": {"on", boolean, false},
+	"row_security":          {"on", boolean, false},
+	"synchronize_seqscans":  {"on", boolean, false},
+	"xmloption":             {"content", oneOf("content", "document"), false},
+	"jit":                   {"off", boolean, false},
+	"work_mem":              {"32MB", anything, false},
+	"maintenance_work_mem":  {"64MB", anything, false},
+	"synchronous_commit":    {"on", anything, false},
 
 	"gp_role":               {value: "dispatch"},
 	"in_hot_standby":        {"off", nil, true},
@@ -66,19 +80,34 @@ var parameters = map[string]parameter{
 	"lc_collate":            {value: "C.UTF-8"},
 	"lc_ctype":              {value: "C.UTF-8"},
 	"max_identifier_length": {value: "63"},
+	"max_index_keys":        {value: "32"},
 	"server_encoding":       {"UTF8", nil, true},
 	"server_version":        {function.ServerVersion, nil, true},
 	"server_version_num":    {value: versionNumber(function.ServerVersion)},
 }
 
 // hints matches the planner's other knobs, which scripts set and which change no result, and users' own parameters.
-var hints = regexp.MustCompile(`^(enable_|optimizer_|gp_enable_|gp_workfile_|gp_autostats_|max_parallel_|gp_segments_for_planner$)|_cost$|_collapse_limit$|.\..`)
+var hints = regexp.MustCompile(`^(enable_|optimizer_|gp_enable_|gp_workfile_|gp_autostats_|gp_interconnect_|gp_hashagg_|gp_eager_|max_parallel_|jit_)|_cost$|_collapse_limit$|` +
+	`^(gp_segments_for_planner|gp_max_slices|gp_motion_cost_per_row|gp_log_gang|max_statement_mem|effective_cache_size|temp_buffers|default_statistics_target)$|.\..`)
+
+// canonical returns the name under which a parameter is kept. Greenplum's may be written with the prefix "gp." too,
+// in place of their own "gp_" or before a name that has none.
+func canonical(name string) string {
+	name = strings.ToLower(name)
+	if rest, ok := strings.CutPrefix(name, "gp."); ok && !strings.Contains(rest, ".") {
+		for _, old := range []string{"gp_" + rest, rest} {
+			if _, known := find(old); known && (old == rest || parameters[rest].value == "") {
+				return old
+			}
+		}
+	}
+	return name
+}
 
 func find(name string) (parameter, bool) {
-	if strings.HasPrefix(name, "transaction_") {
-		name = "default_" + name
-	}
 	if p, ok := parameters[name]; ok {
+		return p, true
+	} else if p, ok := parameters["default_"+name]; ok && strings.HasPrefix(name, "transaction_") {
 		return p, true
 	}
 	return parameter{check: anything}, hints.MatchString(name)
@@ -114,6 +143,25 @@ func boolean(name, value string) (string, error) {
 		return "", sqlerr.New(sqlerr.InvalidParameterValue, "parameter \"%s\" requires a Boolean value", name)
 	}
 	return []string{"off", "on"}[parsed.Word], nil
+}
+
+func alwaysOff(name, value string) (string, error) {
+	value, err := boolean(name, value)
+	if err != nil {
+		return "", err
+	}
+	return only("off")(name, value)
+}
+
+var storageOptionList = regexp.MustCompile(`^(\w+=\w+(,\w+=\w+)*)?$`)
+
+// storageOptions checks just the form. CREATE TABLE checks the rest.
+func storageOptions(name, value string) (string, error) {
+	list := strings.ToLower(strings.ReplaceAll(value, " ", ""))
+	if !storageOptionList.MatchString(list) {
+		return "", invalid(name, value)
+	}
+	return list, nil
 }
 
 var isolation = oneOf("read uncommitted", "read committed", "repeatable read", "serializable")

@@ -42,11 +42,11 @@ func (s *Settings) Get(name string) string {
 
 // Lookup returns a parameter's value.
 func (s *Settings) Lookup(name string) (value string, ok bool) {
-	name = strings.ToLower(name)
+	name = canonical(name)
 	if value, ok = s.current[name]; ok {
 		return value, true
 	}
-	if characteristic, ok := strings.CutPrefix(name, "transaction_"); ok {
+	if characteristic, ok := strings.CutPrefix(name, "transaction_"); ok && characteristic != "timeout" {
 		return s.Lookup("default_transaction_" + characteristic)
 	}
 	p, ok := parameters[name]
@@ -60,7 +60,7 @@ func Unknown(name string) error {
 
 // Set changes a parameter for the session or, if local, for the transaction.
 func (s *Settings) Set(name, value string, local bool) error {
-	name = strings.ToLower(name)
+	name = canonical(name)
 	p, ok := find(name)
 	switch {
 	case !ok:
@@ -82,7 +82,7 @@ func (s *Settings) Set(name, value string, local bool) error {
 
 // Reset gives a parameter the value that it had at login.
 func (s *Settings) Reset(name string, local bool) error {
-	name = strings.ToLower(name)
+	name = canonical(name)
 	if _, ok := find(name); !ok {
 		return Unknown(name)
 	}

@@ -4,9 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"troupe/actors/probe"
+	"troupe/slices/explain"
 	"troupe/slices/plan"
+	"troupe/sql/catalog"
 	"troupe/sql/types"
 )
 
@@ -25,7 +28,7 @@ type copyStatus struct {
 	own, sender probe.Report
 }
 
-func (r Reader) copyStatuses() (all []copyStatus) {
+func (r *Reader) copyStatuses() (all []copyStatus) {
 	t, watch := r.Node.Registry.Current(), r.Node.Watch
 	for content, s := range t.All {
 		primary := watch.Report(s.Primary().Host, content)
@@ -46,27 +49,28 @@ func (r Reader) copyStatuses() (all []copyStatus) {
 	return all
 }
 
-func letter(yes bool, then, otherwise string) types.Value {
-	if yes {
-		return types.TextValue(then)
-	}
-	return types.TextValue(otherwise)
+func init() {
+	sources["gp_segment_configuration"] = source{rows: (*Reader).segments}
+	sources["gp_configuration_history"] = source{rows: (*Reader).history}
+	sources["troupe_copies"] = source{rows: (*Reader).copies}
+	sources["troupe_hosts"] = source{rows: (*Reader).hosts}
+	sources["troupe_settings"] = source{rows: (*Reader).settings}
+	sources["troupe_gangs"] = source{rows: (*Reader).gangs}
 }
 
-func (r Reader) segments(context.Context) (rows []row) {
-	text := types.TextValue
+func (r *Reader) segments(context.Context) (rows []row) {
 	for _, c := range r.copyStatuses() {
 		// As in Greenplum, only the standby's row says whether it is in sync.
 		inSync := c.inSync && (c.content != plan.Coordinator || !c.primary)
-		rows = append(rows, row{
-			number(c.dbid), number(c.content), letter(c.primary, "p", "m"), letter(c.preferred, "p", "m"), letter(inSync, "s", "n"), letter(c.up, "u", "d"),
+		rows = append(rows, values{
+			number(c.dbid), number(c.content), text(either(c.primary, "p", "m")), text(either(c.preferred, "p", "m")), text(either(inSync, "s", "n")), text(either(c.up, "u", "d")),
 			number(r.Port), text(c.address), text(c.address), text(c.own.Dir),
 		})
 	}
 	return rows
 }
 
-func (r Reader) copies(context.Context) (rows []row) {
+func (r *Reader) copies(context.Context) (rows []row) {
 	for _, c := range r.copyStatuses() {
 		state := "up"
 		switch {
@@ -84,30 +88,48 @@ func (r Reader) copies(context.Context) (rows []row) {
 		default:
 			state = "waiting"
 		}
-		rows = append(rows, row{number(c.dbid), types.TextValue(state), types.TextValue(c.own.Problem), number(c.sender.Copied), number(c.sender.Total)})
+		rows = append(rows, values{number(c.dbid), text(state), text(c.own.Problem), number(c.sender.Copied), number(c.sender.Total)})
 	}
 	return rows
 }
 
-func (r Reader) history(context.Context) (rows []row) {
+func (r *Reader) history(context.Context) (rows []row) {
 	for _, event := range r.Node.Registry.Current().History {
-		rows = append(rows, row{number(int64(types.TimestampOf(event.Time))), number(event.DBID), types.TextValue(event.Text)})
+		rows = append(rows, values{number(int64(types.TimestampOf(event.Time))), number(event.DBID), text(event.Text)})
 	}
 	return rows
 }
 
-func (r Reader) hosts(context.Context) (rows []row) {
+func (r *Reader) hosts(context.Context) (rows []row) {
 	t := r.Node.Registry.Current()
 	for host, address := range t.Hosts {
-		rows = append(rows, row{number(host), types.TextValue(address), types.BoolValue(r.Node.Watch.Line(host) != nil), types.BoolValue(host < t.Voters)})
+		rows = append(rows, values{number(host), text(address), flag(r.Node.Watch.Line(host) != nil), flag(host < t.Voters)})
 	}
 	return rows
 }
 
-func (r Reader) settings(context.Context) (rows []row) {
-	values := r.Node.Coordinator.Settings.All()
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		rows = append(rows, row{types.TextValue(name), types.TextValue(values[name])})
+func (r *Reader) settings(context.Context) (rows []row) {
+	all := r.Node.Coordinator.Settings.All()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		rows = append(rows, values{text(name), text(all[name])})
+	}
+	return rows
+}
+
+// gangs shows a query's text only to those who have the rights of its role.
+func (r *Reader) gangs(ctx context.Context) (rows []row) {
+	for _, q := range r.Node.Dispatcher.Queries(ctx) {
+		if user := r.Catalog.Get(catalog.RoleKey(q.User)); !r.Catalog.IsSuperuser(r.Role) && (user == nil || !r.Catalog.HasRightsOf(r.Role, catalog.RoleID(user.ID))) {
+			q.Text = "<insufficient privilege>"
+		}
+		seconds := types.FloatValue(time.Since(q.Started).Seconds())
+		for _, qe := range q.QEs {
+			rows = append(rows, values{
+				number(q.ID), number(q.PID), text(q.User), text(q.Database), text(q.Text), seconds,
+				number(qe.Slice), text(explain.SliceTitle(q.Plan, qe.Slice)), number(qe.Segment),
+				text(string(qe.State)), number(qe.RowsRead), number(qe.Rows), number(qe.PeakBytes),
+			})
+		}
 	}
 	return rows
 }

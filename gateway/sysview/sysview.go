@@ -1,22 +1,24 @@
-// Package sysview defines the virtual tables of pg_catalog. Their rows are made
-// when a statement is bound, and then run through the ordinary executor.
+// Package sysview is the system catalogs: the tables, views and functions of pg_catalog and information_schema.
+// A table is virtual. Its rows are made from the immutable catalog while the ordinary executor reads them, on the
+// coordinator, and only the columns that are read are computed. A view is SQL text over those tables.
 package sysview
 
 import (
-	"context"
-	"slices"
-	"strings"
-	"time"
-
 	"troupe/actors/node"
-	"troupe/slices/explain"
+	"troupe/gateway/setting"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
-	"troupe/sql/types"
+	"troupe/sql/sqlerr"
 )
 
-// Schema is where the virtual tables are.
-const Schema = "pg_catalog"
+// The system's schemas.
+const (
+	Schema            = "pg_catalog"
+	InformationSchema = "information_schema"
+)
+
+// IsSchema reports whether a schema is one of the system's.
+func IsSchema(name string) bool { return name == Schema || name == InformationSchema }
 
 // Server is what the tables describe.
 type Server struct {
@@ -25,82 +27,64 @@ type Server struct {
 	Port int
 }
 
-// Reader is a transaction's view of a server.
+// Reader is a statement's view of a server. It is immutable, so a running query can keep it.
 type Reader struct {
 	Server
 	Catalog  *catalog.Catalog
 	Database string
+	Role     catalog.RoleID
+	Settings setting.Settings
+	// Path has the schemas of the search path that exist, and Temporary is the session's own, if it has one.
+	Path      []string
+	Temporary string
+	// Search finds an object of the catalog by its name as written.
+	Search func(name catalog.Key, wanted func(*catalog.Object) bool) *catalog.Object
 }
 
-type row = []types.Value
+// Has reports whether a name, as written, is that of a system table or view.
+func (r *Reader) Has(name catalog.Key) bool { return r.systemRelation(name) != nil }
 
-type view struct {
-	columns []catalog.Column
-	rows    func(Reader, context.Context) []row
-}
-
-var views = map[string]view{
-	"gp_segment_configuration": {
-		slices.Concat(columns(types.Int2, "dbid content"), columns(types.Text, "role preferred_role mode status"),
-			columns(types.Int4, "port"), columns(types.Text, "hostname address datadir")),
-		Reader.segments,
-	},
-	"gp_configuration_history": {slices.Concat(columns(types.Timestamptz, "time"), columns(types.Int2, "dbid"), columns(types.Text, "desc")), Reader.history},
-	"gp_distribution_policy": {
-		slices.Concat(columns(types.ObjectID, "localoid"), columns(types.Text, "policytype"), columns(types.Int4, "numsegments"), columns(types.Text, "distkey")),
-		Reader.policies,
-	},
-	"troupe_copies": {
-		slices.Concat(columns(types.Int2, "dbid"), columns(types.Text, "state problem"), columns(types.Int8, "copied_bytes total_bytes")),
-		Reader.copies,
-	},
-	"troupe_hosts":          {slices.Concat(columns(types.Int4, "host"), columns(types.Text, "address"), columns(types.Bool, "up voter")), Reader.hosts},
-	"troupe_settings":       {columns(types.Text, "name setting"), Reader.settings},
-	"troupe_lagging_tables": {slices.Concat(columns(types.Text, "datname nspname relname"), columns(types.Int4, "numsegments")), Reader.lagging},
-	"pg_class": {
-		slices.Concat(columns(types.ObjectID, "oid"), columns(types.Text, "relname"), columns(types.ObjectID, "relnamespace"),
-			columns(types.Text, "relkind relpersistence"), columns(types.Bool, "relhasindex")),
-		Reader.classes,
-	},
-	"pg_namespace": {slices.Concat(columns(types.ObjectID, "oid"), columns(types.Text, "nspname")), Reader.namespaces},
-	"troupe_gangs": {
-		slices.Concat(columns(types.Int8, "query_id"), columns(types.Int4, "pid"), columns(types.Text, "usename datname query"),
-			columns(types.Float8, "seconds"), columns(types.Int4, "slice"), columns(types.Text, "slice_kind"), columns(types.Int4, "segment"),
-			columns(types.Text, "state"), columns(types.Int8, "rows_in rows_out peak_bytes")),
-		Reader.gangs,
-	},
-}
-
-func columns(t types.Type, names string) (all []catalog.Column) {
-	for name := range strings.FieldsSeq(names) {
-		all = append(all, catalog.Column{Name: name, Type: t})
+// Open returns a table or view that the reader Has.
+func (r *Reader) Open(name catalog.Key) (bind.Relation, error) {
+	found := r.systemRelation(name)
+	if held, _ := r.Catalog.Held(r.Role, found.object, nil); held&catalog.Select == 0 {
+		return bind.Relation{}, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for %s %s", found.object.Kind(), name.Name)
 	}
-	return all
+	return found.open(r), nil
 }
 
-// Find returns a virtual table.
-func (r Reader) Find(ctx context.Context, name string) (bind.Relation, bool) {
-	v, ok := views[name]
-	if !ok {
-		return bind.Relation{}, false
+// objects returns those of the database, the system's first.
+func (r *Reader) objects() []*catalog.Object {
+	all := system().objects
+	return append(all[:len(all):len(all)], r.Catalog.Inside(catalog.Key{Database: r.Database})...)
+}
+
+// object returns what has an oid in the database or in none, or nil.
+func (r *Reader) object(id int64) *catalog.Object {
+	if o := r.holder(id); o != nil && o.ID == uint64(id) {
+		return o
 	}
-	object := &catalog.Object{Key: catalog.Key{Database: r.Database, Schema: Schema, Name: name}, Table: &catalog.Table{Name: name, Columns: v.columns}}
-	return bind.Relation{Object: object, Rows: func() []row { return v.rows(r, ctx) }}, true
+	return nil
 }
 
-func number[N int | int32 | int64 | uint64](n N) types.Value { return types.IntValue(int64(n)) }
-
-func (r Reader) gangs(ctx context.Context) (rows []row) {
-	text := types.TextValue
-	for _, q := range r.Node.Dispatcher.Queries(ctx) {
-		seconds := types.FloatValue(time.Since(q.Started).Seconds())
-		for _, qe := range q.QEs {
-			rows = append(rows, row{
-				number(q.ID), number(q.PID), text(q.User), text(q.Database), text(q.Text), seconds,
-				number(qe.Slice), text(explain.SliceTitle(q.Plan, qe.Slice)), number(qe.Segment),
-				text(string(qe.State)), number(qe.RowsRead), number(qe.Rows), number(qe.PeakBytes),
-			})
-		}
+// holder is object, but also finds the table or domain of a constraint.
+func (r *Reader) holder(id int64) *catalog.Object {
+	o := r.Catalog.ByID(uint64(id))
+	switch {
+	case o == nil:
+		return system().byID[uint64(id)]
+	case o.Key.Database == r.Database || o.Key.Database == catalog.Global || o.Key.Schema == "":
+		return o
 	}
-	return rows
+	return nil
 }
+
+// get returns the object that has a key, or nil.
+func (r *Reader) get(key catalog.Key) *catalog.Object {
+	if IsSchema(key.Schema) {
+		return system().byKey[catalog.Key{Schema: key.Schema, Name: key.Name}]
+	}
+	return r.Catalog.Get(key)
+}
+
+func (r *Reader) schemaOf(o *catalog.Object) *catalog.Object { return r.get(o.Key.Parent()) }

@@ -144,6 +144,8 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 		return q.scan(n, out)
 	case plan.Values:
 		return q.values(n, out)
+	case plan.Virtual:
+		return q.readVirtual(n, out)
 	case plan.Client:
 		return q.readClient(n, out)
 	case plan.Shared:

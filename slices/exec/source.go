@@ -7,6 +7,7 @@ import (
 
 	"troupe/slices/plan"
 	"troupe/sql/eval"
+	"troupe/sql/types"
 	"troupe/sql/vector"
 )
 
@@ -29,6 +30,24 @@ func (q *QE) values(n *plan.Node, out emit) error {
 		}
 	}
 	return nil
+}
+
+func (q *QE) readVirtual(n *plan.Node, out emit) error {
+	b := q.newBatch(n.Output)
+	err := n.Virtual.Read(q.Task.Context(), n.Source, n.Fixed, func(row []types.Value) error {
+		for i, value := range row {
+			b.Cols[i].AppendValue(value)
+		}
+		if b.Rows++; b.Rows < vector.BatchRows {
+			return nil
+		}
+		defer b.Reset()
+		return q.emitAll(b, out)
+	})
+	if err != nil || b.Rows == 0 {
+		return err
+	}
+	return q.emitAll(b, out)
 }
 
 func (q *QE) readClient(n *plan.Node, out emit) error {

@@ -83,6 +83,8 @@ func (w *printer) title(n *plan.Node, slice int) string {
 			return "Values Scan"
 		}
 		return "Result"
+	case plan.Virtual:
+		return "Virtual Scan on " + parse.QuoteIdentifier(n.Name)
 	case plan.WorkTable:
 		return "WorkTable Scan on " + parse.QuoteIdentifier(n.Name)
 	case plan.Shared:

@@ -103,6 +103,8 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 		return p.scan(n, nil)
 	case logical.OpValues:
 		return p.values(n.Cols, n.Rows)
+	case logical.OpVirtual:
+		return p.virtual(n, nil)
 	case logical.OpClient:
 		return p.client(n)
 	case logical.OpShared:
@@ -125,6 +127,9 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 	case logical.OpFilter:
 		if n.Input().Op == logical.OpScan && !slices.ContainsFunc(n.Conds, pinned) {
 			return p.scan(n.Input(), n.Conds)
+		} else if n.Input().Op == logical.OpVirtual {
+			input := p.virtual(n.Input(), n.Conds)
+			return p.filter(input, n.Conds, p.restrict(input.EstimatedRows, n.Conds))
 		} else if reorderable(n) {
 			return p.joins(n, need)
 		}

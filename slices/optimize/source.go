@@ -6,6 +6,7 @@ import (
 	"troupe/slices/plan"
 	"troupe/slices/rewrite"
 	"troupe/sql/catalog"
+	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/types"
 )
@@ -59,6 +60,27 @@ func (p *planner) values(cols []columnID, rows [][]*expr) *plan.Node {
 		values.Placement.Locus = plan.Single
 	}
 	return p.unknownSource(values, float64(len(rows)))
+}
+
+// virtual plans the read of a virtual table, and tells it the values to which conditions hold its columns.
+func (p *planner) virtual(n *logical.Node, conds []*expr) *plan.Node {
+	read := &plan.Node{Op: plan.Virtual, Virtual: n.Virtual, Name: n.Name, Output: n.Cols, Source: n.Source,
+		Fixed: map[int][]types.Value{}, Placement: plan.Placement{Locus: plan.Single}}
+	for _, cond := range conds {
+		if cond.Kind != logical.KindIn && (cond.Kind != logical.KindCompare || cond.Op != function.Equal) || cond.Args[0].Kind != logical.KindColumn {
+			continue
+		}
+		var values []types.Value
+		for _, arg := range cond.Args[1:] {
+			if arg.Kind == logical.KindConst {
+				values = append(values, arg.Value)
+			}
+		}
+		if at := slices.Index(n.Cols, cond.Args[0].Col); at >= 0 && len(values) == len(cond.Args)-1 {
+			read.Fixed[n.Source[at]] = values
+		}
+	}
+	return p.unknownSource(read, n.Virtual.Rows)
 }
 
 func (p *planner) client(n *logical.Node) *plan.Node {

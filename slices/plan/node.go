@@ -21,6 +21,8 @@ const (
 	Scan Op = iota
 	// Values gives Rows.
 	Values
+	// Virtual reads a table that the coordinator makes up: Output[i] is its column Source[i].
+	Virtual
 	// Client gives the rows that the client sends.
 	Client
 	// Shared gives the columns Source of what slice number Slice has kept on this segment.
@@ -210,6 +212,9 @@ type Node struct {
 	Cost      float64   `cbor:"-"`
 	Width     float64   `cbor:"-"`
 	Placement Placement `cbor:"-"`
+	// Virtual and Fixed are as in logical.Virtual. Only the coordinator runs such a node.
+	Virtual *logical.Virtual      `cbor:"-"`
+	Fixed   map[int][]types.Value `cbor:"-"`
 }
 
 // Input returns the first input.

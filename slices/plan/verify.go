@@ -48,7 +48,7 @@ func (n *Node) available() logical.Set {
 	switch n.Op {
 	case Scan:
 		ids = n.Cols
-	case Values, Client, Shared, Project, Expand, Aggregate, Window, Append, Recursive, WorkTable:
+	case Values, Virtual, Client, Shared, Project, Expand, Aggregate, Window, Append, Recursive, WorkTable:
 		ids = append(ids, n.Output...)
 	}
 	return logical.SetOf(ids...)

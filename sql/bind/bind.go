@@ -29,8 +29,10 @@ const maxOutputColumns = 1664
 // Relation is a table, a view or a virtual table.
 type Relation struct {
 	*catalog.Object
-	// Rows is set for a virtual table, and returns its contents.
-	Rows func() [][]types.Value
+	// Virtual is set for a virtual table. After its own columns it has tableoid, if it is System.
+	Virtual *logical.Virtual
+	// System marks a table or view of the system catalogs.
+	System bool
 	// Changes is set to read what a command did to a table.
 	Changes *logical.Changes
 }

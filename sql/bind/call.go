@@ -47,7 +47,7 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 		return b.fail(c.Location, sqlerr.FeatureNotSupported, "function returning record called in context that cannot accept type record")
 	case name == "pg_typeof":
 		// Later rewrites keep a value's form, but not the name of its domain.
-		return logical.Const(types.TextValue(args[0].Type.Base().String()), e.Type)
+		return logical.Const(function.TypeReference(args[0].Type), e.Type)
 	case name == "pg_input_is_valid":
 		return b.inputTest(e, c.Location)
 	case f.Rows != nil:

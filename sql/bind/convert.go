@@ -30,8 +30,10 @@ func (b *binder) convert(e *logical.Expr, to types.Type, context function.Coerci
 		return b.convertRecord(e, to, context, at)
 	case e.Type.OID == types.RecordArrayOID && to.OID == types.RecordArrayOID:
 		return b.convertRecordArray(e, to, at)
-	case e.Type == types.Unknown && to == types.Regclass:
-		return b.convert(b.settle(e), to, context, at)
+	case e.Type == types.Unknown && to.IsReference():
+		return b.convert(b.settle(e), to, function.Explicit, at)
+	case e.Type == types.Unknown && to.IsArray() && to.Element().IsReference():
+		return b.convert(b.typeLiteral(e, types.ArrayOf(types.Text), at), to, function.Explicit, at)
 	case e.Type == types.Unknown:
 		e = b.typeLiteral(e, to, at)
 	default:

@@ -9,6 +9,7 @@ import (
 	"troupe/sql/logical"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // SegmentColumnName is the hidden column that tells which segment holds a row.
@@ -127,9 +128,9 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 	switch {
 	case found.View != nil:
 		node, ids = b.view(found.Object)
-	case found.Rows != nil:
-		node = b.virtual(found)
-		ids = node.Cols
+	case found.Virtual != nil:
+		node, from.hidden = b.virtual(found)
+		ids = node.Cols[:len(found.Table.Columns)]
 	default:
 		t := b.scan(found.Table, found.Key)
 		t.scan.Changes, t.object, from = found.Changes, found.Object, b.sourceOf(t)
@@ -163,20 +164,17 @@ func (b *binder) resolve(v *pg.RangeVar) (found Relation, width int) {
 	return found, use.Columns
 }
 
-func (b *binder) virtual(found Relation) *logical.Node {
-	node := &logical.Node{Op: logical.OpValues}
+func (b *binder) virtual(found Relation) (node *logical.Node, hidden []column) {
+	node = &logical.Node{Op: logical.OpVirtual, Virtual: found.Virtual}
 	b.ctx.Incomplete = true
-	for _, col := range found.Table.Columns {
-		node.Cols = append(node.Cols, b.columns.Computed(col.Type))
+	for at, col := range found.Table.Columns {
+		node.Cols, node.Source = append(node.Cols, b.columns.Computed(col.Type)), append(node.Source, at)
 	}
-	for _, values := range found.Rows() {
-		row := make([]*logical.Expr, len(values))
-		for i, value := range values {
-			row[i] = logical.Const(value, found.Table.Columns[i].Type)
-		}
-		node.Rows = append(node.Rows, row)
+	if found.System {
+		id := b.columns.Computed(types.ObjectID)
+		node.Cols, node.Source, hidden = append(node.Cols, id), append(node.Source, len(node.Source)), []column{{name: "tableoid", expr: b.columns.Ref(id)}}
 	}
-	return node
+	return node, hidden
 }
 
 func (b *binder) view(view *catalog.Object) (*logical.Node, []logical.ColumnID) {

@@ -4,7 +4,6 @@ import (
 	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/parse"
-	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
 
@@ -14,19 +13,13 @@ func (b *binder) inputTest(call *logical.Expr, at int32) *logical.Expr {
 	if name.Kind != logical.KindConst || name.IsNull() {
 		return call
 	}
-	statements, err := parse.Parse("SELECT NULL::" + name.Value.Bytes)
-	if err != nil || len(statements) != 1 || len(statements[0].Node.GetSelectStmt().GetTargetList()) != 1 {
-		return b.fail(at, sqlerr.SyntaxError, `invalid type name "%s"`, name.Value.Bytes)
+	written, err := parse.TypeName(name.Value.Bytes)
+	if err != nil {
+		return b.report(at, err)
 	}
-	query := statements[0].Node.GetSelectStmt()
-	target := query.TargetList[0].GetResTarget()
-	cast := target.Val.GetTypeCast()
-	if !cast.GetArg().GetAConst().GetIsnull() || target.Name != "" || query.FromClause != nil || query.WhereClause != nil {
-		return b.fail(at, sqlerr.SyntaxError, `invalid type name "%s"`, name.Value.Bytes)
-	}
-	cast.TypeName.Location = at
-	t := b.typeName(cast.TypeName)
-	if t.Domain() != 0 || t == types.Regclass {
+	written.Location = at
+	t := b.typeName(written)
+	if t.Domain() != 0 || t.IsReference() {
 		return b.unsupported(at, "pg_input_is_valid for type "+t.String())
 	}
 	return construct(function.ValidInput, types.Bool, call.Args[0], logical.Null(t))

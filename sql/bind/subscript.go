@@ -52,7 +52,7 @@ func (b *binder) subscripted(value *logical.Expr, indices []*pg.A_Indices, s *sc
 func readSubscripts(array *logical.Expr, subscripts []*logical.Expr, isSlice bool) *logical.Expr {
 	args := append([]*logical.Expr{array}, subscripts...)
 	if isSlice {
-		return construct(function.ArraySlice, array.Type.Underlying(), args...)
+		return construct(function.ArraySlice, types.ArrayOf(array.Type.Element()), args...)
 	}
 	return construct(function.ArrayElement, array.Type.Element(), args...)
 }

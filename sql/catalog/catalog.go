@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	iradix "github.com/hashicorp/go-immutable-radix/v2"
-
-	"troupe/sql/types"
 )
 
 // Key names an object. A database has only the first part, and a schema the first two.
@@ -96,10 +94,10 @@ type Change struct {
 // Catalog is every object at one moment.
 type Catalog struct {
 	objects *iradix.Tree[*Object]
-	// types and roles are filled in when they are first needed.
-	types                  map[types.OID]*Object
-	roles                  map[RoleID]*Object
-	indexTypes, indexRoles sync.Once
+	// byID and roles are filled in when they are first needed.
+	byID                 map[uint64]*Object
+	roles                map[RoleID]*Object
+	indexIDs, indexRoles sync.Once
 }
 
 // Empty returns a catalog with no objects.
@@ -110,6 +108,26 @@ func (c *Catalog) Get(key Key) *Object {
 	object, _ := c.objects.Get(key.Path())
 	return object
 }
+
+// ByID returns the object that has an id, or that holds the check or foreign key which has it, or nil.
+func (c *Catalog) ByID(id uint64) *Object {
+	c.indexIDs.Do(func() {
+		c.byID = make(map[uint64]*Object, c.objects.Len())
+		for _, o := range c.Inside(Key{}) {
+			c.byID[o.ID] = o
+			for _, check := range o.Checks() {
+				c.byID[check.ID] = o
+			}
+			for i := 0; o.Table != nil && i < len(o.Table.ForeignKeys); i++ {
+				c.byID[o.Table.ForeignKeys[i].ID] = o
+			}
+		}
+	})
+	return c.byID[id]
+}
+
+// Len returns the number of objects.
+func (c *Catalog) Len() int { return c.objects.Len() }
 
 // Inside returns all that an object holds, directly or not, in key order.
 // The zero key holds everything.

@@ -14,11 +14,15 @@ type Index struct {
 	Primary    bool `cbor:",omitempty"`
 	// NullsEqual is NULLS NOT DISTINCT.
 	NullsEqual bool `cbor:",omitempty"`
+	// Comment is the constraint's. The index has its own, as an object.
+	Comment string `cbor:",omitempty"`
 }
 
 // Check is a CHECK constraint.
 type Check struct {
-	Name string
+	ID      uint64
+	Comment string `cbor:",omitempty"`
+	Name    string
 	// Condition is a SELECT of an expression over the table's columns, named without the table.
 	Condition string
 	// NotValid says that older rows may break it.
@@ -27,8 +31,10 @@ type Check struct {
 
 // ForeignKey is a constraint on the table that refers.
 type ForeignKey struct {
-	Name   string
-	Parent Key
+	ID      uint64
+	Comment string `cbor:",omitempty"`
+	Name    string
+	Parent  Key
 	// Columns and ParentColumns list positions, in this table and in the parent.
 	Columns, ParentColumns []int
 	OnDelete, OnUpdate     Action
@@ -49,3 +55,13 @@ const (
 	SetNull
 	SetDefault
 )
+
+// Checks returns those of a table or domain.
+func (o *Object) Checks() []Check {
+	if o.Table != nil {
+		return o.Table.Checks
+	} else if o.Type != nil {
+		return o.Type.Checks
+	}
+	return nil
+}

@@ -64,6 +64,7 @@ type Column struct {
 	// Missing, if set, is the value in the rows that were stored before the column was added.
 	Missing     *types.Value `cbor:",omitempty"`
 	Compression *Compression `cbor:",omitempty"`
+	Comment     string       `cbor:",omitempty"`
 	// Grants add to those on the whole relation.
 	Grants []Grant `cbor:",omitempty"`
 }

@@ -76,15 +76,10 @@ func (o *Object) Types() (held []*types.Type) {
 
 // TypeByOID returns the object that has a TypeOID, or nil.
 func (c *Catalog) TypeByOID(oid types.OID) *Object {
-	c.indexTypes.Do(func() {
-		c.types = map[types.OID]*Object{}
-		for _, o := range c.Inside(Key{}) {
-			if o.IsType() {
-				c.types[o.TypeOID()] = o
-			}
-		}
-	})
-	return c.types[oid]
+	if o := c.ByID(uint64(oid-firstTypeOID) / 2); o != nil && o.IsType() && o.TypeOID() == oid {
+		return o
+	}
+	return nil
 }
 
 // TypeOf returns the type that has an OID now, which may be built in or an array.

@@ -24,7 +24,12 @@ const (
 
 var genericCasts = map[genericCast]*Func{}
 
+// referenceElements is the cast by element to an array of a reg* type.
+var referenceElements *Func
+
 func init() {
+	referenceElements = define("::references", Any, castElements(false), Any).withVolatility(Stable)
+	referenceElements.OnCoordinator = true
 	for _, stable := range []bool{false, true} {
 		for cast, kernel := range map[genericCast]Kernel{
 			{byElement, false, stable}: castElements(false),
@@ -46,7 +51,9 @@ func findGenericCast(from, to types.Type, context Coercion) *Func {
 	isGeneric := func(t types.Type) bool { return t.Class() == types.ClassNested || t.IsEnum() }
 	switch {
 	case from.IsArray() && to.IsArray():
-		if each := FindConversion(from.Element(), to.Element(), context); each != nil && !each.OnCoordinator && !each.NeedsModifier {
+		if each := FindConversion(from.Element(), to.Element(), context); each != nil && each.OnCoordinator {
+			return referenceElements
+		} else if each != nil && !each.NeedsModifier {
 			return genericCasts[genericCast{byElement, false, each.Volatility != Immutable}]
 		}
 	case isGeneric(from) && to.Category() == types.StringCategory && context >= Assignment:

@@ -61,3 +61,10 @@ func ModifierCast(oid types.OID, explicit bool) *Func {
 	}
 	return modifierCasts[modifierUse{oid, explicit}]
 }
+
+// EachCast visits the casts between built-in types, in no order.
+func EachCast(visit func(from, to types.OID, cast *Func, context Coercion)) {
+	for pair, allowed := range casts {
+		visit(pair.from, pair.to, allowed.cast, allowed.context)
+	}
+}

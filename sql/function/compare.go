@@ -13,7 +13,7 @@ var (
 	stringTypes = []types.Type{types.Text, types.Varchar, types.Char}
 	// nonStringTypes are the types whose values are converted to and from strings by their text form.
 	nonStringTypes = slices.DeleteFunc(types.Builtins(), func(t types.Type) bool {
-		return t.Category() == types.StringCategory || t == types.Regclass
+		return t.Category() == types.StringCategory || t.IsReference()
 	})
 )
 

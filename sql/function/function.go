@@ -68,8 +68,8 @@ type Env struct {
 	Configure func(name string, value types.Value, local bool) (string, error) `cbor:"-"`
 	// Sequences is nil on segments.
 	Sequences Sequences `cbor:"-"`
-	// Relations is nil on segments too.
-	Relations Relations `cbor:"-"`
+	// Objects is nil on segments too.
+	Objects Objects `cbor:"-"`
 	// Random is the session's, and nil on segments.
 	Random *Random `cbor:"-"`
 	// Sleep waits without holding a worker, and fails if the statement is cancelled.

@@ -9,7 +9,7 @@ import (
 	"troupe/sql/types"
 )
 
-// This file has the functions that describe types, inputs and sizes.
+// This file has the functions that describe inputs and sizes.
 
 // ValidInput takes a text, and a value of the type as which to read it. It is what pg_input_is_valid is bound to.
 var ValidInput = defineConstruct("VALID INPUT", false, eachRow(func(c *Call, row int) error {
@@ -29,32 +29,9 @@ func init() {
 		Kernel: func(*Call) error {
 			return sqlerr.Unsupported("pg_input_is_valid with a type name that is not a constant")
 		}})
-	register(Func{Name: "format_type", Args: []types.Type{types.ObjectID, types.Int4}, Result: types.Text,
-		Volatility: Stable, OnCoordinator: true, Kernel: eachRow(formatType)})
 	define1("pg_size_pretty", asWord(types.Int8), asText, func(n int64) ([]byte, error) { return prettySize(types.NewDecimal(n, 0)) })
 	define1("pg_size_pretty", asNumeric, asText, prettySize)
 	define1("pg_size_bytes", asText, asWord(types.Int8), sizeInBytes)
-}
-
-func formatType(c *Call, row int) error {
-	if c.Args[0].IsNull(row) {
-		return c.addNull()
-	} else if c.Env.Relations == nil {
-		return sqlerr.Unsupported("format_type in this place")
-	}
-	t, known := c.Env.Relations.TypeOf(types.OID(c.integer(0, row)))
-	name := t.Base().String()
-	switch mod := int32(c.integer(1, row)); {
-	case c.integer(0, row) == 0:
-		name = "-"
-	case !known || c.Args[1].IsNull(row):
-	case mod >= 0:
-		name = t.WithMod(mod).String()
-	case t == types.Char || t == types.ArrayOf(types.Char): // Plain "character" would be read as character(1).
-		name = strings.Replace(name, "character", "bpchar", 1)
-	}
-	c.Out.AppendBytes([]byte(name))
-	return nil
 }
 
 var sizeUnits = []string{"bytes", "kB", "MB", "GB", "TB", "PB"}

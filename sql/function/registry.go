@@ -1,6 +1,7 @@
 package function
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,6 +30,19 @@ func register(f Func) *Func {
 	key := spelling{f.Syntax, f.Name}
 	overloads[key] = append(overloads[key], &f)
 	return &f
+}
+
+// Declare adds a builtin that needs more than this package knows. It may only be called while the program initializes.
+func Declare(f Func) { register(f) }
+
+// All returns the builtins that a name or an operator calls, in the order of their IDs.
+func All() (all []*Func) {
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		if f := byID[id]; f.Syntax == Named || f.Syntax == Operator {
+			all = append(all, f)
+		}
+	}
+	return all
 }
 
 func typeList(list []types.Type, separator string) string {

@@ -47,8 +47,8 @@ func init() {
 	defineSleep("pg_sleep_until", asInstant, func(instant int64) float64 {
 		return (float64(instant) - float64(types.TimestampOf(time.Now()))) / types.MicrosPerSecond
 	})
-	register(Func{Name: "pg_typeof", Args: []types.Type{Any}, Result: types.Text, NeverFails: true, Kernel: func(c *Call) error {
-		c.Out.Fill(types.TextValue(c.ArgTypes[0].Base().String()), c.Rows)
+	register(Func{Name: "pg_typeof", Args: []types.Type{Any}, Result: types.Regtype, NeverFails: true, Kernel: func(c *Call) error {
+		c.Out.Fill(TypeReference(c.ArgTypes[0]), c.Rows)
 		return nil
 	}})
 }

@@ -20,6 +20,8 @@ const (
 	OpValues
 	// OpClient gives the rows that the client sends as Cols.
 	OpClient
+	// OpVirtual reads Virtual: Cols[i] is its column Source[i].
+	OpVirtual
 	// OpShared reads Query.Shares[Share]: Cols[i] is its Output[Source[i]].
 	OpShared
 	// OpFilter keeps the rows for which all Conds are true.
@@ -158,12 +160,13 @@ type Node struct {
 	Inputs []*Node
 	Cols   []ColumnID
 
-	Table  *catalog.Table
-	Name   string
-	Share  int
-	Source []int
-	Rows   [][]*Expr
-	From   [][]ColumnID
+	Table   *catalog.Table
+	Virtual *Virtual
+	Name    string
+	Share   int
+	Source  []int
+	Rows    [][]*Expr
+	From    [][]ColumnID
 
 	Loop     ColumnID
 	Distinct bool

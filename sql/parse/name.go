@@ -2,7 +2,10 @@ package parse
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+
+	pg_query "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/sql/sqlerr"
 )
@@ -57,3 +60,40 @@ func DerivedName(table string, columns []string, label string) string {
 
 // QuoteLiteral returns text as a string constant.
 func QuoteLiteral(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// TypeName reads a type's name that was given as a string.
+func TypeName(text string) (*pg_query.TypeName, error) {
+	invalid := sqlerr.New(sqlerr.SyntaxError, `invalid type name "%s"`, text)
+	statements, err := Parse("SELECT NULL::" + text)
+	if err != nil || len(statements) != 1 || len(statements[0].Node.GetSelectStmt().GetTargetList()) != 1 {
+		return nil, invalid
+	}
+	query := statements[0].Node.GetSelectStmt()
+	target := query.TargetList[0].GetResTarget()
+	cast := target.Val.GetTypeCast()
+	if !cast.GetArg().GetAConst().GetIsnull() || target.Name != "" || query.FromClause != nil || query.WhereClause != nil {
+		return nil, invalid
+	}
+	cast.TypeName.Location = -1
+	return cast.TypeName, nil
+}
+
+// Signature splits a routine's name and the types of its arguments, which were given as a string: "s.f(int, text)".
+func Signature(text string) (name string, types []string, err error) {
+	tokens, err := scan(text)
+	if err != nil {
+		return "", nil, err
+	}
+	all := phrase{text, tokens}
+	rest := all.from(max(slices.IndexFunc(tokens, func(t token) bool { return text[t.Start] == '(' }), 0))
+	list, closed := rest.group()
+	if !closed || len(list.tokens) < len(rest.tokens) || len(rest.tokens) == len(tokens) {
+		return "", nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "expected a name and a list of types in parentheses")
+	}
+	for _, item := range list.to(len(list.tokens)-1).from(1).items() {
+		if len(item.tokens) > 0 {
+			types = append(types, item.text())
+		}
+	}
+	return all.before(rest).text(), types, nil
+}

@@ -87,8 +87,7 @@ func isBareName(name string) bool {
 			return false
 		}
 	}
-	tokens, err := scan(name)
-	return err == nil && len(tokens) == 1 && tokens[0].KeywordKind <= pg_query.KeywordKind_UNRESERVED_KEYWORD
+	return name != "" && !reserved()[name]
 }
 
 // EnumChange tells the forms of an ALTER TYPE of an enum apart, which its tree cannot if a label is empty.

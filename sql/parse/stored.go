@@ -46,11 +46,11 @@ func Edit(text string, replace func(*Stored) error) (string, error) {
 	var from int32
 	for _, e := range s.edits {
 		before := text[from:e.part.start()]
-		if !strings.HasSuffix(before, " ") && !strings.HasSuffix(before, "(") {
+		if before == "" || !strings.ContainsRune(" \n\t([:", rune(before[len(before)-1])) {
 			before += " " // What was quoted may have touched a word.
 		}
 		edited.WriteString(before + e.text)
-		if from = e.part.end(); int(from) < len(text) && !strings.ContainsRune(" ,):", rune(text[from])) {
+		if from = e.part.end(); int(from) < len(text) && !strings.ContainsRune(" \n\t,)[]:", rune(text[from])) {
 			edited.WriteString(" ")
 		}
 	}
@@ -62,6 +62,15 @@ func Edit(text string, replace func(*Stored) error) (string, error) {
 // SetLiteral replaces a string constant.
 func (s *Stored) SetLiteral(literal *pg_query.A_Const, value string) {
 	s.edits = append(s.edits, edit{s.all.at(literal.Location).to(1), QuoteLiteral(value)})
+}
+
+// SetTypedLiteral replaces a string constant, and casts it unless a cast follows.
+func (s *Stored) SetTypedLiteral(literal *pg_query.A_Const, value, typeName string) {
+	from, text := s.all.at(literal.Location), QuoteLiteral(value)
+	if rest := from.from(1); len(rest.tokens) == 0 || rest.tokens[0].Token != pg_query.Token_TYPECAST && !rest.startsWith("as") {
+		text += "::" + typeName
+	}
+	s.edits = append(s.edits, edit{from.to(1), text})
 }
 
 // SetColumn replaces the parts of a column's name. An empty one is a star.
@@ -76,7 +85,21 @@ func (s *Stored) SetType(name *pg_query.TypeName, parts ...string) {
 
 // SetRelation replaces a relation in FROM, and its aliases.
 func (s *Stored) SetRelation(v *pg_query.RangeVar, schema, name, alias string, columns []string) {
-	text := quoteAll([]string{schema, name}, ".") + " AS " + QuoteIdentifier(alias)
+	s.SetSource(v, quoteAll([]string{schema, name}, "."), alias, columns)
+}
+
+// SetRelationName replaces just the name of a relation in FROM.
+func (s *Stored) SetRelationName(v *pg_query.RangeVar, text string) {
+	name, tokens := s.all.at(v.Location), 1
+	for name.from(tokens).startsWith(".") {
+		tokens += 2
+	}
+	s.edits = append(s.edits, edit{name.to(tokens), text})
+}
+
+// SetSource is SetRelation for any text that FROM takes.
+func (s *Stored) SetSource(v *pg_query.RangeVar, source, alias string, columns []string) {
+	text := source + " AS " + QuoteIdentifier(alias)
 	if len(columns) > 0 {
 		text += " (" + quoteAll(columns, ", ") + ")"
 	}
@@ -132,4 +155,20 @@ func ColumnNames(expr *pg_query.Node) (names []string) {
 		}
 	}
 	return names
+}
+
+// Unwrapped returns an expression without the parentheses that enclose all of it.
+func Unwrapped(expr string) string {
+	tokens, err := scan(expr)
+	if err != nil || len(tokens) == 0 {
+		return expr
+	}
+	all := phrase{expr, tokens}
+	for all.startsWith("(") {
+		if group, closed := all.group(); !closed || len(group.tokens) < len(all.tokens) || len(all.tokens) == 2 {
+			break
+		}
+		all = all.to(len(all.tokens) - 1).from(1)
+	}
+	return all.text()
 }

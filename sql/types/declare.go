@@ -88,6 +88,16 @@ func (t Type) declaration() *declaration {
 	return &undeclared
 }
 
+// Declared lists all built-in types, in the order of their OIDs.
+func Declared() (all []Type) {
+	for _, d := range declared {
+		if d != nil {
+			all = append(all, Of(d.oid))
+		}
+	}
+	return all
+}
+
 // Builtins lists the declared types that are not arrays, records or ranges, in the order of their OIDs.
 func Builtins() (all []Type) {
 	for _, d := range declared {
@@ -99,12 +109,9 @@ func Builtins() (all []Type) {
 }
 
 // postgresTypes are PostgreSQL's other types, which are refused as unsupported.
-var postgresTypes = strings.Fields(`aclitem bigserial box char cid circle datemultirange
-	int2vector int4multirange int8multirange line lseg macaddr macaddr8
-	money nummultirange oidvector path pg_lsn pg_snapshot point polygon refcursor
-	regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype
-	serial serial2 serial4 serial8 smallserial tid tsmultirange tsquery
-	tstzmultirange tsvector txid_snapshot unknown void xid xid8 xml`)
+var postgresTypes = strings.Fields(`bigserial box cid circle datemultirange int4multirange int8multirange line lseg macaddr macaddr8 money
+	nummultirange path pg_lsn pg_snapshot point polygon refcursor regconfig regdictionary serial serial2 serial4
+	serial8 smallserial tid tsmultirange tsquery tstzmultirange tsvector txid_snapshot unknown void xid8 xml`)
 
 // ByOID returns a type without a modifier, and whether Troupe has it.
 func ByOID(oid OID) (Type, bool) { return Of(oid), Of(oid).declaration() != &undeclared }

@@ -101,6 +101,9 @@ func (t Type) Domain() OID {
 	return t.declaration().domain
 }
 
+// OwnOID returns the OID under which pg_type has the type.
+func (t Type) OwnOID() OID { return cmp.Or(t.Domain(), t.OID) }
+
 // Underlying returns the type that a domain is over, or any other type itself.
 func (t Type) Underlying() Type {
 	if t.Domain() != 0 {

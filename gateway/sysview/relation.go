@@ -1,0 +1,248 @@
+package sysview
+
+import (
+	"slices"
+
+	"troupe/sql/catalog"
+	"troupe/sql/types"
+)
+
+// This file has the tables that describe schemas, relations and their columns.
+
+func init() {
+	sources["pg_namespace"] = source{each: (*Reader).namespaces, key: "oid"}
+	sources["pg_class"] = source{each: (*Reader).classes, key: "oid"}
+	sources["pg_attribute"] = source{each: (*Reader).attributes, key: "attrelid"}
+	sources["pg_attrdef"] = source{each: (*Reader).defaults, key: "adrelid"}
+	sources["pg_index"] = source{each: (*Reader).indexes, key: "indrelid"}
+	sources["pg_sequence"] = source{key: "seqrelid", each: func(_ *Reader, o *catalog.Object) []row {
+		q := o.Sequence
+		if q == nil {
+			return nil
+		}
+		return []row{values{number(o.ID), number(q.Type.OID), number(q.Start), number(q.Increment), number(q.Max), number(q.Min), number(1), flag(q.Cycle)}}
+	}}
+	sources["pg_rewrite"] = source{key: "ev_class", each: func(_ *Reader, o *catalog.Object) []row {
+		if o.View == nil {
+			return nil
+		}
+		return []row{fields{"oid": number(o.ID), "ev_class": number(o.ID), "ev_qual": text("<>"), "ev_action": text(o.View.Query)}}
+	}}
+}
+
+func isSchema(o *catalog.Object) bool { return o.Key.Schema != "" && o.Key.Name == "" }
+
+func (r *Reader) namespaces(o *catalog.Object) []row {
+	if !isSchema(o) {
+		return nil
+	}
+	return []row{values{number(o.ID), text(o.Key.Schema), number(o.Owner()), r.aclOf(o)}}
+}
+
+func isComposite(o *catalog.Object) bool {
+	return o.Type != nil && o.Type.Of.IsRecord() && o.Type.Of.Domain() == 0
+}
+
+// relationKind returns pg_class's letter for an object, or "" if it is not there.
+func relationKind(o *catalog.Object) string {
+	switch {
+	case o.Table != nil:
+		return "r"
+	case o.View != nil:
+		return "v"
+	case o.IndexOf != "":
+		return "i"
+	case o.Sequence != nil:
+		return "S"
+	case isComposite(o):
+		return "c"
+	}
+	return ""
+}
+
+func isRelation(o *catalog.Object) bool { return relationKind(o) != "" }
+
+// indexOf returns an index's table, and its definition.
+func (r *Reader) indexOf(o *catalog.Object) (*catalog.Object, catalog.Index) {
+	table := r.get(o.Key.Sibling(o.IndexOf))
+	return table, table.Table.Indexes[table.Table.FindIndex(o.Key.Name)]
+}
+
+// columnsOf returns those of anything that is in pg_class.
+func (r *Reader) columnsOf(o *catalog.Object) (columns []catalog.Column) {
+	switch relationKind(o) {
+	case "r":
+		return o.Table.Columns
+	case "v":
+		return viewOf(o).Columns
+	case "S":
+		return each(o.Columns(), func(c catalog.Column) catalog.Column {
+			return catalog.Column{Name: c.Name, Type: c.Type, NotNull: true}
+		})
+	case "c":
+		return each(o.Type.Of.Fields(), func(f types.Field) catalog.Column { return catalog.Column{Name: f.Name, Type: f.Type} })
+	case "i":
+		table, index := r.indexOf(o)
+		for _, at := range slices.Concat(index.Columns, index.Included) {
+			columns = append(columns, catalog.Column{Name: table.Table.Columns[at].Name, Type: table.Table.Columns[at].Type})
+		}
+	}
+	return columns
+}
+
+func (r *Reader) classes(o *catalog.Object) []row {
+	kind := relationKind(o)
+	if kind == "" {
+		return nil
+	}
+	return []row{lazy(func(column string) types.Value {
+		switch column {
+		case "oid":
+			return number(o.ID)
+		case "relname":
+			return text(o.Key.Name)
+		case "relnamespace":
+			return number(r.schemaOf(o).ID)
+		case "reltype":
+			return number(either(o.IsType() && !isSystem(o), o.TypeOID(), 0))
+		case "relowner":
+			if kind == "i" {
+				return number(r.get(o.Key.Sibling(o.IndexOf)).Owner())
+			}
+			return number(o.Owner())
+		case "relam":
+			return number(either(kind == "i", btreeID, methodIDs[r.accessMethod(o)]))
+		case "relpersistence":
+			return text(either(o.Key.Temporary(), "t", "p"))
+		case "relkind":
+			return text(kind)
+		case "relnatts":
+			return number(len(r.columnsOf(o)))
+		case "relhasrules":
+			return flag(kind == "v")
+		case "relacl":
+			return either(kind == "c", types.Null, r.aclOf(o))
+		}
+		if kind != "r" || isSystem(o) {
+			return unset
+		}
+		return r.tableCell(o, column)
+	})}
+}
+
+func (r *Reader) tableCell(o *catalog.Object, column string) types.Value {
+	const pageBytes = 8192
+	switch t := o.Table; column {
+	case "relfilenode":
+		return number(t.Generation)
+	case "relpages":
+		return number(min((r.bytesOf(o)+pageBytes-1)/pageBytes, 1<<31-1))
+	case "reltuples":
+		if stats := r.Node.Coordinator.Stats(t); stats != nil {
+			return real4(stats.Rows)
+		}
+	case "relhasindex":
+		return flag(len(t.Indexes) > 0)
+	case "relchecks":
+		return number(len(t.Checks))
+	case "relhastriggers": // PostgreSQL's foreign keys are triggers, and its tools look for none without this.
+		return flag(len(t.ForeignKeys)+len(t.Referrers) > 0)
+	case "relreplident":
+		return text("d")
+	case "reloptions":
+		return textArray(r.tableOptions(t))
+	}
+	return unset
+}
+
+func (r *Reader) attributes(o *catalog.Object) []row {
+	columns := r.columnsOf(o)
+	rows := make([]row, len(columns))
+	for at := range columns {
+		rows[at] = lazy(func(column string) types.Value { return r.attributeCell(o, &columns[at], at, column) })
+	}
+	return rows
+}
+
+func hasDefault(c *catalog.Column) bool {
+	return c.Default != "" && (c.Generated == 0 || c.Generated == catalog.Stored)
+}
+
+func (r *Reader) attributeCell(o *catalog.Object, c *catalog.Column, at int, column string) types.Value {
+	switch column {
+	case "attrelid":
+		return number(o.ID)
+	case "attname":
+		return text(c.Name)
+	case "atttypid":
+		return number(c.Type.OwnOID())
+	case "attnum":
+		return number(at + 1)
+	case "atttypmod":
+		return number(modifierOf(c.Type))
+	case "attndims":
+		return number(either(isPlainArray(c.Type), 1, 0))
+	case "attlen", "attbyval", "attalign", "attstorage", "attcollation":
+		return layoutCell(c.Type, column[len("att"):])
+	case "attnotnull":
+		return flag(c.NotNull)
+	case "atthasdef":
+		return flag(hasDefault(c))
+	case "attidentity":
+		return text([]string{catalog.IdentityByDefault: "d", catalog.IdentityAlways: "a", catalog.Stored: ""}[c.Generated])
+	case "attgenerated":
+		return text(either(c.Generated == catalog.Stored, "s", ""))
+	case "attacl":
+		return either(len(c.Grants) > 0, r.acl(c.Grants), types.Null)
+	case "attoptions":
+		return textArray(r.columnOptions(c))
+	}
+	return unset
+}
+
+func (r *Reader) defaults(o *catalog.Object) (rows []row) {
+	for at := 0; o.Table != nil && at < len(o.Table.Columns); at++ {
+		if c := &o.Table.Columns[at]; hasDefault(c) {
+			rows = append(rows, values{partID(o, at), number(o.ID), number(at + 1), nodeTree(o, &c.Default)})
+		}
+	}
+	return rows
+}
+
+func (r *Reader) indexes(o *catalog.Object) []row {
+	if o.Table == nil {
+		return nil
+	}
+	return each(o.Table.Indexes, func(index catalog.Index) row {
+		ofKeys := func(f func(types.Type) types.Value) types.Value {
+			return types.VectorValue(each(index.Columns, func(at int) types.Value { return f(o.Table.Columns[at].Type) })...)
+		}
+		return lazy(func(column string) types.Value {
+			switch column {
+			case "indexrelid":
+				return number(r.get(o.Key.Sibling(index.Name)).ID)
+			case "indrelid":
+				return number(o.ID)
+			case "indnatts":
+				return number(len(index.Columns) + len(index.Included))
+			case "indnkeyatts":
+				return number(len(index.Columns))
+			case "indisunique":
+				return flag(index.Unique)
+			case "indnullsnotdistinct":
+				return flag(index.NullsEqual)
+			case "indisprimary":
+				return flag(index.Primary)
+			case "indkey":
+				return types.VectorValue(attnums(index.Columns, index.Included)...)
+			case "indcollation":
+				return ofKeys(func(t types.Type) types.Value { return layoutCell(t, "collation") })
+			case "indclass":
+				return ofKeys(operatorClassID)
+			case "indoption":
+				return ofKeys(func(types.Type) types.Value { return number(0) })
+			}
+			return unset
+		})
+	})
+}

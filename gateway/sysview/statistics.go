@@ -1,0 +1,95 @@
+package sysview
+
+import (
+	"math"
+
+	"troupe/sql/catalog"
+	"troupe/sql/sqlerr"
+	"troupe/sql/types"
+)
+
+// This file shows what tables and sequences hold, to those who may read them, and how large they are.
+
+func init() {
+	sources["pg_stats"] = source{each: (*Reader).statistics}
+	for _, name := range []string{"pg_relation_size", "pg_table_size", "pg_total_relation_size"} {
+		ofObject(name+"(regclass) int8", isRelation, func(r *Reader, o *catalog.Object, _ values) types.Value { return number(r.bytesOf(o)) })
+	}
+	// An index takes no disk.
+	ofObject("pg_indexes_size(regclass) int8", isRelation, func(*Reader, *catalog.Object, values) types.Value { return number(0) })
+	for _, t := range []string{"oid", "name"} {
+		declare("pg_database_size("+t+") int8", func(r *Reader, args values) (types.Value, error) {
+			database, err := r.databaseGiven(args[0], t == "oid")
+			if database == nil {
+				return types.Null, err
+			} else if err := r.need(database, catalog.Connect); err != nil {
+				return types.Null, err
+			}
+			return r.bytesIn(database.Key), nil
+		})
+	}
+	declare("pg_tablespace_size(oid) int8", func(r *Reader, args values) (types.Value, error) {
+		return either(args[0].Word == 1663, r.bytesIn(catalog.Key{}), number(0)), nil
+	})
+	declare("pg_sequence_last_value(regclass) int8", func(r *Reader, args values) (types.Value, error) {
+		o := r.object(args[0].Word)
+		if o == nil || o.Sequence == nil {
+			return types.Null, sqlerr.New(sqlerr.WrongObjectType, "relation with OID %d is not a sequence", args[0].Word)
+		} else if err := r.need(o, catalog.Select|catalog.Usage); err != nil {
+			return types.Null, err
+		}
+		at := r.Node.Coordinator.Counters.Position(o.Sequence)
+		return either(at.Called, number(at.Value), types.Null), nil
+	})
+}
+
+func (r *Reader) bytesIn(key catalog.Key) types.Value {
+	var sum int64
+	for _, o := range r.Catalog.Inside(key) {
+		sum += r.bytesOf(o)
+	}
+	return number(sum)
+}
+
+// bytesOf estimates the size of a table's values, before compression.
+func (r *Reader) bytesOf(o *catalog.Object) (sum int64) {
+	if !isStored(o) {
+		return 0
+	}
+	stats := r.Node.Coordinator.Stats(o.Table)
+	for at := 0; stats != nil && at < len(stats.Columns); at++ {
+		sum += int64(width(o.Table.Columns[at].Type, stats, at) * (stats.Rows - stats.Columns[at].Nulls))
+	}
+	return sum
+}
+
+func width(t types.Type, stats *catalog.Stats, at int) float64 {
+	if t.Size() > 0 {
+		return float64(t.Size())
+	}
+	return stats.Columns[at].Bytes / max(stats.Rows-stats.Columns[at].Nulls, 1)
+}
+
+func (r *Reader) statistics(o *catalog.Object) (rows []row) {
+	if !isStored(o) || o.Key.Temporary() && o.Key.Schema != r.Temporary {
+		return nil
+	}
+	stats := r.Node.Coordinator.Stats(o.Table)
+	for at := 0; stats != nil && stats.Rows > 0 && at < len(stats.Columns); at++ {
+		c, known := &o.Table.Columns[at], &stats.Columns[at]
+		if held, _ := r.Catalog.Held(r.Role, o, c); held&catalog.Select == 0 {
+			continue
+		}
+		shown := func(v types.Value) string { return string(types.AppendText(nil, c.Type, v, r.Settings.Zone())) }
+		// As in PostgreSQL, a count that grows with the table is shown as a negative fraction.
+		distinct := math.Round(stats.DistinctIn(at))
+		rows = append(rows, fields{
+			"schemaname": text(o.Key.Schema), "tablename": text(o.Key.Name), "attname": text(c.Name), "null_frac": real4(known.Nulls / stats.Rows),
+			"avg_width": number(int(width(c.Type, stats, at))), "n_distinct": real4(either(distinct > stats.Rows/10, -distinct/stats.Rows, distinct)),
+			"most_common_vals":  textArray(each(known.Common, func(v catalog.CommonValue) string { return shown(v.Value) })),
+			"most_common_freqs": arrayOrNull(types.ClassFloat, each(known.Common, func(v catalog.CommonValue) types.Value { return real4(v.Fraction) })),
+			"histogram_bounds":  textArray(each(known.Histogram, shown)), "correlation": types.Null,
+		})
+	}
+	return rows
+}
