@@ -66,7 +66,7 @@ func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Disp
 		r := d.attempt(ctx, query, dispatch, remote)
 		if !sqlerr.Is(r.failure, sqlerr.InterconnectError) {
 			return r.answers, r.failure
-		} else if gaveRows.Load() || r.unfinished > 0 || len(dispatch.Plan.WritesOn()) > 0 || dispatch.Run.Attempt+1 == maxAttempts {
+		} else if gaveRows.Load() || dispatch.Nests || r.unfinished > 0 || len(dispatch.Plan.WritesOn()) > 0 || dispatch.Run.Attempt+1 == maxAttempts {
 			return r.answers, link.Retryable(r.failure)
 		}
 		select {

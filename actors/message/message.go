@@ -66,6 +66,8 @@ type Dispatch struct {
 	Inline bool
 	// Measure asks for the counters of every operator.
 	Measure bool
+	// Nests says that its functions run statements, whose effects a second attempt would repeat.
+	Nests bool `cbor:"-"`
 	// Client is for the coordinator's own QEs, whose dispatch is not serialised.
 	Client exec.Client `cbor:"-"`
 }

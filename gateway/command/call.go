@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/gateway/pgwire"
+	"troupe/sql/bind"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -43,19 +44,25 @@ func numbered(run func(*Scope, context.Context, int) error) func(*Scope, context
 	}
 }
 
+func isBuiltinProcedure(stmt *pg.CallStmt) bool {
+	_, exists := procedures[strings.TrimPrefix(strings.Join(bind.Strings(stmt.Funccall.Funcname), "."), "pg_catalog.")]
+	return exists
+}
+
 func findProcedure(stmt *pg.CallStmt) (_ procedure, argument string, err error) {
 	names, args := stmt.Funccall.Funcname, stmt.Funccall.Args
 	name := names[len(names)-1].GetString_().GetSval()
-	found, exists := procedures[name]
-	if !exists || len(names) > 1 && names[len(names)-2].GetString_().GetSval() != "pg_catalog" {
-		return found, "", sqlerr.New(sqlerr.UndefinedFunction, "procedure %s does not exist", name).At(stmt.Funccall.Location)
-	} else if len(args) != 1 || args[0].GetAConst() == nil {
+	found := procedures[name]
+	if len(args) != 1 || args[0].GetAConst() == nil {
 		return found, "", sqlerr.New(sqlerr.UndefinedFunction, "procedure %s takes one constant", name).At(stmt.Funccall.Location)
 	}
 	return found, constantText(args[0].GetAConst()), nil
 }
 
 func (s *Scope) call(ctx context.Context, stmt *pg.CallStmt) (pgwire.Result, error) {
+	if !isBuiltinProcedure(stmt) {
+		return s.callProcedure(ctx, stmt)
+	}
 	called, argument, err := findProcedure(stmt)
 	if err != nil {
 		return nil, err

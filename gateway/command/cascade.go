@@ -117,6 +117,8 @@ func (d *dropping) follow(ctx context.Context, object *catalog.Object) error {
 			})
 		}
 		return nil
+	case object.Routine != nil:
+		return d.followRoutine(ctx, object)
 	case object.Sequence != nil:
 		return d.followSequence(ctx, object)
 	case object.Table != nil:

@@ -158,9 +158,9 @@ func (s *Scope) upkeepBinding(ctx context.Context) *bind.Context {
 func (s *Scope) definitionBinding(ctx context.Context) *bind.Context {
 	binding := s.binding(ctx)
 	if s.moments == nil {
-		s.moments = map[*pg.A_Const]string{}
+		s.moments, s.called = map[*pg.A_Const]string{}, map[*pg.FuncCall]*catalog.Object{}
 	}
-	binding.Params, binding.Moments = nil, s.moments
+	binding.Params, binding.Variables, binding.Moments, binding.Called = nil, nil, s.moments, s.called
 	// What a view reads is checked whenever it is used, and its schemas only now.
 	binding.Permit = func(a bind.Access) error {
 		if a.Through != nil {
@@ -183,8 +183,7 @@ func (s *Scope) storedText(ctx context.Context, table catalog.Key, expr *pg.Node
 				query.SetColumn(ref, parts[len(parts)-1])
 			}
 		}
-		s.pinMoments(expr, query)
-		return firstError(s.pinTypes(ctx, query), s.pinSequences(ctx, query))
+		return s.pin(ctx, expr, query)
 	})
 	return text, firstError(err, s.checkPersistence(table, s.sequencesIn(text)))
 }

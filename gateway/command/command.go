@@ -30,8 +30,7 @@ func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pg
 	case node.GetVariableShowStmt() != nil:
 		return s.Params, showColumns(node.GetVariableShowStmt().Name), nil
 	case node.GetCallStmt() != nil:
-		called, _, err := findProcedure(node.GetCallStmt())
-		return s.Params, called.columns, err
+		return s.describeCall(ctx, node.GetCallStmt())
 	case !bind.IsQuery(node):
 		return s.Params, columns, nil
 	}
@@ -63,6 +62,8 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 		return Done("ALTER SYSTEM"), s.alterSystem(n.AlterSystemStmt.Setstmt)
 	case *pg.Node_CallStmt:
 		return s.call(ctx, n.CallStmt)
+	case *pg.Node_DoStmt:
+		return Done("DO"), s.do(ctx, n.DoStmt)
 	case *pg.Node_ExplainStmt:
 		return s.explain(ctx, n.ExplainStmt)
 	case *pg.Node_CopyStmt:
@@ -85,6 +86,8 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 func (s *Scope) checkWritable(what string) error {
 	if s.cutOff != nil {
 		return s.cutOff
+	} else if s.nest.sight != nil {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "%s is not allowed in a non-volatile function", what)
 	} else if s.Settings.Enabled("transaction_read_only") {
 		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", what)
 	}

@@ -37,6 +37,10 @@ func (s *Scope) definition() (tag string, define func(context.Context) error) {
 		return "ALTER TYPE", work(s.alterEnum, n.AlterEnumStmt)
 	case *pg.Node_AlterDomainStmt:
 		return "ALTER DOMAIN", work(s.alterDomain, n.AlterDomainStmt)
+	case *pg.Node_CreateFunctionStmt:
+		return "CREATE " + routineKeyword(n.CreateFunctionStmt.IsProcedure), work(s.createRoutine, n.CreateFunctionStmt)
+	case *pg.Node_AlterFunctionStmt:
+		return "ALTER " + keyword(n.AlterFunctionStmt.Objtype), work(s.alterRoutine, n.AlterFunctionStmt)
 	case *pg.Node_CreatedbStmt:
 		return "CREATE DATABASE", work(s.createDatabase, n.CreatedbStmt)
 	case *pg.Node_AlterSeqStmt:

@@ -25,7 +25,7 @@ func (s *Scope) missing(err error, foreseen bool) error {
 
 func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 	kind := strings.ToLower(keyword(stmt.RemoveType))
-	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index", "type", "domain"}, kind) {
+	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index", "type", "domain"}, kind) && !isRoutineKind(stmt.RemoveType) {
 		return sqlerr.Unsupported("DROP %s", keyword(stmt.RemoveType))
 	}
 	if stmt.Concurrent {
@@ -35,8 +35,14 @@ func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 	}
 	var doomed []*catalog.Object
 	for _, name := range stmt.Objects {
-		object, err := s.dropTarget(ctx, name, kind)
-		if sqlerr.Is(err, sqlerr.UndefinedTable) || sqlerr.Is(err, sqlerr.UndefinedObject) || sqlerr.Is(err, sqlerr.InvalidSchemaName) {
+		var object *catalog.Object
+		var err error
+		if isRoutineKind(stmt.RemoveType) {
+			object, err = s.routineIfAllowed(ctx, name.GetObjectWithArgs(), stmt.RemoveType, s.mayDrop)
+		} else {
+			object, err = s.dropTarget(ctx, name, kind)
+		}
+		if sqlerr.Is(err, sqlerr.UndefinedFunction) || sqlerr.Is(err, sqlerr.UndefinedTable) || sqlerr.Is(err, sqlerr.UndefinedObject) || sqlerr.Is(err, sqlerr.InvalidSchemaName) {
 			err = s.missing(err, stmt.MissingOk)
 		}
 		if err != nil {

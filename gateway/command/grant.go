@@ -53,6 +53,8 @@ func (s *Scope) traitsOf(ctx context.Context, kind pg.ObjectType, name *pg.Node)
 		if found, err = s.findType(ctx, bind.Strings(name.GetList().Items), traitsLock); err == nil && found.Type == nil {
 			err = sqlerr.New(sqlerr.WrongObjectType, "%s is the row type of a relation", found.Key.Name)
 		}
+	case pg.ObjectType_OBJECT_FUNCTION, pg.ObjectType_OBJECT_PROCEDURE, pg.ObjectType_OBJECT_ROUTINE:
+		found, err = s.routineNamed(ctx, name.GetObjectWithArgs(), kind)
 	default:
 		err = sqlerr.Unsupported("an owner or privileges of a %s", strings.ToLower(keyword(kind)))
 	}

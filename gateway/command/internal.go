@@ -30,6 +30,7 @@ func (s *Scope) runInternal(ctx context.Context, sql string, of *change) (rows [
 	inner := *s
 	inner.Statement, inner.Params, inner.Values, inner.latest, inner.reading = parsed[0], nil, nil, true, of
 	inner.Cache, inner.taken, inner.own = nil, nil, inner.Node
+	inner.calls, inner.variables = nil, nil
 	if inner.depth++; inner.depth > maxInternalDepth {
 		return nil, sqlerr.New(sqlerr.StatementTooComplex, "foreign key actions are nested more than %d deep", maxInternalDepth)
 	}

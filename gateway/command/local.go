@@ -28,8 +28,9 @@ type Local struct {
 	// home is a scope of the session, for the work that no statement asks for.
 	home Scope
 	// actsOnCommit says that some table has been created with an ON COMMIT action.
-	actsOnCommit bool
-	drawn        drawn
+	actsOnCommit   bool
+	drawn          drawn
+	unnamedCursors int
 }
 
 func (s *Scope) isOfAnotherSession(key catalog.Key) bool {

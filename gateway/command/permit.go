@@ -13,6 +13,9 @@ import (
 )
 
 func nameOf(object *catalog.Object) string {
+	if object.Routine != nil {
+		return object.Routine.Name
+	}
 	return cmp.Or(object.Key.Name, object.Key.Schema, object.Key.Database)
 }
 

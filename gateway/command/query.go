@@ -119,7 +119,7 @@ func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result
 		return nil, err
 	}
 	dispatch := message.Dispatch{Plan: p}
-	if len(q.Writes) > 0 {
+	if len(q.Writes) > 0 || s.calls.nests(p) {
 		done, err := s.complete(ctx, dispatch, q.Names != nil)
 		if err != nil {
 			return nil, err
@@ -172,6 +172,9 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 	d.Env, d.Limits, d.Incarnations = s.Env, s.Settings.Limits(), s.Txn.Incarnations()
 	if d.Snapshot, err = s.Txn.Snapshot(d.Plan.WritesOn(), s.latest); err == nil && scans && s.Txn.Outgrown(d.Plan.PlannedFor) {
 		err = errOutgrown
+	}
+	if err == nil {
+		d.Snapshot, err = s.shareSight(d.Plan, d.Snapshot)
 	}
 	return d, err
 }

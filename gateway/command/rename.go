@@ -28,6 +28,8 @@ func renamedKind(stmt *pg.RenameStmt) pg.ObjectType {
 func (s *Scope) rename(ctx context.Context, stmt *pg.RenameStmt) error {
 	if stmt.RenameType == pg.ObjectType_OBJECT_ROLE {
 		return s.renameRole(ctx, stmt.Subname, stmt.Newname)
+	} else if isRoutineKind(stmt.RenameType) {
+		return s.moveRoutine(ctx, stmt.Object, stmt.RenameType, catalog.Key{Name: stmt.Newname})
 	} else if isTypeKind(stmt.RenameType) {
 		return s.moveType(ctx, stmt.Object, stmt.RenameType, catalog.Key{Name: stmt.Newname})
 	} else if stmt.RenameType == pg.ObjectType_OBJECT_DOMCONSTRAINT {
@@ -46,7 +48,9 @@ func (s *Scope) rename(ctx context.Context, stmt *pg.RenameStmt) error {
 }
 
 func (s *Scope) setSchema(ctx context.Context, stmt *pg.AlterObjectSchemaStmt) error {
-	if isTypeKind(stmt.ObjectType) {
+	if isRoutineKind(stmt.ObjectType) {
+		return s.moveRoutine(ctx, stmt.Object, stmt.ObjectType, catalog.Key{Schema: stmt.Newschema})
+	} else if isTypeKind(stmt.ObjectType) {
 		return s.moveType(ctx, stmt.Object, stmt.ObjectType, catalog.Key{Schema: stmt.Newschema})
 	}
 	object, err := s.alterTarget(ctx, stmt.Relation, stmt.ObjectType, stmt.MissingOk)

@@ -28,6 +28,7 @@ type Scope struct {
 	Settings *setting.Settings
 	Client   pgwire.Client
 	Local    *Local
+	Session  Session
 	// Role is the one whose rights the statement has. Env.User is its name.
 	Role   catalog.RoleID
 	Env    function.Env
@@ -46,6 +47,12 @@ type Scope struct {
 	taken *[]takenLock
 	// moments is the Moments of every definitionBinding.
 	moments map[*pg.A_Const]string
+	// called is their Called.
+	called map[*pg.FuncCall]*catalog.Object
+	// calls runs the statement's functions. variables and nest are for a statement that is in a routine itself.
+	calls     *calls
+	variables *bind.Variables
+	nest      nesting
 	// own, latest, reading and depth are for Troupe's own statements; see runInternal.
 	own     *pg.Node
 	latest  bool
@@ -88,6 +95,9 @@ func (s *Scope) waiting(ctx context.Context, wait func(context.Context) error) e
 }
 
 func (s *Scope) lock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
+	if s.calls.forget(); mode >= lock.Share && s.nest.writing(key) {
+		return sqlerr.New(sqlerr.ObjectInUse, "cannot alter or lock \"%s\" because it is being used by active queries in this session", key.Name)
+	}
 	if s.taken != nil {
 		*s.taken = append(*s.taken, takenLock{key, mode})
 	}
@@ -113,6 +123,10 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 	s.noteSchema()
 	// What is computed while binding, such as a LIMIT, never sleeps but may be long.
 	s.Env.Sleep = func(float64) error { return context.Cause(ctx) }
+	if s.calls == nil {
+		s.calls = &calls{scope: s, ctx: ctx}
+	}
+	s.Env.Routines = s.calls
 	resolve := func(name catalog.Key) (bind.Relation, error) {
 		if s.reading != nil && name.Schema == changesSchema {
 			return s.reading.relation(name.Name), nil
@@ -126,6 +140,7 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 	target := func(name catalog.Key) (*catalog.Object, error) { return s.writableAs(ctx, name, lock.RowExclusive) }
 	findType := func(name []string) (*catalog.Object, error) { return s.findType(ctx, name, lock.AccessShare) }
 	binding := &bind.Context{Env: &s.Env, Params: s.Params, Values: s.Values, Resolve: resolve, Target: target, FindType: findType, Catalog: s.Txn.Catalog}
+	binding.Variables, binding.Routines = s.variables, routines{s}
 	if !s.isOwnStatement() {
 		binding.Permit = s.permit
 	}

@@ -128,7 +128,7 @@ func checkStorable(column string, t types.Type) error {
 		return checkStorable(column, t.Element())
 	case t.IsReference():
 		return sqlerr.Unsupported("a column of type %s", t)
-	case t.OID == types.UnknownOID || t.OID == types.RecordOID:
+	case t.OID == types.UnknownOID || t.OID == types.RecordOID || t == types.Void:
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "column \"%s\" has pseudo-type %s", column, t)
 	}
 	return nil

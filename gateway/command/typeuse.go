@@ -72,7 +72,9 @@ func (s *Scope) followTypeName(ctx context.Context, of *catalog.Object, to catal
 
 // checkRowTypeUnused refuses to change the columns of a table whose rows are stored, as values, elsewhere.
 func (s *Scope) checkRowTypeUnused(ctx context.Context, table *catalog.Object) error {
-	holders, err := s.lockAll(ctx, func(o *catalog.Object) bool { return o.View == nil && holdsType(o, table) })
+	holders, err := s.lockAll(ctx, func(o *catalog.Object) bool {
+		return o.View == nil && holdsType(o, table) && (o.Routine == nil || s.isCalled(o))
+	})
 	if len(holders) > 0 {
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter %s because %s uses its row type", s.title(table), s.title(holders[0]))
 	}
@@ -82,34 +84,38 @@ func (s *Scope) checkRowTypeUnused(ctx context.Context, table *catalog.Object) e
 // followType dooms the objects, and the parts of objects, that cannot be without a type.
 func (d *dropping) followType(ctx context.Context, of *catalog.Object) error {
 	users, err := d.usersOf(ctx, of)
-	on := d.title(of)
 	for _, user := range users {
-		part := func(title string, remove func(context.Context) error) {
-			d.dependents = append(d.dependents, dependent{title, on, user.Key, remove})
-		}
-		switch {
-		case user.Table != nil:
-			d.followTypeInTable(user, of, part)
-		case user.View == nil && user.Type.Of.Domain() == 0:
-			part("a field of "+d.title(user), func(context.Context) error { return sqlerr.Unsupported("dropping a field of %s", d.title(user)) })
-		case user.View != nil || holdsType(user, of) || namesType(user.Type.Default, of.Key):
-			d.addDependents([]*catalog.Object{user}, on)
-		default:
-			part("a constraint of "+d.title(user), func(context.Context) error {
-				domain := d.current(user.Key).Clone()
-				domain.Type.Checks = slices.DeleteFunc(domain.Type.Checks, func(c catalog.Check) bool { return namesType(c.Condition, of.Key) })
-				d.put(domain)
-				return nil
-			})
-		}
+		d.followUser(user, d.title(of), func(t types.Type) bool { return t.Mentions(of.TypeOID()) }, func(text string) bool { return namesType(text, of.Key) })
 	}
 	return err
 }
 
-func (d *dropping) followTypeInTable(table, of *catalog.Object, part func(title string, remove func(context.Context) error)) {
+// followUser dooms an object, or those of its parts, whose types hold something or whose texts name it.
+func (d *dropping) followUser(user *catalog.Object, on string, holds func(types.Type) bool, names func(text string) bool) {
+	part := func(title string, remove func(context.Context) error) {
+		d.dependents = append(d.dependents, dependent{title, on, user.Key, remove})
+	}
+	switch {
+	case user.Table != nil:
+		d.followInTable(user, holds, names, part)
+	case user.Type != nil && user.Type.Of.Domain() == 0:
+		part("a field of "+d.title(user), func(context.Context) error { return sqlerr.Unsupported("dropping a field of %s", d.title(user)) })
+	case user.Type == nil || holds(user.Type.Of) || holds(user.Type.Over) || names(user.Type.Default):
+		d.addDependents([]*catalog.Object{user}, on)
+	default:
+		part("a constraint of "+d.title(user), func(context.Context) error {
+			domain := d.current(user.Key).Clone()
+			domain.Type.Checks = slices.DeleteFunc(domain.Type.Checks, func(c catalog.Check) bool { return names(c.Condition) })
+			d.put(domain)
+			return nil
+		})
+	}
+}
+
+func (d *dropping) followInTable(table *catalog.Object, holds func(types.Type) bool, names func(string) bool, part func(title string, remove func(context.Context) error)) {
 	for at, col := range table.Table.Columns {
-		switch named := namesType(col.Default, of.Key); {
-		case col.Type.Mentions(of.TypeOID()) || named && col.Generated == catalog.Stored:
+		switch named := names(col.Default); {
+		case holds(col.Type) || named && col.Generated == catalog.Stored:
 			part(d.columnTitle(table, at), func(ctx context.Context) error {
 				if now := d.current(table.Key); now.Table.ColumnIndex(col.Name) >= 0 {
 					return d.dropColumn(ctx, now, &pg.AlterTableCmd{Name: col.Name, Behavior: pg.DropBehavior_DROP_CASCADE})
@@ -127,7 +133,7 @@ func (d *dropping) followTypeInTable(table, of *catalog.Object, part func(title 
 		}
 	}
 	for _, check := range table.Table.Checks {
-		if namesType(check.Condition, of.Key) {
+		if names(check.Condition) {
 			part("constraint "+check.Name+" on "+d.title(table), func(ctx context.Context) error { return d.dropCheck(ctx, table.Key, check.Name) })
 		}
 	}

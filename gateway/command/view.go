@@ -36,8 +36,7 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 		return err
 	}
 	view.Query, err = parse.Edit(view.Query, func(query *parse.Stored) error {
-		s.pinMoments(stmt.Query, query)
-		return firstError(s.pinTypes(ctx, query), s.pinSequences(ctx, query))
+		return s.pin(ctx, stmt.Query, query)
 	})
 	if err != nil {
 		return err

@@ -75,7 +75,12 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 	}
 	turn := s.newTurn(d.Plan, tables)
 	defer turn.yield()
+	d.Nests = s.calls.nests(d.Plan)
 	for {
+		undo := func() error { return s.Txn.Void(d.Snapshot.Own.Command, d.Plan.WritesOn()) }
+		if d.Nests {
+			undo = s.Session.Savepoint()
+		}
 		if d, err = s.prepare(d); err == nil {
 			d.FirstIDs, err = s.firstIDs(writers)
 		}
@@ -83,11 +88,11 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 			return done, err
 		}
 		var conflict *snapshot.Conflict
-		if done.answers, err = s.dispatch(ctx, d); !errors.As(err, &conflict) {
+		if done.answers, err = s.attempt(ctx, d, writers); !errors.As(err, &conflict) {
 			break
 		} else if conflict.Committed && d.Snapshot.Latest != nil {
 			return done, sqlerr.New(sqlerr.SerializationFailure, "%v", conflict)
-		} else if err := s.Txn.Void(d.Snapshot.Own.Command, d.Plan.WritesOn()); err != nil {
+		} else if err := undo(); err != nil {
 			return done, err
 		}
 		done.rows.release()
@@ -103,6 +108,15 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 		return done, err
 	}
 	return done, s.enforceForeignKeys(ctx, changes)
+}
+
+// attempt dispatches a plan once, and lets it call the functions that need the session.
+func (s *Scope) attempt(ctx context.Context, d message.Dispatch, writers map[int]*plan.Node) (answers []message.Answer, err error) {
+	if d.Nests {
+		end := s.calls.admit(writers, d.Snapshot.Own.Command, d.Client.Write != nil)
+		defer func() { err = end(err) }()
+	}
+	return s.dispatch(ctx, d)
 }
 
 // firstIDs gives each insertion into a replicated table its ids, which are the same in all copies.

@@ -32,7 +32,7 @@ func (s *session) useSavepoint(stmt *pg.TransactionStmt) (pgwire.Result, error) 
 		return nil, sqlerr.New(sqlerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", savepointCommands[stmt.Kind])
 	}
 	if stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT {
-		s.savepoints = append(s.savepoints, savepoint{stmt.SavepointName, s.txn.Savepoint(), *s.settings, s.cursorsOpened})
+		s.savepoints = append(s.savepoints, s.savepointNamed(stmt.SavepointName))
 		return command.Done("SAVEPOINT"), nil
 	}
 	for at, point := range slices.Backward(s.savepoints) {
@@ -50,13 +50,20 @@ func (s *session) useSavepoint(stmt *pg.TransactionStmt) (pgwire.Result, error) 
 
 // rollBackToLast undoes all since the last savepoint or, failing that, the whole transaction.
 func (s *session) rollBackToLast() error {
-	point := s.savepoints[len(s.savepoints)-1]
-	s.closeCursors(func(c *cursor) bool { return c.number > point.cursors })
-	s.changes.take()
-	*s.settings = point.settings
-	err := s.txn.RollBackTo(point.moment)
+	err := s.undoSince(s.savepoints[len(s.savepoints)-1])
 	if err != nil {
 		s.rollback()
 	}
 	return err
+}
+
+func (s *session) savepointNamed(name string) savepoint {
+	return savepoint{name, s.txn.Savepoint(), *s.settings, s.cursorsOpened}
+}
+
+func (s *session) undoSince(point savepoint) error {
+	s.closeCursors(func(c *cursor) bool { return c.number > point.cursors })
+	s.changes.take()
+	*s.settings = point.settings
+	return s.txn.RollBackTo(point.moment)
 }

@@ -52,7 +52,7 @@ func (s *statement) scope(params []types.Type) (*command.Scope, error) {
 	}
 	own := &querySettings{*s.settings, &s.changes}
 	return &command.Scope{
-		Statement: s.parsed, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local, Role: catalog.RoleID(id.Current.ID),
+		Statement: s.parsed, Session: nested{s.session}, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local, Role: catalog.RoleID(id.Current.ID),
 		Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
 			Database: s.login.Database, User: id.Current.Key.Name, SessionUser: id.Session.Key.Name, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,
@@ -115,6 +115,10 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 		return nil, err
 	}
 	scope.Values, scope.InBlock = values, scope.InBlock || !alone
+	return s.startIn(ctx, scope, s.timeLimit())
+}
+
+func (s *statement) startIn(ctx context.Context, scope *command.Scope, limit *timeLimit) (pgwire.Result, error) {
 	switch n := s.parsed.Node.Node.(type) {
 	case *pg.Node_TransactionStmt:
 		return s.control(ctx, n.TransactionStmt, scope)
@@ -136,7 +140,6 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 			}
 		}
 	}
-	limit := s.timeLimit()
 	ctx, stop := limit.apply(ctx)
 	defer stop()
 	result, err := s.run(ctx, scope)

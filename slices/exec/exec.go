@@ -91,6 +91,7 @@ type QE struct {
 func (q *QE) Run() error {
 	defer q.Port.Close()
 	q.started = time.Now()
+	q.Env.Block = q.Task.Block
 	q.Env.Sleep = func(seconds float64) error {
 		return q.Task.Sleep(time.Duration(min(seconds, 1e9) * float64(time.Second)))
 	}

@@ -67,7 +67,7 @@ func (q *QE) expand(n *plan.Node, out emit) error {
 		}
 		return e.flush()
 	}
-	return q.run(n.Input(), func(b *vector.Batch) error { return argExprs.Each(b, expandRows) })
+	return q.run(n.Input(), paced(n, func(b *vector.Batch) error { return argExprs.Each(b, expandRows) }))
 }
 
 func (e *expander) expandRow(args []*vector.Vector, row int) error {

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"troupe/slices/plan"
 	"troupe/sql/eval"
 	"troupe/sql/function"
@@ -11,13 +13,21 @@ import (
 func (q *QE) filter(n *plan.Node, out emit) error {
 	predicate := eval.CompilePredicate(n.Conds, n.Input().Output, &q.Env)
 	output, buffer := newPicker(n.Input().Output, n.Output), q.newBatch(n.Output)
-	return q.run(n.Input(), func(b *vector.Batch) error {
+	return q.run(n.Input(), paced(n, func(b *vector.Batch) error {
 		rows, err := predicate.Select(b)
 		if err != nil || len(rows) == 0 {
 			return err
 		}
 		return out(subset(buffer, output.from(b), rows))
-	})
+	}))
+}
+
+// paced gives an operator one row at a time if its calls must finish one row before they start the next, or stop where a limit does.
+func paced(n *plan.Node, compute emit) emit {
+	if sessionCalls(n.Exprs()) > 1 || slices.ContainsFunc(n.Exprs(), (*logical.Expr).MayWrite) {
+		return inPieces(1, compute)
+	}
+	return compute
 }
 
 // sessionCalls counts the calls that may change the session's state or see it change, as those on sequences do.
@@ -46,11 +56,7 @@ func (q *QE) project(n *plan.Node, out emit) error {
 		result = vector.Batch{Rows: b.Rows, Cols: values}
 		return out(&result)
 	}
-	compute := func(b *vector.Batch) error { return exprs.Each(b, pass) }
-	if sessionCalls(n.Exprs()) > 1 {
-		compute = inPieces(1, compute) // Such calls must finish one row before they start the next.
-	}
-	return q.run(n.Input(), compute)
+	return q.run(n.Input(), paced(n, func(b *vector.Batch) error { return exprs.Each(b, pass) }))
 }
 
 func (q *QE) appendInputs(n *plan.Node, out emit) error {

@@ -52,6 +52,11 @@ type Context struct {
 	// Params holds the type of each parameter, and Values its value.
 	Params []types.Type
 	Values []types.Value
+	// Variables, if set, names the parameters.
+	Variables *Variables
+	Routines  Routines
+	// Called, if set, collects the routines that the statement calls itself.
+	Called map[*pg.FuncCall]*catalog.Object
 	// Describing binds without values, and fills in the Params that are unknown or missing.
 	Describing bool
 	// Incomplete is set if the query, as described, would not be right for every value and at every moment.
@@ -83,6 +88,12 @@ type binder struct {
 	views []*catalog.Object
 	// stored counts the enclosing texts from the catalog, whose positions mean nothing to the client.
 	stored int
+	body   body
+	// inlining has the functions whose bodies are being bound, and inlines counts all so far.
+	inlining []uint64
+	inlines  int
+	// calledLevel is the value of stored in the text that Context.Called is for.
+	calledLevel int
 	// places remembers where each column was named, for errors that are found later.
 	places map[*logical.Expr]int32
 	lets   []logical.Item
@@ -186,7 +197,7 @@ func Arguments(ctx *Context, given []*pg.Node, params []types.Type) ([]types.Val
 }
 
 func newBinder(ctx *Context) *binder {
-	return &binder{ctx: ctx, columns: &logical.Columns{}, text: &statementText{root: &pg.Node{}}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{},
+	return &binder{ctx: ctx, body: body{Variables: ctx.Variables}, columns: &logical.Columns{}, text: &statementText{root: &pg.Node{}}, places: map[*logical.Expr]int32{}, subLinkNames: map[*pg.SubLink]string{},
 		guards: map[types.OID]domainGuard{}, subqueries: map[*logical.Node]*writtenSubquery{}, withReadsIn: map[*logical.Node]logical.Set{}}
 }
 

@@ -26,7 +26,11 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	case name == "count" && len(c.Args) == 0 && !c.AggStar:
 		return b.fail(c.Location, sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
 	}
-	f, args, err := b.resolveCall(c, name, s)
+	args, names := b.callArguments(c, s)
+	if call := b.invocation(c, args, names, false); call != nil {
+		return b.routineCall(c, call, s)
+	}
+	f, args, err := resolveCall(c, name, args, names)
 	if err != nil {
 		if e := b.castOrField(c, name, args); e != nil {
 			return e
@@ -75,9 +79,8 @@ func (b *binder) castOrField(c *pg.FuncCall, name string, args []*logical.Expr) 
 	return nil
 }
 
-// resolveCall chooses the function of a call, and returns its arguments in the order of its parameters, with nil for a default.
-func (b *binder) resolveCall(c *pg.FuncCall, name string, s *scope) (f *function.Func, args []*logical.Expr, err error) {
-	var names []string
+// callArguments binds those of a call, and returns the names of the last ones.
+func (b *binder) callArguments(c *pg.FuncCall, s *scope) (args []*logical.Expr, names []string) {
 	for _, node := range c.Args {
 		if named := node.GetNamedArgExpr(); named != nil {
 			if slices.Contains(names, named.Name) {
@@ -89,6 +92,11 @@ func (b *binder) resolveCall(c *pg.FuncCall, name string, s *scope) (f *function
 		}
 		args = append(args, b.expr(node, s))
 	}
+	return args, names
+}
+
+// resolveCall chooses the builtin of a call, and returns its arguments in the order of its parameters, with nil for a default.
+func resolveCall(c *pg.FuncCall, name string, args []*logical.Expr, names []string) (f *function.Func, _ []*logical.Expr, err error) {
 	switch {
 	case len(names) > 0:
 		f, places, err := function.ResolveNamed(name, logical.TypesOf(args), names)

@@ -29,7 +29,7 @@ func OverRow(ctx *Context, table *catalog.Object, expr *pg.Node, what string) (*
 func CheckCondition(ctx *Context, table *catalog.Object, expr *pg.Node, what, keyword string) error {
 	b := newBinder(ctx)
 	if b.require(b.ofRow(table, expr, what), types.Bool, keyword, locate(expr)).OnCoordinator() {
-		b.unsupported(locate(expr), "a sequence in a "+keyword+" condition of a table")
+		b.unsupported(locate(expr), "a sequence, or a function that needs the session, in a "+keyword+" condition of a table")
 	}
 	return b.failure()
 }
@@ -92,12 +92,18 @@ func ReadsColumn(ctx *Context, view *catalog.Object, table *catalog.Table, at in
 // Literals binds one of an object's Texts, and returns the constant that each of its string literals became, by its position.
 func Literals(ctx *Context, object *catalog.Object, text *string) (map[int32]*logical.Expr, error) {
 	b := newBinder(ctx)
-	b.storedLiterals = map[int32]*logical.Expr{}
+	b.storedLiterals, b.calledLevel = map[int32]*logical.Expr{}, 1
 	row, col := object, catalog.Column{Type: types.Bool}
 	switch {
 	case object.View != nil:
 		b.view(object)
 		return b.storedLiterals, b.failure()
+	case object.Routine != nil:
+		for i, a := range object.Routine.Arguments {
+			if row = DomainRow(types.Bool); text == &object.Routine.Arguments[i].Default {
+				col.Type = a.Type
+			}
+		}
 	case object.Type != nil:
 		if row = DomainRow(object.Type.Of); text == &object.Type.Default {
 			col.Type = object.Type.Over

@@ -21,7 +21,7 @@ func (b *binder) expr(node *pg.Node, s *scope) *logical.Expr {
 	}
 	switch n := node.Node.(type) {
 	case *pg.Node_ColumnRef:
-		return b.columnRef(n.ColumnRef, s)
+		return b.reference(n.ColumnRef, s)
 	case *pg.Node_AConst:
 		return b.constant(n.AConst)
 	case *pg.Node_ParamRef:
@@ -136,14 +136,21 @@ func (b *binder) number(text string, at int32) *logical.Expr {
 }
 
 func (b *binder) param(ref *pg.ParamRef) *logical.Expr {
+	if b.body.Variables != nil {
+		return b.numberedVariable(ref)
+	}
 	i := int(ref.Number) - 1
 	for b.ctx.Describing && i >= len(b.ctx.Params) && i < math.MaxUint16 {
 		b.ctx.Params = append(b.ctx.Params, types.Unknown)
 	}
-	switch {
-	case i < 0 || i >= len(b.ctx.Params) || b.stored > 0:
+	if i < 0 || i >= len(b.ctx.Params) || b.stored > 0 {
 		return b.fail(ref.Location, sqlerr.UndefinedParameter, "there is no parameter $%d", ref.Number)
-	case b.ctx.Describing:
+	}
+	return b.parameter(i)
+}
+
+func (b *binder) parameter(i int) *logical.Expr {
+	if b.ctx.Describing {
 		return &logical.Expr{Kind: logical.KindParam, Type: b.ctx.Params[i], Value: types.IntValue(int64(i))}
 	}
 	return logical.Const(b.ctx.Values[i], b.ctx.Params[i])

@@ -128,6 +128,8 @@ type scope struct {
 	seriesAllowed bool
 	// tableFunction is the call that is an item of FROM.
 	tableFunction *pg.FuncCall
+	// inlinedRows, if set, lets that call be replaced by its query, which it then gets.
+	inlinedRows *inlinedRows
 }
 
 func (b *binder) columnRef(ref *pg.ColumnRef, s *scope) *logical.Expr {
@@ -234,7 +236,12 @@ func (b *binder) findSource(qualifier []string, s *scope, at int32) source {
 // star returns the columns that * or name.* stands for.
 func (b *binder) star(ref *pg.ColumnRef, s *scope) []column {
 	var columns []column
-	switch names := Strings(ref.Fields); {
+	names := Strings(ref.Fields)
+	switch record, rest := b.variable(names); {
+	case len(rest) == 1 && record.Type.IsRecord() && len(s.sourcesNamed("", names[len(names)-2])) == 0:
+		if columns = fieldsOf(record); record.Type == types.Record {
+			b.variableField(record, names[len(names)-2], "")
+		}
 	case len(names) > 1:
 		columns = append(columns, b.findSource(names[:len(names)-1], s, ref.Location).columns...)
 	case len(s.sources) == 0:

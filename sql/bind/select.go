@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"math"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -126,8 +127,12 @@ func (b *binder) ordered(stmt *pg.SelectStmt, rel relation, outer *scope) relati
 func (b *binder) present(stmt *pg.SelectStmt, node *logical.Node, sel *selection, order []ordering, distinct []int) relation {
 	p := b.newProjection(node)
 	ids := make([]logical.ColumnID, len(sel.entries))
+	// As in PostgreSQL, a call that may write is made after the sort, and for no row past the limit.
+	var late []int
 	for i, entry := range sel.entries {
-		if entry.expr.Type != types.Unknown {
+		if entry.expr.MayWrite() && len(distinct)+len(stmt.LockingClause) == 0 && !slices.ContainsFunc(order, func(o ordering) bool { return o.entry == i }) {
+			late = append(late, i)
+		} else if entry.expr.Type != types.Unknown {
 			ids[i] = p.add(entry.expr, entry.name)
 			sel.entries[i].expr = b.columns.Ref(ids[i])
 		}
@@ -143,7 +148,29 @@ func (b *binder) present(stmt *pg.SelectStmt, node *logical.Node, sel *selection
 	} else if len(distinct) > 0 {
 		node = logical.Aggregate(node, keys.List())
 	}
-	return relation{b.limit(stmt, node, sortKeys, sel.scope), sel.entries[:sel.visible]}
+	return relation{b.computeLate(b.limit(stmt, node, sortKeys, sel.scope), stmt.LimitOffset != nil, sel, late), sel.entries[:sel.visible]}
+}
+
+// computeLate computes some entries for the rows that a limit has left, and those that its offset skips.
+func (b *binder) computeLate(node *logical.Node, hasOffset bool, sel *selection, late []int) *logical.Node {
+	if len(late) == 0 {
+		return node
+	}
+	var skipped int64
+	if hasOffset && node.Op == logical.OpLimit && node.Offset > 0 && node.Count <= math.MaxInt64-node.Offset {
+		node = node.Copy()
+		if skipped, node.Offset = node.Offset, 0; node.Count != logical.NoLimit {
+			node.Count += skipped
+		}
+	}
+	p := b.newProjection(node)
+	for _, i := range late {
+		sel.entries[i].expr = b.columns.Ref(p.add(sel.entries[i].expr, sel.entries[i].name))
+	}
+	if skipped == 0 {
+		return p.node()
+	}
+	return &logical.Node{Op: logical.OpLimit, Inputs: []*logical.Node{p.node()}, Offset: skipped, Count: logical.NoLimit}
 }
 
 // entry finds the entry that an item of ORDER BY, GROUP BY or DISTINCT ON means, or adds one.

@@ -83,9 +83,18 @@ type tableFunction struct {
 }
 
 func (b *binder) fromFunction(f *pg.RangeFunction, s *scope) (*logical.Node, source) {
+	if items := f.Functions[0].GetList().Items; len(f.Functions) == 1 && !f.Ordinality && len(f.Coldeflist)+len(items[1].GetList().GetItems()) == 0 {
+		s.inlinedRows = &inlinedRows{}
+	}
 	functions := b.tableFunctions(f, s)
 	if b.stopped() {
 		return logical.OneRow(), source{}
+	} else if rows := s.inlinedRows; rows != nil && rows.node != nil {
+		name := cmp.Or(f.Alias.GetAliasname(), functions[0].name)
+		if !rows.result.IsRecord() {
+			rows.columns[0].name = cmp.Or(rows.columns[0].name, name)
+		}
+		return rows.node, source{name: name, columns: rows.columns, rowType: rows.result}
 	}
 	from := source{name: cmp.Or(f.Alias.GetAliasname(), functions[0].name)}
 	var items []logical.Item

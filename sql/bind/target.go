@@ -177,6 +177,9 @@ func (b *binder) store(input *logical.Node, row newRow, when *logical.Expr, assi
 func (b *binder) checks(row newRow) (conds []*logical.Expr) {
 	for _, check := range row.table.Checks {
 		conds = append(conds, b.require(b.overRow(check.Condition, row), types.Bool, "CHECK", nowhere))
+		if last(conds).OnCoordinator() {
+			b.unsupported(nowhere, "a function that needs the session in a CHECK condition")
+		}
 	}
 	return conds
 }

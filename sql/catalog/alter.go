@@ -134,6 +134,9 @@ func (o *Object) Clone() *Object {
 	} else if o.Type != nil {
 		c.Type = new(*o.Type)
 		c.Type.Checks = slices.Clone(o.Type.Checks)
+	} else if o.Routine != nil {
+		c.Routine = new(*o.Routine)
+		c.Routine.Arguments, c.Routine.Settings = slices.Clone(o.Routine.Arguments), slices.Clone(o.Routine.Settings)
 	}
 	return &c
 }
@@ -144,6 +147,10 @@ func (o *Object) Texts() (texts []*string) {
 	switch {
 	case o.View != nil:
 		texts = append(texts, &o.View.Query)
+	case o.Routine != nil:
+		for i := range o.Routine.Arguments {
+			texts = append(texts, &o.Routine.Arguments[i].Default)
+		}
 	case o.Type != nil:
 		texts, checks = append(texts, &o.Type.Default), o.Type.Checks
 	case o.Table != nil:

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
+	"troupe/sql/function"
 	"troupe/sql/types"
 )
 
@@ -24,6 +24,8 @@ type Routine struct {
 	Body     string
 	// Standard says that Body is the statement's own RETURN ... or BEGIN ATOMIC ... END, and was not a string.
 	Standard bool `cbor:",omitempty"`
+	// Path is the search_path under which a standard body was written, and is run.
+	Path string `cbor:",omitempty"`
 	// Volatility and Parallel are the letters of pg_proc.
 	Volatility, Parallel       byte
 	Strict, Definer, Leakproof bool `cbor:",omitempty"`
@@ -71,11 +73,11 @@ func (r *Routine) Outputs() []Argument {
 
 // Signature returns the types of the inputs, as messages show them: "(integer,text)".
 func (r *Routine) Signature() string {
-	var names []string
+	var inputs []types.Type
 	for _, a := range r.Inputs() {
-		names = append(names, a.Type.String())
+		inputs = append(inputs, a.Type)
 	}
-	return "(" + strings.Join(names, ",") + ")"
+	return "(" + function.TypeNames(inputs, ",") + ")"
 }
 
 // overloadPrefix starts the name in the key of each routine that has a name. It is longer than any identifier.

@@ -65,6 +65,11 @@ func (o *Object) AsType() types.Type {
 func (o *Object) Types() (held []*types.Type) {
 	if o.Type != nil {
 		return []*types.Type{&o.Type.Of, &o.Type.Over}
+	} else if o.Routine != nil {
+		for i := range o.Routine.Arguments {
+			held = append(held, &o.Routine.Arguments[i].Type)
+		}
+		return append(held, &o.Routine.Result)
 	} else if !o.IsType() {
 		return nil
 	}

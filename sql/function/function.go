@@ -70,6 +70,10 @@ type Env struct {
 	Sequences Sequences `cbor:"-"`
 	// Objects is nil on segments too.
 	Objects Objects `cbor:"-"`
+	// Routines runs the functions that need the session, and is nil on segments too.
+	Routines Routines `cbor:"-"`
+	// Block frees the worker during a wait. It is nil where none is held.
+	Block func(wait func() error) error `cbor:"-"`
 	// Random is the session's, and nil on segments.
 	Random *Random `cbor:"-"`
 	// Sleep waits without holding a worker, and fails if the statement is cancelled.
@@ -189,6 +193,8 @@ type Func struct {
 	NeedsModifier bool
 	// OnCoordinator marks a function that needs the session, so its rows are gathered for it.
 	OnCoordinator bool
+	// Nests marks a user's function that may run statements in the caller's transaction.
+	Nests bool
 
 	// Exactly one of these is set.
 	Kernel     Kernel

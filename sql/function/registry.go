@@ -60,6 +60,9 @@ func ByID(id ID) *Func {
 	if plain, ok := strings.CutPrefix(string(id), spreadPrefix); ok {
 		return spreading(byID[ID(plain)])
 	}
+	if strings.HasPrefix(string(id), RoutinePrefix) {
+		return DecodeRoutine(id)
+	}
 	return byID[id]
 }
 

@@ -213,6 +213,13 @@ func (e *Expr) OnCoordinator() bool {
 	return e.Contains(func(x *Expr) bool { return x.Kind == KindCall && x.Function().OnCoordinator })
 }
 
+// MayWrite reports whether e calls a function whose statements may change data, so that it matters for just which rows it is computed.
+func (e *Expr) MayWrite() bool {
+	return e.Contains(func(x *Expr) bool {
+		return x.Kind == KindCall && x.Function().Nests && x.Function().Volatility == function.Volatile
+	})
+}
+
 // MayFail reports whether some row could make e raise an error.
 func (e *Expr) MayFail() bool {
 	return e.Contains(func(x *Expr) bool {

@@ -162,6 +162,8 @@ func unsupportedFeature(statement phrase, at int32) string {
 		return "DISTRIBUTED under EXPLAIN"
 	case statement.startsWith("copy") && (has("log", "errors") || has("segment", "reject")):
 		return "COPY with SEGMENT REJECT LIMIT"
+	case definesRoutine(statement) && has("execute", "on", "all", "segments"):
+		return "EXECUTE ON ALL SEGMENTS"
 	case statement.startsWith("copy") && has("on", "segment"):
 		return "COPY ON SEGMENT"
 	}

@@ -10,7 +10,7 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-// Additions are the clauses of CREATE TABLE and ALTER TABLE that PostgreSQL 16's grammar lacks.
+// Additions are the clauses that PostgreSQL 16's grammar lacks.
 type Additions struct {
 	// Distribution is nil if there is no clause. In ALTER TABLE it leaves SET (reorganize) in the tree.
 	Distribution *Distribution
@@ -19,6 +19,8 @@ type Additions struct {
 	Expands bool
 	// NotEnforced has the locations of the foreign keys that are NOT ENFORCED.
 	NotEnforced []int32
+	// Placed marks an ALTER FUNCTION with EXECUTE ON or the like, which leaves COST 0 in the tree.
+	Placed bool
 }
 
 // Encoding is an ENCODING clause. ALTER COLUMN's SET ENCODING is not one: it reads as SET.
@@ -47,6 +49,10 @@ func (l *lifter) overwrite(part phrase, text string) {
 }
 
 func (l *lifter) lift() error {
+	if definesRoutine(l.statement) {
+		l.liftAttributes()
+		return nil
+	}
 	lift := l.liftAlter
 	if createsTable(l.statement) {
 		lift = l.liftCreate

@@ -110,8 +110,8 @@ func Builtins() (all []Type) {
 
 // postgresTypes are PostgreSQL's other types, which are refused as unsupported.
 var postgresTypes = strings.Fields(`bigserial box cid circle datemultirange int4multirange int8multirange line lseg macaddr macaddr8 money
-	nummultirange path pg_lsn pg_snapshot point polygon refcursor regconfig regdictionary serial serial2 serial4
-	serial8 smallserial tid tsmultirange tsquery tstzmultirange tsvector txid_snapshot unknown void xid8 xml`)
+	nummultirange path pg_lsn pg_snapshot point polygon regconfig regdictionary serial serial2 serial4
+	serial8 smallserial tid tsmultirange tsquery tstzmultirange tsvector txid_snapshot unknown xid8 xml`)
 
 // ByOID returns a type without a modifier, and whether Troupe has it.
 func ByOID(oid OID) (Type, bool) { return Of(oid), Of(oid).declaration() != &undeclared }

@@ -93,7 +93,7 @@ func parseScript(text string) (script []statement) {
 		if line, text, _ = strings.Cut(text, "\n"); line == "" || strings.HasPrefix(line, "--") {
 			continue
 		}
-		if lines = append(lines, line); !strings.HasSuffix(line, ";") {
+		if lines = append(lines, line); !strings.HasSuffix(line, ";") || strings.HasSuffix(lines[0], "$$") && !strings.HasSuffix(line, "$$;") {
 			continue
 		}
 		s := statement{sql: strings.Join(lines, "\n")}
