@@ -130,9 +130,13 @@ func (b *binder) present(stmt *pg.SelectStmt, node *logical.Node, sel *selection
 	// As in PostgreSQL, a call that may write is made after the sort, and for no row past the limit.
 	var late []int
 	for i, entry := range sel.entries {
-		if entry.expr.MayWrite() && len(distinct)+len(stmt.LockingClause) == 0 && !slices.ContainsFunc(order, func(o ordering) bool { return o.entry == i }) {
-			late = append(late, i)
-		} else if entry.expr.Type != types.Unknown {
+		if len(order) > 0 && len(distinct)+len(stmt.LockingClause) == 0 && entry.expr.MayWrite() && !slices.ContainsFunc(order, func(o ordering) bool { return o.entry == i }) {
+			if entry.expr = p.takeSubqueries(entry.expr); !entry.expr.HasSubquery() {
+				late, sel.entries[i] = append(late, i), entry
+				continue
+			}
+		}
+		if entry.expr.Type != types.Unknown {
 			ids[i] = p.add(entry.expr, entry.name)
 			sel.entries[i].expr = b.columns.Ref(ids[i])
 		}
@@ -149,6 +153,16 @@ func (b *binder) present(stmt *pg.SelectStmt, node *logical.Node, sel *selection
 		node = logical.Aggregate(node, keys.List())
 	}
 	return relation{b.computeLate(b.limit(stmt, node, sortKeys, sel.scope), stmt.LimitOffset != nil, sel, late), sel.entries[:sel.visible]}
+}
+
+// takeSubqueries makes columns of the arguments that hold subqueries, whose joins would undo a sort.
+func (p *projection) takeSubqueries(e *logical.Expr) *logical.Expr {
+	if e.HasSubquery() && !e.MayWrite() {
+		return p.columns.Ref(p.add(e, ""))
+	} else if e.Kind == logical.KindCall {
+		return e.MapArgs(p.takeSubqueries)
+	}
+	return e
 }
 
 // computeLate computes some entries for the rows that a limit has left, and those that its offset skips.
