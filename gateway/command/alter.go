@@ -150,7 +150,7 @@ func (s *Scope) restore(ctx context.Context, old *catalog.Object, commands []*pg
 	}
 	table, reorganize := old.Table.Clone(), given["reorganize"] == "true"
 	delete(given, "reorganize")
-	if err := setStorage(table, method, given); err != nil {
+	if err := firstError(setStorage(table, method, given), s.distributeBy(given)); err != nil {
 		return err
 	}
 	if s.Distribution != nil {
@@ -158,6 +158,11 @@ func (s *Scope) restore(ctx context.Context, old *catalog.Object, commands []*pg
 			return err
 		}
 	}
+	return s.store(ctx, old, table, reorganize)
+}
+
+// store gives a table a definition that differs in how or where its rows are stored.
+func (s *Scope) store(ctx context.Context, old *catalog.Object, table *catalog.Table, reorganize bool) (err error) {
 	for _, index := range table.Indexes {
 		if err := checkUniqueKey(table, index); err != nil {
 			return err

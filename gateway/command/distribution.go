@@ -1,14 +1,70 @@
 package command
 
 import (
+	"context"
 	"slices"
+	"strings"
 
+	"troupe/gateway/setting"
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
+
+// distributeBy takes the options that stand for a DISTRIBUTED clause, as they do in a dump, to be the statement's clause.
+func (s *Scope) distributeBy(given storageOptions) error {
+	list, hashed := given["distributed_by"]
+	policy := given["distributed"]
+	switch {
+	case !hashed && policy == "":
+		return nil
+	case hashed && policy != "" || s.Distribution != nil && s.Distribution.Location >= 0:
+		return invalidParameter("the distribution is specified more than once")
+	case !hashed:
+		s.Distribution = &parse.Distribution{Kind: map[string]parse.DistributionKind{"randomly": parse.Randomly, "replicated": parse.Replicated}[policy], Location: -1}
+		return nil
+	}
+	columns, ok := setting.SplitNames(list)
+	if !ok || len(columns) == 0 || len(slices.Compact(slices.Sorted(slices.Values(columns)))) < len(columns) {
+		return invalidParameter("invalid parameter value for \"distributed_by\": \"%s\"", list)
+	}
+	s.Distribution = &parse.Distribution{Kind: parse.ByColumns, Columns: columns, Locations: slices.Repeat([]int32{-1}, len(columns)), Location: -1}
+	return nil
+}
+
+// sharedColumns returns the positions that all of some keys have.
+func sharedColumns(keys [][]int) []int {
+	shared := slices.Clone(keys[0])
+	for _, key := range keys {
+		shared = slices.DeleteFunc(shared, func(at int) bool { return !slices.Contains(key, at) })
+	}
+	return shared
+}
+
+// suitUniqueKey moves the rows of a table whose distribution nobody chose, if that stands in the way of a new unique key.
+// A dump from PostgreSQL adds all keys last.
+func (s *Scope) suitUniqueKey(ctx context.Context, old *catalog.Object, index catalog.Index) error {
+	if !old.Table.Distribution.Guessed || checkUniqueKey(old.Table, index) == nil {
+		return nil
+	}
+	table, keys := old.Table.Clone(), [][]int{index.Columns}
+	for _, other := range table.Indexes {
+		if other.Unique {
+			keys = append(keys, other.Columns)
+		}
+	}
+	d := &table.Distribution
+	if d.Policy, d.Key = catalog.Hashed, sharedColumns(keys); len(d.Key) > 0 {
+		s.notice("table \"%s\" is now distributed by (%s), to suit its unique keys", table.Name, strings.Join(table.Names(d.Key), ", "))
+	} else {
+		d.Policy, d.Key = catalog.Replicated, nil
+		s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "table \"%s\" is now replicated, since its unique keys share no column", table.Name).
+			WithHint("Every segment holds all of its rows. For a large table, drop a key and use ALTER TABLE ... SET DISTRIBUTED BY."))
+	}
+	return s.store(ctx, old, table, false)
+}
 
 // distribution returns what the statement's DISTRIBUTED clause says, or else the default
 // for a table with some unique keys.
@@ -20,18 +76,14 @@ func (s *Scope) distribution(table *catalog.Table, keys [][]int) (catalog.Distri
 	first := slices.IndexFunc(table.Columns, func(col catalog.Column) bool { return col.Type.IsOrdered() })
 	switch {
 	case clause == nil && len(keys) > 0:
-		d.Key = slices.Clone(keys[0])
-		for _, key := range keys {
-			d.Key = slices.DeleteFunc(d.Key, func(at int) bool { return !slices.Contains(key, at) })
-		}
-		if len(d.Key) == 0 {
+		if d.Key, d.Guessed = sharedColumns(keys), true; len(d.Key) == 0 {
 			return d, sqlerr.New(sqlerr.InvalidTableDefinition, "UNIQUE or PRIMARY KEY definitions are incompatible with each other").
 				WithHint("All of a table's unique keys must share a column by which it can be distributed, unless it is DISTRIBUTED REPLICATED.")
 		}
 	case clause == nil && (first < 0 || s.Settings.Enabled("gp_create_table_random_default_distribution")):
 		d.Policy = catalog.Random
 	case clause == nil:
-		d.Key = []int{first}
+		d.Key, d.Guessed = []int{first}, true
 		s.Notify("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion,
 			"Table doesn't have 'DISTRIBUTED BY' clause -- Using column named '%s' as the data distribution key for this table.", table.Columns[first].Name).
 			WithHint("The key decides which segment holds each row. Choose one with many distinct values."))

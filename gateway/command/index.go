@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -131,7 +130,13 @@ func (s *Scope) addIndex(ctx context.Context, key catalog.Key, index catalog.Ind
 	default:
 		index.Name = s.chooseName(table, labels, "idx")
 	}
-	if err := firstError(cmp.Or(checkKeyTypes(t, index.Columns), checkUniqueKey(t, index)), s.claimNew(ctx, key.Sibling(index.Name))); err != nil {
+	if err := checkKeyTypes(t, index.Columns); err != nil {
+		return err
+	} else if err := s.suitUniqueKey(ctx, table, index); err != nil {
+		return err
+	}
+	t = s.current(key).Table
+	if err := firstError(checkUniqueKey(t, index), s.claimNew(ctx, key.Sibling(index.Name))); err != nil {
 		return err
 	} else if index.Constraint && t.HasConstraint(index.Name) {
 		return duplicateConstraint(t, index.Name)

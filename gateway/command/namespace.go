@@ -74,7 +74,7 @@ func (s *Scope) checkAlone(what string) error {
 // databaseDefaults has the values of each option that describe what every database is like anyway.
 var databaseDefaults = map[string][]string{
 	"encoding": {"utf8", "utf-8", "unicode"}, "template": {"template0", "template1"},
-	"locale": {"c", "c.utf-8", "c.utf8", "posix"}, "lc_collate": {"c", "c.utf-8", "c.utf8", "posix"}, "lc_ctype": {"c.utf-8", "c.utf8"},
+	"locale_provider": {"libc"}, "locale": {"c", "c.utf-8", "c.utf8", "posix"}, "lc_collate": {"c", "c.utf-8", "c.utf8", "posix"}, "lc_ctype": {"c.utf-8", "c.utf8"},
 }
 
 func (s *Scope) createDatabase(ctx context.Context, stmt *pg.CreatedbStmt) error {

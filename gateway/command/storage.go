@@ -58,6 +58,12 @@ func storageOption(name string, o external.Option) (string, error) {
 			return "", sqlerr.New(sqlerr.FeatureNotSupported, "tables declared WITH OIDS are not supported")
 		}
 		return strconv.FormatBool(on), nil
+	case "distributed_by":
+		return o.Value, nil
+	case "distributed":
+		if value != "randomly" && value != "replicated" {
+			return "", invalidParameter("invalid parameter value for \"distributed\": \"%s\"", o.Value)
+		}
 	case "orientation":
 		if value != "row" && value != "column" {
 			return "", invalidParameter("invalid parameter value for \"orientation\": \"%s\"", o.Value)
@@ -138,6 +144,32 @@ func (o storageOptions) compression(method string, inherited catalog.Compression
 		return catalog.Compression{Method: kind, Level: level}, nil
 	}
 	return catalog.Compression{}, nil
+}
+
+// newStorage applies USING and WITH to a new table, or else the session's defaults.
+// Dumps name heap for every plain table, so as a default it asks for no method.
+func (s *Scope) newStorage(table *catalog.Table, using string, given storageOptions) error {
+	defaults := storageOptions{}
+	for item := range strings.FieldsSeq(strings.ReplaceAll(s.Settings.Get("gp_default_storage_options"), ",", " ")) {
+		name, value, _ := strings.Cut(strings.Replace(item, "appendoptimized", "appendonly", 1), "=")
+		var err error
+		if defaults[name], err = storageOption(name, external.Option{Name: name, Value: value, HasValue: true}); err != nil {
+			return err
+		}
+	}
+	if using == "" && given["appendonly"] != "false" && given["orientation"] == "" {
+		switch method := s.Settings.Get("default_table_access_method"); {
+		case method != heap:
+			using = method
+		case given["appendonly"] == "true" || defaults["appendonly"] == "true":
+			using = map[bool]string{true: aoColumn, false: aoRow}[defaults["orientation"] == "column"]
+		}
+	}
+	method, err := given.accessMethod(using)
+	if table.AccessMethod = method; err == nil && method != "" && method != heap {
+		table.Compression, err = defaults.compression(method, catalog.Compression{})
+	}
+	return cmp.Or(err, setStorage(table, using, given))
 }
 
 // setStorage applies USING and WITH to a table.

@@ -79,7 +79,7 @@ func (s *Scope) startTable(ctx context.Context, into *pg.IntoClause, ifNotExists
 	table := &catalog.Table{Name: key.Name, OnCommit: onCommitActions[into.OnCommit]}
 	s.Local.actsOnCommit = s.Local.actsOnCommit || table.OnCommit != catalog.PreserveRows
 	given, err := readStorageOptions(into.Options)
-	if err = cmp.Or(err, setStorage(table, into.AccessMethod, given), checkTablespace(into.TableSpaceName)); err != nil {
+	if err = cmp.Or(err, s.newStorage(table, into.AccessMethod, given), s.distributeBy(given), checkTablespace(into.TableSpaceName)); err != nil {
 		return nil, err
 	}
 	return &newTable{key: key, table: table}, nil

@@ -47,7 +47,7 @@ func (s *Settings) Describe() (all []Description) {
 
 // Items splits a value into the constants that SET takes for it.
 func Items(name, value string) []string {
-	if items, ok := splitNames(value); ok && len(items) > 0 && name == "search_path" {
+	if items, ok := SplitNames(value); ok && len(items) > 0 && name == "search_path" {
 		return items
 	}
 	return []string{value}

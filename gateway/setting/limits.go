@@ -76,7 +76,7 @@ func (s *Settings) Limits() (limits task.Limits) {
 }
 
 func ruleNames(name, value string) (string, error) {
-	if given, ok := splitNames(value); !ok || slices.ContainsFunc(given, func(rule string) bool { return !slices.Contains(rewrite.RuleNames, rule) }) {
+	if given, ok := SplitNames(value); !ok || slices.ContainsFunc(given, func(rule string) bool { return !slices.Contains(rewrite.RuleNames, rule) }) {
 		return "", invalid(name, value)
 	}
 	return value, nil
@@ -84,7 +84,7 @@ func ruleNames(name, value string) (string, error) {
 
 // RulesOff returns the optional rules that the planner is not to use.
 func (s *Settings) RulesOff() (off rewrite.Rules) {
-	given, _ := splitNames(s.current["troupe.rules_off"])
+	given, _ := SplitNames(s.current["troupe.rules_off"])
 	for _, rule := range given {
 		off |= 1 << slices.Index(rewrite.RuleNames, rule)
 	}

@@ -247,8 +247,8 @@ func timeout(name, value string) (string, error) {
 
 var listItem = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")*)"|([^\s,"]+))\s*(?:,|$)`)
 
-// splitNames reads identifiers that are separated by commas.
-func splitNames(list string) (found []string, ok bool) {
+// SplitNames reads identifiers that are separated by commas.
+func SplitNames(list string) (found []string, ok bool) {
 	for strings.TrimSpace(list) != "" {
 		match := listItem.FindStringSubmatch(list)
 		if match == nil {
@@ -260,7 +260,7 @@ func splitNames(list string) (found []string, ok bool) {
 }
 
 func names(name, value string) (string, error) {
-	if _, ok := splitNames(value); !ok {
+	if _, ok := SplitNames(value); !ok {
 		return "", invalid(name, value)
 	}
 	return value, nil

@@ -187,7 +187,7 @@ func (s *Settings) Enabled(name string) bool { return s.Get(name) == "on" }
 
 // SearchPath returns the schemas of search_path, where "$user" is still to be replaced.
 func (s *Settings) SearchPath() []string {
-	schemas, _ := splitNames(s.Get("search_path"))
+	schemas, _ := SplitNames(s.Get("search_path"))
 	return schemas
 }
 

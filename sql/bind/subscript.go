@@ -44,6 +44,8 @@ func (b *binder) subscripted(value *logical.Expr, indices []*pg.A_Indices, s *sc
 	if value.Type.OID == types.JSONBOID {
 		steps, _ := b.jsonSubscripts(indices, s, at)
 		return readJSONSubscripts(value, steps)
+	} else if value.Type.OID == types.NameOID && len(indices) == 1 && !indices[0].IsSlice {
+		return construct(function.NameByte, types.Letter, value, b.require(b.expr(indices[0].Uidx, s), types.Int4, "a subscript", at))
 	}
 	subscripts, isSlice := b.subscripts(value.Type, indices, s, at)
 	return readSubscripts(value, subscripts, isSlice)

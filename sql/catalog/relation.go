@@ -101,6 +101,8 @@ type Distribution struct {
 	Policy Policy
 	// Key lists the positions of the columns of a hashed table's key.
 	Key []int `cbor:",omitempty"`
+	// Guessed says that the table was given no distribution, so a new unique key may change it.
+	Guessed bool `cbor:",omitempty"`
 	// Segments and HashVersion are those with which the rows were placed.
 	Segments    int
 	HashVersion int

@@ -5,7 +5,17 @@ import (
 	"troupe/sql/vector"
 )
 
-// This file has the casts of name. Its comparisons are declared with those of text.
+// This file has the casts and the subscript of name. Its comparisons are declared with those of text.
+
+// NameByte is a name's subscript, which counts its bytes from 0 and then goes on through its padding.
+var NameByte = defineConstruct("NAME BYTE", true, eachRow(func(c *Call, row int) error {
+	name, at := c.text(0, row), c.integer(1, row)
+	if at < 0 || at >= int(types.Name.Size()) {
+		return c.addNull()
+	}
+	c.Out.AppendBytes(name[min(at, len(name)):min(at+1, len(name))])
+	return nil
+}))
 
 func init() {
 	clip := slicing(func(text []byte, c *Call, _ int) (int, int) {

@@ -90,7 +90,7 @@ func Signature(text string) (name string, types []string, err error) {
 	if !closed || len(list.tokens) < len(rest.tokens) || len(rest.tokens) == len(tokens) {
 		return "", nil, sqlerr.New(sqlerr.InvalidTextRepresentation, "expected a name and a list of types in parentheses")
 	}
-	for _, item := range list.to(len(list.tokens)-1).from(1).items() {
+	for _, item := range list.to(len(list.tokens) - 1).from(1).items() {
 		if len(item.tokens) > 0 {
 			types = append(types, item.text())
 		}

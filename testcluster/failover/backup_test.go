@@ -45,7 +45,7 @@ func TestABackupUnderLoadIsOneSnapshot(t *testing.T) {
 	cluster.Troupe(t, false, []string{"restore", "--from", place, "--data", dir}, "is not empty")
 	restored := cluster.OpenProcess(t, dir).Connect(t)
 	b.Audit(restored, firstTransfers)
-	cluster.Expect(t, restored, "select string_agg(relname, ',' order by relname) from pg_class where relkind = 'r'", "accounts,numbers,transfers")
+	cluster.Expect(t, restored, "select string_agg(relname, ',' order by relname) from pg_class where relkind = 'r' and relnamespace = 'public'::regnamespace", "accounts,numbers,transfers")
 	cluster.Expect(t, restored, "insert into numbers values (0); select count(*) - 1, sum(a), nextval('s') > 1 from numbers", numbersSum+"|t")
 
 	// The latest goes into a cluster of hosts that has more segments.
