@@ -177,7 +177,12 @@ func (s *Scope) storedText(ctx context.Context, table catalog.Key, expr *pg.Node
 	if err != nil {
 		return "", err
 	}
-	text, err = parse.Edit(text, func(query *parse.Stored) error {
+	return s.pinned(ctx, table, expr, text)
+}
+
+// pinned returns the SELECT of an expression over a table's row, as the catalog keeps it.
+func (s *Scope) pinned(ctx context.Context, table catalog.Key, expr *pg.Node, text string) (string, error) {
+	text, err := parse.Edit(text, func(query *parse.Stored) error {
 		for _, ref := range parse.All[*pg.ColumnRef](query.Tree) {
 			if parts := bind.Strings(ref.Fields); len(parts) > 1 {
 				query.SetColumn(ref, parts[len(parts)-1])

@@ -55,6 +55,9 @@ func (s *Scope) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 		}
 		index.Included = append(index.Included, positionsIn(table.Table, stmt.WhereClause)...)
 	}
+	if index.Written, err = s.writtenIndex(ctx, table.Key, stmt, len(index.Columns)); err != nil {
+		return err
+	}
 	if stmt.IfNotExists {
 		if existing, err := s.claimKey(ctx, table.Key.Sibling(index.Name)); err != nil {
 			return err
@@ -63,6 +66,31 @@ func (s *Scope) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 		}
 	}
 	return s.addIndex(ctx, table.Key, index, labels, unchecked)
+}
+
+// writtenIndex returns how an index on so many columns was declared, or nil if they tell it all.
+func (s *Scope) writtenIndex(ctx context.Context, table catalog.Key, stmt *pg.IndexStmt, columns int) (_ *catalog.WrittenIndex, err error) {
+	keys, predicate := s.IndexQueries()
+	w, plain := &catalog.WrittenIndex{Keys: len(keys)}, predicate == "" && columns == len(keys)
+	for i, node := range slices.Concat(stmt.IndexParams, stmt.IndexIncludingParams) {
+		e := node.GetIndexElem()
+		element := catalog.IndexElement{Text: "SELECT " + parse.QuoteIdentifier(e.Name), Descending: e.Ordering == pg.SortByDir_SORTBY_DESC}
+		element.NullsFirst = e.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST || element.Descending && e.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_LAST
+		if e.Expr != nil && i >= len(keys) {
+			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "expressions are not supported in included columns")
+		} else if e.Expr != nil {
+			if element.Text, err = s.pinned(ctx, table, e.Expr, keys[i]); err != nil {
+				return nil, err
+			}
+		}
+		w.Elements, plain = append(w.Elements, element), plain && e.Expr == nil && !element.Descending && !element.NullsFirst
+	}
+	if plain {
+		return nil, nil
+	} else if predicate != "" {
+		w.Predicate, err = s.pinned(ctx, table, stmt.WhereClause, predicate)
+	}
+	return w, err
 }
 
 func checkIndexMethod(stmt *pg.IndexStmt) error {

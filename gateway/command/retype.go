@@ -54,6 +54,15 @@ func (s *Scope) retype(ctx context.Context, old *catalog.Object, commands []*pg.
 			return withoutPosition(err)
 		}
 	}
+	for _, index := range table.Indexes {
+		for _, text := range index.Texts() {
+			if *text == "" {
+				continue
+			} else if _, err := bind.Literals(s.definitionBinding(ctx), &catalog.Object{Key: old.Key, Table: table}, text); err != nil {
+				return withoutPosition(err)
+			}
+		}
+	}
 	if len(values) == 0 {
 		return s.editTable(ctx, old.Key, func(t *catalog.Table) { *t = *table })
 	}

@@ -132,6 +132,16 @@ func (d *dropping) followInTable(table *catalog.Object, holds func(types.Type) b
 			})
 		}
 	}
+	for _, index := range table.Table.Indexes {
+		if slices.ContainsFunc(index.Texts(), func(text *string) bool { return namesType(*text, of.Key) }) {
+			part("index "+index.Name, func(ctx context.Context) error {
+				if now := d.current(table.Key.Sibling(index.Name)); now != nil {
+					return d.dropObjects(ctx, []*catalog.Object{now}, false)
+				}
+				return nil
+			})
+		}
+	}
 	for _, check := range table.Table.Checks {
 		if names(check.Condition) {
 			part("constraint "+check.Name+" on "+d.title(table), func(ctx context.Context) error { return d.dropCheck(ctx, table.Key, check.Name) })

@@ -23,19 +23,7 @@ func init() {
 			return types.Null, nil
 		})
 	}
-	ofObject("pg_get_indexdef(oid) text", isIndex, func(r *Reader, o *catalog.Object, _ values) types.Value { return text(r.indexDefinition(o, false)) })
-	ofObject("pg_get_indexdef(oid, int4, bool) text", isIndex, func(r *Reader, o *catalog.Object, args values) types.Value {
-		switch n, columns := int(args[1].Word), r.columnsOf(o); {
-		case n == 0:
-			return text(r.indexDefinition(o, args.isTrue(2)))
-		case n > 0 && n <= len(columns):
-			return text(parse.QuoteIdentifier(columns[n-1].Name))
-		}
-		return text("")
-	})
 }
-
-func isIndex(o *catalog.Object) bool { return o.IndexOf != "" }
 
 // constraint is one of a table or domain. It is a key, a check or a foreign key. A key has the oid of its index.
 type constraint struct {
@@ -165,17 +153,14 @@ func (r *Reader) foreignKeyCell(key *catalog.ForeignKey, column string) types.Va
 
 func clause(present bool, words string) string { return either(present, " "+words, "") }
 
-func included(t *catalog.Table, index catalog.Index) string {
-	return clause(len(index.Included) > 0, "INCLUDE ("+columnList(t, index.Included)+")")
-}
-
 func (r *Reader) constraintDefinition(c constraint, pretty bool) string {
 	t := c.of.Table
 	switch {
 	case c.check != nil:
 		return "CHECK (" + r.expression(c.of, &c.check.Condition, pretty) + ")" + clause(c.check.NotValid, "NOT VALID")
 	case c.key != nil:
-		return either(c.key.Primary, "PRIMARY KEY", "UNIQUE") + clause(c.key.NullsEqual, "NULLS NOT DISTINCT") + " (" + columnList(t, c.key.Columns) + ")" + included(t, *c.key)
+		return either(c.key.Primary, "PRIMARY KEY", "UNIQUE") + clause(c.key.NullsEqual, "NULLS NOT DISTINCT") + " (" + columnList(t, c.key.Columns) + ")" +
+			clause(len(c.key.Included) > 0, "INCLUDE ("+columnList(t, c.key.Included)+")")
 	}
 	key, parent := c.foreign, r.get(c.foreign.Parent)
 	actions := []string{catalog.Restrict: "RESTRICT", catalog.Cascade: "CASCADE", catalog.SetNull: "SET NULL", catalog.SetDefault: "SET DEFAULT"}
@@ -185,10 +170,4 @@ func (r *Reader) constraintDefinition(c constraint, pretty bool) string {
 		clause(key.OnDelete != catalog.NoAction, "ON DELETE "+actions[key.OnDelete]),
 		clause(key.NotEnforced && r.showsStorage(), "NOT ENFORCED"), clause(either(key.NotEnforced, !r.showsStorage(), key.NotValid), "NOT VALID"),
 	}, "")
-}
-
-func (r *Reader) indexDefinition(o *catalog.Object, pretty bool) string {
-	table, index := r.indexOf(o)
-	return "CREATE" + clause(index.Unique, "UNIQUE") + " INDEX " + parse.QuoteIdentifier(index.Name) + " ON " + either(pretty, r.shortName(table), r.fullName(table)) +
-		" USING btree (" + columnList(table.Table, index.Columns) + ")" + included(table.Table, index) + clause(index.NullsEqual, "NULLS NOT DISTINCT")
 }

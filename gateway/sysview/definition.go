@@ -112,7 +112,7 @@ func (r *Reader) shortenNames(query *parse.Stored) {
 		}
 	}
 	for _, literal := range parse.SequenceNames(query.Tree) {
-		if o, err := r.objectNamed(types.Regclass, literal.GetSval().Sval); err == nil {
+		if o := r.sequenceNamed(literal.GetSval().Sval); o != nil {
 			query.SetTypedLiteral(literal, r.shortName(o), "regclass")
 		}
 	}

@@ -152,7 +152,7 @@ func (d *dependencies) onText(from address, stored string) {
 		}
 	}
 	for _, literal := range parse.SequenceNames(query.Tree) {
-		if o, err := d.objectNamed(types.Regclass, literal.GetSval().Sval); err == nil {
+		if o := d.sequenceNamed(literal.GetSval().Sval); o != nil {
 			d.add(from, addressOf(o), normal)
 		}
 	}
@@ -213,6 +213,9 @@ func (d *dependencies) ofIndex(o *catalog.Object) {
 	}
 	for _, at := range slices.Concat(index.Columns, index.Included) {
 		d.add(addressOf(o), columnAddress(table, at), automatic)
+	}
+	for _, stored := range index.Texts() {
+		d.onText(addressOf(o), *stored)
 	}
 }
 

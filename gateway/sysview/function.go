@@ -27,10 +27,11 @@ func init() {
 	} {
 		constant(signature, types.Null)
 	}
-	// No table is a partition, so none has an ancestor, even itself.
+	// No table is a partition, so none is in a tree of them.
 	ancestors, _ := readSignature("pg_partition_ancestors(regclass) ")
 	ancestors.Result, ancestors.Column, ancestors.Rows = types.Regclass, "relid", func(*function.Series) error { return nil }
 	function.Declare(ancestors)
+	declareRows("pg_partition_tree(regclass) relid:regclass parentrelid:regclass isleaf:bool level:int4", func(*Reader, *function.Series) error { return nil })
 	ofObject("pg_relation_is_publishable(regclass) bool", isRelation, func(*Reader, *catalog.Object, values) types.Value { return flag(false) })
 	constant("pg_is_in_recovery() bool", flag(false)) // A standby takes no clients.
 	constant("pg_tablespace_location(oid) text", text(""))
@@ -48,6 +49,7 @@ func init() {
 		}
 		return err
 	})
+	declareRows("pg_available_extensions() name:name default_version:text comment:text", func(*Reader, *function.Series) error { return nil })
 	declareRows("pg_get_keywords() word:text catcode:char barelabel:bool catdesc:text baredesc:text", keywords)
 	declareInformationFunctions()
 }
@@ -64,8 +66,8 @@ func keywords(_ *Reader, s *function.Series) error {
 
 // declareInformationFunctions declares those of information_schema, which drivers call too.
 func declareInformationFunctions() {
-	for _, element := range []string{"int2", "int4", "int8", "oid", "text", "char"} {
-		declareRows(InformationSchema+"._pg_expandarray(_"+element+") x:"+element+" n:int4", func(_ *Reader, s *function.Series) (err error) {
+	for _, array := range []string{"_int2", "_int4", "_int8", "_oid", "_text", "_char", "int2vector", "oidvector"} {
+		declareRows(InformationSchema+"._pg_expandarray("+array+") x:"+must(types.Lookup(array, nil)).Element().InternalName()+" n:int4", func(_ *Reader, s *function.Series) (err error) {
 			for items, i := s.Args[0].Array(), 0; i < items.Len() && err == nil; i++ {
 				err = s.AddRecord(items.Value(i), number(i+1))
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
@@ -237,6 +238,14 @@ func undefinedSchema(name string) error {
 	return sqlerr.New(sqlerr.InvalidSchemaName, `schema "%s" does not exist`, name)
 }
 
+// mayUse fails if a name has a schema in which the role may not look.
+func (r *Reader) mayUse(schema string) error {
+	if o := r.schema(schema); o != nil && !o.Key.Temporary() {
+		return r.need(o, catalog.Usage)
+	}
+	return nil
+}
+
 func (r *Reader) objectNamed(kind types.Type, written string) (*catalog.Object, error) {
 	plain, list, err := written, []string(nil), error(nil)
 	if kind == types.Regprocedure {
@@ -250,6 +259,8 @@ func (r *Reader) objectNamed(kind types.Type, written string) (*catalog.Object, 
 		return nil, err
 	case name.Schema != "" && (kind == types.Regrole || kind == types.Regnamespace):
 		return nil, sqlerr.New(sqlerr.InvalidName, "invalid name syntax")
+	case r.mayUse(name.Schema) != nil:
+		return nil, r.mayUse(name.Schema)
 	case kind == types.Regrole:
 		return r.roleNamed(name.Name)
 	case kind == types.Regnamespace:
@@ -277,6 +288,15 @@ func (r *Reader) objectNamed(kind types.Type, written string) (*catalog.Object, 
 	return found[0], nil
 }
 
+// sequenceNamed returns the sequence that a stored text names, whatever the role's rights, or nil.
+func (r *Reader) sequenceNamed(literal string) *catalog.Object {
+	name, err := r.readName(literal)
+	if err != nil {
+		return nil
+	}
+	return r.relationNamed(name)
+}
+
 func (r *Reader) typesNamed(names []string) (all []types.Type, err error) {
 	for i := 0; err == nil && i < len(names); i++ {
 		all = append(all, types.Unknown)
@@ -294,6 +314,11 @@ func (r *Reader) typeNamed(written string) (types.Type, error) {
 	name, err := parse.TypeName(written)
 	if err != nil {
 		return types.Unknown, err
+	}
+	if parts := bind.Strings(name.Names); len(parts) > 1 {
+		if err := r.mayUse(parts[len(parts)-2]); err != nil {
+			return types.Unknown, err
+		}
 	}
 	return r.binding().Type(name)
 }

@@ -1,8 +1,6 @@
 package sysview
 
 import (
-	"slices"
-
 	"troupe/sql/catalog"
 	"troupe/sql/types"
 )
@@ -14,7 +12,6 @@ func init() {
 	sources["pg_class"] = source{each: (*Reader).classes, key: "oid"}
 	sources["pg_attribute"] = source{each: (*Reader).attributes, key: "attrelid"}
 	sources["pg_attrdef"] = source{each: (*Reader).defaults, key: "adrelid"}
-	sources["pg_index"] = source{each: (*Reader).indexes, key: "indrelid"}
 	sources["pg_sequence"] = source{key: "seqrelid", each: func(_ *Reader, o *catalog.Object) []row {
 		q := o.Sequence
 		if q == nil {
@@ -62,14 +59,8 @@ func relationKind(o *catalog.Object) string {
 
 func isRelation(o *catalog.Object) bool { return relationKind(o) != "" }
 
-// indexOf returns an index's table, and its definition.
-func (r *Reader) indexOf(o *catalog.Object) (*catalog.Object, catalog.Index) {
-	table := r.get(o.Key.Sibling(o.IndexOf))
-	return table, table.Table.Indexes[table.Table.FindIndex(o.Key.Name)]
-}
-
 // columnsOf returns those of anything that is in pg_class.
-func (r *Reader) columnsOf(o *catalog.Object) (columns []catalog.Column) {
+func (r *Reader) columnsOf(o *catalog.Object) []catalog.Column {
 	switch relationKind(o) {
 	case "r":
 		return o.Table.Columns
@@ -82,12 +73,9 @@ func (r *Reader) columnsOf(o *catalog.Object) (columns []catalog.Column) {
 	case "c":
 		return each(o.Type.Of.Fields(), func(f types.Field) catalog.Column { return catalog.Column{Name: f.Name, Type: f.Type} })
 	case "i":
-		table, index := r.indexOf(o)
-		for _, at := range slices.Concat(index.Columns, index.Included) {
-			columns = append(columns, catalog.Column{Name: table.Table.Columns[at].Name, Type: table.Table.Columns[at].Type})
-		}
+		return r.indexColumns(r.indexOf(o))
 	}
-	return columns
+	return nil
 }
 
 func (r *Reader) classes(o *catalog.Object) []row {
@@ -207,42 +195,4 @@ func (r *Reader) defaults(o *catalog.Object) (rows []row) {
 		}
 	}
 	return rows
-}
-
-func (r *Reader) indexes(o *catalog.Object) []row {
-	if o.Table == nil {
-		return nil
-	}
-	return each(o.Table.Indexes, func(index catalog.Index) row {
-		ofKeys := func(f func(types.Type) types.Value) types.Value {
-			return types.VectorValue(each(index.Columns, func(at int) types.Value { return f(o.Table.Columns[at].Type) })...)
-		}
-		return lazy(func(column string) types.Value {
-			switch column {
-			case "indexrelid":
-				return number(r.get(o.Key.Sibling(index.Name)).ID)
-			case "indrelid":
-				return number(o.ID)
-			case "indnatts":
-				return number(len(index.Columns) + len(index.Included))
-			case "indnkeyatts":
-				return number(len(index.Columns))
-			case "indisunique":
-				return flag(index.Unique)
-			case "indnullsnotdistinct":
-				return flag(index.NullsEqual)
-			case "indisprimary":
-				return flag(index.Primary)
-			case "indkey":
-				return types.VectorValue(attnums(index.Columns, index.Included)...)
-			case "indcollation":
-				return ofKeys(func(t types.Type) types.Value { return layoutCell(t, "collation") })
-			case "indclass":
-				return ofKeys(operatorClassID)
-			case "indoption":
-				return ofKeys(func(types.Type) types.Value { return number(0) })
-			}
-			return unset
-		})
-	})
 }

@@ -134,6 +134,15 @@ func bindView(o *catalog.Object) *catalog.View {
 	for i, id := range q.Output {
 		view.Columns = append(view.Columns, catalog.Column{Name: q.Names[i], Type: q.Columns.Info(id).Type})
 	}
+	if o.Key.Schema == InformationSchema { // The standard's strings are all varchar.
+		var list []string
+		for i, c := range view.Columns {
+			if list = append(list, parse.QuoteIdentifier(c.Name)); c.Type == types.Text {
+				list[i], view.Columns[i].Type = list[i]+"::varchar", types.Varchar
+			}
+		}
+		view.Query = "SELECT " + strings.Join(list, ", ") + "\nFROM (" + view.Query + ") AS listed"
+	}
 	return view
 }
 

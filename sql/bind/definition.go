@@ -114,6 +114,9 @@ func Literals(ctx *Context, object *catalog.Object, text *string) (map[int32]*lo
 				col = object.Table.Columns[i]
 			}
 		}
+		if slices.ContainsFunc(object.Table.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Texts(), text) }) {
+			col.Type = types.Text // Any value can be assigned to it.
+		}
 	}
 	b.inStored(*text, func(stmt *pg.Node) {
 		b.assign(b.ofRow(row, storedExpr(stmt), "definition"), col, "expression", nowhere)

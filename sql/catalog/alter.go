@@ -7,6 +7,11 @@ func (t *Table) Clone() *Table {
 	c := *t
 	c.Columns, c.Indexes, c.Checks = slices.Clone(t.Columns), slices.Clone(t.Indexes), slices.Clone(t.Checks)
 	c.ForeignKeys, c.Referrers = slices.Clone(t.ForeignKeys), slices.Clone(t.Referrers)
+	for i, index := range c.Indexes {
+		if w := index.Written; w != nil {
+			c.Indexes[i].Written = &WrittenIndex{Elements: slices.Clone(w.Elements), Keys: w.Keys, Predicate: w.Predicate}
+		}
+	}
 	return &c
 }
 
@@ -157,6 +162,9 @@ func (o *Object) Texts() (texts []*string) {
 		checks = o.Table.Checks
 		for i := range o.Table.Columns {
 			texts = append(texts, &o.Table.Columns[i].Default)
+		}
+		for _, index := range o.Table.Indexes {
+			texts = append(texts, index.Texts()...)
 		}
 	}
 	for i := range checks {

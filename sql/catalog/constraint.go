@@ -14,8 +14,35 @@ type Index struct {
 	Primary    bool `cbor:",omitempty"`
 	// NullsEqual is NULLS NOT DISTINCT.
 	NullsEqual bool `cbor:",omitempty"`
+	// Written is set if the index was not declared as just its Columns and Included. It is only for showing.
+	Written *WrittenIndex `cbor:",omitempty"`
 	// Comment is the constraint's. The index has its own, as an object.
 	Comment string `cbor:",omitempty"`
+}
+
+// WrittenIndex is an index as it was declared. Its texts are as in a Check.
+type WrittenIndex struct {
+	// Elements has the keys, and then the columns of INCLUDE.
+	Elements  []IndexElement
+	Keys      int
+	Predicate string `cbor:",omitempty"`
+}
+
+// IndexElement is a column or an expression of an index.
+type IndexElement struct {
+	Text                   string
+	Descending, NullsFirst bool `cbor:",omitempty"`
+}
+
+// Texts returns the SQL that an index holds.
+func (i Index) Texts() (texts []*string) {
+	if i.Written == nil {
+		return nil
+	}
+	for at := range i.Written.Elements {
+		texts = append(texts, &i.Written.Elements[at].Text)
+	}
+	return append(texts, &i.Written.Predicate)
 }
 
 // Check is a CHECK constraint.

@@ -68,6 +68,24 @@ func (s *Statement) ExpressionQuery(expr *pg_query.Node) (string, error) {
 	return "SELECT " + value.text(), nil
 }
 
+// IndexQueries returns a SELECT of each key of a CREATE INDEX that is an expression, and one of its WHERE. The others are empty.
+func (s *Statement) IndexQueries() (keys []string, predicate string) {
+	tokens, _ := scan(s.plain) // The statement has been parsed.
+	stmt := s.Node.GetIndexStmt()
+	rest, _ := phrase{s.plain, tokens}.find("(")
+	list, _ := rest.group()
+	keys = make([]string, len(stmt.IndexParams))
+	for i, item := range list.to(len(list.tokens) - 1).from(1).items() {
+		if expr, ok := item.group(); ok && stmt.IndexParams[i].GetIndexElem().Expr != nil {
+			keys[i] = "SELECT " + expr.text()
+		}
+	}
+	if where, ok := rest.find("where"); ok {
+		predicate = "SELECT " + where.from(1).text()
+	}
+	return keys, predicate
+}
+
 type located interface {
 	proto.Message
 	GetLocation() int32

@@ -29,6 +29,7 @@ CREATE TABLE sales.orders (
 );
 CREATE INDEX ON sales.orders (customer, ticket);
 CREATE UNIQUE INDEX one_code ON sales.orders (id, code);
+CREATE INDEX lowered ON customers (lower(name) DESC, (id + 1) NULLS FIRST, born DESC NULLS LAST) INCLUDE (seen) WHERE feeling <> 'sad';
 CREATE VIEW glad AS SELECT id, name FROM customers WHERE feeling = 'glad';
 CREATE VIEW sales.totals (who, total) AS SELECT c.name, sum(o.price) FROM customers c JOIN sales.orders o ON o.customer = c.id GROUP BY c.id;
 CREATE TABLE grown (a integer, b text);
@@ -39,6 +40,10 @@ INSERT INTO customers (name, "Odd Name", home, tags, seen) VALUES
 INSERT INTO sales.orders (customer, price, count, details, wait, code) VALUES (1, 9.5, 2, '{"k": [1, null]}', '1 day 02:00', 'x'), (2, 1, 1, NULL, NULL, NULL);
 INSERT INTO grown VALUES (1, E'line\nbreak', '\x00ff'), (-1, '\.', NULL);
 ALTER TABLE grown ADD CONSTRAINT later CHECK (a > 0) NOT VALID;
+CREATE TABLE accounts (note text, id integer, email text);
+INSERT INTO accounts VALUES ('one', 1, 'a@example.com'), ('two', 2, 'b@example.com');
+ALTER TABLE accounts ADD PRIMARY KEY (id);
+ALTER TABLE accounts ADD UNIQUE (email);
 COMMENT ON SCHEMA sales IS 'What was sold';
 COMMENT ON TABLE customers IS 'It''s who buys';
 COMMENT ON COLUMN customers.name IS 'In full';
