@@ -66,7 +66,9 @@ func (s *Scope) commentTarget(ctx context.Context, stmt *pg.CommentStmt) (target
 		}
 		if bind.IsBuiltinType(name) || len(name.ArrayBounds) > 0 {
 			return nil, "", sqlerr.Unsupported("a comment on a built-in type or an array type")
-		} else if target, err = s.findType(ctx, bind.Strings(name.Names), commentLock); err != nil {
+		} else if target, err = s.findType(ctx, bind.Strings(name.Names), lock.AccessShare); err != nil {
+			return nil, "", err
+		} else if target, err = s.lockedKey(ctx, target.Key, undefinedRelation(target.Key)); err != nil {
 			return nil, "", err
 		} else if kind != pg.ObjectType_OBJECT_TYPE && (target.Type == nil || target.Type.Of.Domain() == 0) {
 			err = wrongKind(target.Key.Name, "domain")
@@ -83,6 +85,8 @@ func (s *Scope) commentTarget(ctx context.Context, stmt *pg.CommentStmt) (target
 		if target, err = s.commentedRelation(ctx, list); err == nil && !strings.EqualFold(target.Kind(), keyword(kind)) {
 			err = wrongKind(target.Key.Name, strings.ToLower(keyword(kind)))
 		}
+	case pg.ObjectType_OBJECT_FUNCTION, pg.ObjectType_OBJECT_PROCEDURE, pg.ObjectType_OBJECT_ROUTINE:
+		target, err = s.routineToChange(ctx, stmt.Object.GetObjectWithArgs(), kind)
 	default:
 		err = sqlerr.Unsupported("COMMENT ON %s", keyword(kind))
 	}

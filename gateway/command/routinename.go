@@ -64,7 +64,8 @@ func (s *Scope) refreshedRoutine(object *catalog.Object) *catalog.Object {
 	for _, t := range object.Types() {
 		*t = s.Refreshed([]types.Type{*t})[0]
 	}
-	if r := object.Routine; r.Standard && r.Path != s.Settings.Get("search_path") {
+	if r := object.Routine; r.Standard && r.Path != s.Settings.Get("search_path") &&
+		!slices.ContainsFunc(r.Settings, func(clause string) bool { return strings.HasPrefix(clause, "search_path=") }) {
 		r.Settings = append(r.Settings, "search_path="+r.Path)
 	}
 	return object

@@ -133,7 +133,7 @@ func (d *dropping) followInTable(table *catalog.Object, holds func(types.Type) b
 		}
 	}
 	for _, index := range table.Table.Indexes {
-		if slices.ContainsFunc(index.Texts(), func(text *string) bool { return namesType(*text, of.Key) }) {
+		if slices.ContainsFunc(index.Texts(), func(text *string) bool { return names(*text) }) {
 			part("index "+index.Name, func(ctx context.Context) error {
 				if now := d.current(table.Key.Sibling(index.Name)); now != nil {
 					return d.dropObjects(ctx, []*catalog.Object{now}, false)

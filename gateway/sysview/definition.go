@@ -12,6 +12,7 @@ import (
 	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/parse"
+	"troupe/sql/plpgsql"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
@@ -60,10 +61,11 @@ func nodeTree(o *catalog.Object, stored *string) types.Value {
 	return text(fmt.Sprintf(nodeTreeHead, o.ID, slices.Index(o.Texts(), stored)) + *stored)
 }
 
-// binding returns a context in which to bind the catalog's own texts. It takes no locks and checks no rights.
+// binding returns a context in which to bind the catalog's own texts. It takes no locks, checks no rights and inlines no function.
 func (r *Reader) binding() *bind.Context {
 	return &bind.Context{
-		Env: &function.Env{}, FindType: r.findType, Catalog: func() *catalog.Catalog { return r.Catalog },
+		Env: &function.Env{}, Routines: ownRoutines{r}, Called: map[*pg.FuncCall]*catalog.Object{},
+		FindType: r.findType, Catalog: func() *catalog.Catalog { return r.Catalog },
 		Resolve: func(name catalog.Key) (bind.Relation, error) {
 			switch o := r.relationNamed(name); {
 			case o == nil:
@@ -77,6 +79,20 @@ func (r *Reader) binding() *bind.Context {
 			}
 		},
 	}
+}
+
+// ownRoutines implements bind.Routines.
+type ownRoutines struct{ *Reader }
+
+func (r ownRoutines) Named(parts []string) ([]*catalog.Object, error) {
+	name, err := r.readParts(parts)
+	return slices.DeleteFunc(r.routinesNamed(name), isSystem), err
+}
+
+func (ownRoutines) Permit(*catalog.Object) error { return nil }
+
+func (ownRoutines) Func(ctx *bind.Context, routine *catalog.Object) (*function.Func, error) {
+	return plpgsql.Func(ctx, routine)
 }
 
 // expression shows one of an object's Texts. As in PostgreSQL, strings have their types, and an operation its parentheses unless pretty.
@@ -102,12 +118,21 @@ func (r *Reader) expression(o *catalog.Object, stored *string, pretty bool) stri
 	return either(pretty, "", "(") + parse.Unwrapped(shown) + either(pretty, "", ")")
 }
 
-// shortenNames leaves out the schemas that the search path finds from the names of types and sequences.
+// shortenNames leaves out the schemas that the search path finds from the names of types, functions and sequences.
 func (r *Reader) shortenNames(query *parse.Stored) {
 	for _, name := range parse.All[*pg.TypeName](query.Tree) {
 		if len(name.Names) == 2 && !bind.IsBuiltinType(name) {
 			if o, err := r.findType(bind.Strings(name.Names)); err == nil && r.isVisible(o) {
 				query.SetType(name, o.Key.Name)
+			}
+		}
+	}
+	for _, call := range parse.All[*pg.FuncCall](query.Tree) {
+		// Without its schema, the name must find no overload from elsewhere.
+		if name := bind.Strings(call.Funcname); len(name) == 2 && !IsSchema(name[0]) && call.Location >= 0 {
+			found := r.routinesNamed(catalog.Key{Name: name[1]})
+			if len(found) > 0 && !slices.ContainsFunc(found, func(o *catalog.Object) bool { return o.Key.Schema != name[0] }) {
+				query.SetFunction(call, name[1])
 			}
 		}
 	}
@@ -163,10 +188,10 @@ func (r *Reader) viewQuery(o *catalog.Object) (string, error) {
 		return "", err
 	}
 	q, err := bind.Query(r.binding(), tree.Tree)
-	if names := each(view.Columns, func(c catalog.Column) string { return c.Name }); err == nil && !slices.Equal(q.Names, names) {
+	if names := each(view.Columns, func(c catalog.Column) string { return c.Name }); err != nil || !slices.Equal(q.Names, names) {
 		shown = "SELECT * FROM (" + shown + ") AS renamed (" + strings.Join(each(names, parse.QuoteIdentifier), ", ") + ")"
 	}
-	return shown, err
+	return shown, nil
 }
 
 // seesMore reports whether columns that were added to a relation might change the meaning of a query.

@@ -225,7 +225,12 @@ func (r *Reader) readName(written string) (catalog.Key, error) {
 	parts, err := parse.QualifiedName(written)
 	if err != nil {
 		return catalog.Key{}, err
-	} else if len(parts) > 3 {
+	}
+	return r.readParts(parts)
+}
+
+func (r *Reader) readParts(parts []string) (catalog.Key, error) {
+	if written := strings.Join(parts, "."); len(parts) > 3 {
 		return catalog.Key{}, sqlerr.New(sqlerr.SyntaxError, "improper qualified name (too many dotted names): %s", written)
 	} else if len(parts) == 3 && parts[0] != r.Database {
 		return catalog.Key{}, sqlerr.New(sqlerr.FeatureNotSupported, `cross-database references are not implemented: "%s"`, written)
@@ -324,7 +329,7 @@ func (r *Reader) typeNamed(written string) (types.Type, error) {
 }
 
 func (r *Reader) findType(parts []string) (*catalog.Object, error) {
-	name, err := r.readName(strings.Join(each(parts, parse.QuoteIdentifier), "."))
+	name, err := r.readParts(parts)
 	if err != nil {
 		return nil, err
 	} else if o := r.Search(name, (*catalog.Object).IsType); o != nil {

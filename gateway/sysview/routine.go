@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"troupe/gateway/setting"
+	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
 	"troupe/sql/types"
@@ -111,7 +114,7 @@ func (r *Reader) routineCell(o *catalog.Object, column string) types.Value {
 	case "prosqlbody":
 		return either(f.Standard, text(f.Body), types.Null)
 	case "proconfig":
-		return textArray(f.Settings)
+		return textArray(r.settingsOf(f))
 	case "proacl":
 		return r.aclOf(o)
 	}
@@ -153,12 +156,32 @@ func (r *Reader) argumentsCell(o *catalog.Object, column string) types.Value {
 }
 
 func (r *Reader) argumentDefault(o *catalog.Object, i int) string {
-	a := o.Routine.Arguments[i]
-	if a.Default == "" {
-		return ""
+	if stored := &o.Routine.Arguments[i].Default; *stored != "" {
+		return r.expression(o, stored, false)
 	}
-	holder := &catalog.Object{Key: o.Key, Table: &catalog.Table{Columns: []catalog.Column{{Type: a.Type, Default: a.Default}}}}
-	return r.expression(holder, &holder.Table.Columns[0].Default, false)
+	return ""
+}
+
+// settingsOf returns a routine's SET clauses. A standard body's names mean what they did under
+// the search path with which it was written, so it shows that path too if it has any that need one.
+func (r *Reader) settingsOf(f *catalog.Routine) []string {
+	const prefix = "search_path="
+	if !f.Standard || slices.ContainsFunc(f.Settings, func(clause string) bool { return strings.HasPrefix(clause, prefix) }) {
+		return f.Settings
+	}
+	body, err := parse.Open("CREATE FUNCTION f() " + f.Body)
+	if err == nil && len(parse.SequenceNames(body.Tree)) == 0 &&
+		!slices.ContainsFunc(parse.Relations(body.Tree), func(v *pg.RangeVar) bool { return v.Schemaname == "" }) &&
+		!slices.ContainsFunc(parse.All[*pg.TypeName](body.Tree), func(t *pg.TypeName) bool { return len(t.Names) == 1 && !bind.IsBuiltinType(t) }) &&
+		!slices.ContainsFunc(parse.All[*pg.FuncCall](body.Tree), func(call *pg.FuncCall) bool {
+			return len(call.Funcname) == 1 && slices.ContainsFunc(setting.Items("search_path", f.Path), func(schema string) bool {
+				return schema == "$user" && builtins().byName[bind.Strings(call.Funcname)[0]] == nil ||
+					len(r.Catalog.Overloads(catalog.Key{Database: r.Database, Schema: schema}, bind.Strings(call.Funcname)[0])) > 0
+			})
+		}) {
+		return f.Settings
+	}
+	return append(slices.Clone(f.Settings), prefix+f.Path)
 }
 
 func (r *Reader) declared(a catalog.Argument) string {
@@ -200,7 +223,7 @@ func (r *Reader) routineDefinition(o *catalog.Object) string {
 		clause(f.Cost != either(isSystem(o), 1.0, 100), "COST "+figure(f.Cost)) + clause(f.Rows > 0 && f.Rows != 1000, "ROWS "+figure(f.Rows)); traits != "" {
 		out.WriteString(traits + "\n")
 	}
-	for _, given := range f.Settings {
+	for _, given := range r.settingsOf(f) {
 		name, value, _ := strings.Cut(given, "=")
 		fmt.Fprintf(&out, " SET %s TO %s\n", parse.QuoteIdentifier(name), strings.Join(each(setting.Items(name, value), parse.QuoteLiteral), ", "))
 	}

@@ -50,7 +50,7 @@ func Edit(text string, replace func(*Stored) error) (string, error) {
 			before += " " // What was quoted may have touched a word.
 		}
 		edited.WriteString(before + e.text)
-		if from = e.part.end(); int(from) < len(text) && !strings.ContainsRune(" \n\t,)[]:", rune(text[from])) {
+		if from = e.part.end(); int(from) < len(text) && !strings.ContainsRune(" \n\t,()[]:", rune(text[from])) {
 			edited.WriteString(" ")
 		}
 	}

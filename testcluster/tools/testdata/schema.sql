@@ -44,6 +44,21 @@ CREATE TABLE accounts (note text, id integer, email text);
 INSERT INTO accounts VALUES ('one', 1, 'a@example.com'), ('two', 2, 'b@example.com');
 ALTER TABLE accounts ADD PRIMARY KEY (id);
 ALTER TABLE accounts ADD UNIQUE (email);
+CREATE FUNCTION plus(a integer, b integer DEFAULT 1) RETURNS integer LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS 'SELECT a + b';
+CREATE FUNCTION plus(VARIADIC words text[]) RETURNS text LANGUAGE sql RETURN array_to_string(words, '+'::text);
+CREATE FUNCTION sales.names(wanted mood DEFAULT 'glad') RETURNS TABLE (id integer, "Name" text) LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path = public, sales COST 5 ROWS 10 AS $$
+BEGIN
+    RETURN QUERY SELECT c.id, c.name FROM customers c WHERE feeling = wanted;
+END $$;
+CREATE FUNCTION everyone() RETURNS SETOF customers LANGUAGE sql STABLE AS 'SELECT * FROM customers';
+CREATE FUNCTION heads() RETURNS bigint LANGUAGE sql BEGIN ATOMIC SELECT count(*) FROM customers; END;
+CREATE FUNCTION halves(whole anyelement, OUT low anyelement, OUT high anyelement) LANGUAGE sql AS 'SELECT whole / 2, whole - whole / 2';
+CREATE PROCEDURE sales.bump(INOUT n integer, step integer) LANGUAGE plpgsql AS $$BEGIN n := n + step; END$$;
+CREATE TABLE counted (n integer DEFAULT plus(1) CHECK (plus(n, 2) > 0));
+CREATE VIEW called AS SELECT plus(id), name FROM everyone();
+COMMENT ON FUNCTION plus(integer, integer) IS 'A function';
+COMMENT ON PROCEDURE sales.bump IS 'A procedure';
 COMMENT ON SCHEMA sales IS 'What was sold';
 COMMENT ON TABLE customers IS 'It''s who buys';
 COMMENT ON COLUMN customers.name IS 'In full';
