@@ -14,14 +14,14 @@ import (
 
 // Savepoint is a moment in a transaction.
 type Savepoint struct {
-	command                 snapshot.Command
-	changes, retired, locks int
-	stats                   map[catalog.Generation]statsChange
+	command                           snapshot.Command
+	changes, retired, locks, advisory int
+	stats                             map[catalog.Generation]statsChange
 }
 
 // Savepoint returns the present moment.
 func (t *Transaction) Savepoint() Savepoint {
-	return Savepoint{t.stamp.Command, len(t.changes), len(t.retired), len(t.lockHistory), maps.Clone(t.stats)}
+	return Savepoint{t.stamp.Command, len(t.changes), len(t.retired), len(t.lockHistory), t.advisory.mark(), maps.Clone(t.stats)}
 }
 
 // RollBackTo undoes all since a savepoint, and frees the locks taken since. If it fails, the transaction must abort.
@@ -33,6 +33,7 @@ func (t *Transaction) RollBackTo(to Savepoint) error {
 	if t.pinned != nil {
 		t.pinnedCatalog = t.pinnedBase.Apply(t.changes...)
 	}
+	t.advisory.rollBackTo(to.advisory)
 	undone, c := t.lockHistory[to.locks:], t.coordinator
 	t.lockHistory = t.lockHistory[:to.locks]
 	return c.do(func() error {

@@ -20,6 +20,8 @@ type Transaction struct {
 	locks         map[catalog.Key]lock.Mode
 	lockHistory   []heldLock
 	askedForLocks bool
+	// advisory is set for the transaction of a session.
+	advisory *Advisory
 	// stamp has no XID until the transaction writes.
 	stamp snapshot.Stamp
 

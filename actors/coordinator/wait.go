@@ -7,6 +7,7 @@ import (
 	"troupe/dtx/lock"
 	"troupe/dtx/snapshot"
 	"troupe/sql/catalog"
+	"troupe/sql/function"
 	"troupe/sql/sqlerr"
 )
 
@@ -18,6 +19,8 @@ type lockKey struct {
 	gate bool
 	// xid is locked by its transaction for as long as that runs.
 	xid snapshot.XID
+	// advisory is one of the locks of the database that object names.
+	advisory function.AdvisoryKey
 }
 
 // lockWait is a request in the queue. One that only passes gives its lock up at once.

@@ -56,6 +56,8 @@ type Table[K comparable] struct {
 	locks   map[K]*state
 	held    map[Owner][]K
 	waiting map[Owner]K
+	// partners has both directions of each Tie.
+	partners map[Owner]Owner
 }
 
 type state struct {
@@ -72,7 +74,20 @@ type request struct {
 
 // NewTable returns a table with no locks.
 func NewTable[K comparable]() *Table[K] {
-	return &Table[K]{locks: map[K]*state{}, held: map[Owner][]K{}, waiting: map[Owner]K{}}
+	return &Table[K]{locks: map[K]*state{}, held: map[Owner][]K{}, waiting: map[Owner]K{}, partners: map[Owner]Owner{}}
+}
+
+// Tie says that two owners are one client, so that neither frees a lock while the other waits. It replaces an earlier tie of the first.
+func (t *Table[K]) Tie(first, second Owner) {
+	t.untie(first)
+	t.partners[first], t.partners[second] = second, first
+}
+
+func (t *Table[K]) untie(owner Owner) {
+	if partner, tied := t.partners[owner]; tied {
+		delete(t.partners, owner)
+		delete(t.partners, partner)
+	}
 }
 
 // blockers lists those whom a request must wait for: holders, and requests ahead of it,
@@ -151,6 +166,10 @@ func (t *Table[K]) waitsForItself(start Owner, holdersOnly bool) bool {
 	var leadsBack func(Owner) bool
 	leadsBack = func(owner Owner) bool {
 		key, waits := t.waiting[owner]
+		if partner, tied := t.partners[owner]; tied && !waits {
+			owner = partner
+			key, waits = t.waiting[owner]
+		}
 		if !waits || seen[owner] {
 			return owner == start
 		}
@@ -196,6 +215,7 @@ func (t *Table[K]) Release(owner Owner) (granted []Owner) {
 		granted = append(granted, t.wake(key)...)
 	}
 	delete(t.held, owner)
+	t.untie(owner)
 	return granted
 }
 

@@ -160,7 +160,7 @@ func (c *calls) inTurn(env *function.Env, call func() error) error {
 		}
 		return err
 	}
-	return env.Block(func() error {
+	return env.Block(func(context.Context) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if !c.running {

@@ -194,7 +194,8 @@ func (s *Scope) validateDomain(ctx context.Context, domain *catalog.Object, test
 			var rows [][]types.Value
 			query := fmt.Sprintf("SELECT 1 FROM (SELECT %s FROM %s) v(value) WHERE %s LIMIT 1", parse.QuoteIdentifier(col.Name), qualified(table.Key), test)
 			if rows, err = s.runInternal(ctx, query, nil); len(rows) > 0 {
-				return sqlerr.New(code, "column \"%s\" of table \"%s\" contains values that violate the new constraint", col.Name, table.Key.Name)
+				return sqlerr.New(code, "column \"%s\" of table \"%s\" contains values that violate the new constraint", col.Name, table.Key.Name).
+					About(sqlerr.Subject{Schema: table.Key.Schema, Table: table.Key.Name, Column: col.Name})
 			}
 		}
 	}

@@ -186,7 +186,8 @@ func (s *Scope) refuseReferrers(ctx context.Context, l loss, c *change) error {
 		return err
 	}
 	return sqlerr.New(sqlerr.ForeignKeyViolation, "update or delete on table \"%s\" violates foreign key constraint \"%s\" on table \"%s\"", l.Parent.Name, l.Name, l.child.Key.Name).
-		WithDetail("Key %s is still referenced from table \"%s\".", s.keyText(l.parent.Table, l.ParentColumns, rows[0]), l.child.Key.Name).WithHint(notEnforcedHint)
+		WithDetail("Key %s is still referenced from table \"%s\".", s.keyText(l.parent.Table, l.ParentColumns, rows[0]), l.child.Key.Name).WithHint(notEnforcedHint).
+		About(constraintOf(l.child.Key, l.Name))
 }
 
 // distinctList returns a select list with each of some columns once.
@@ -237,7 +238,8 @@ func (s *Scope) refuseOrphans(ctx context.Context, r reference, sql string, c *c
 	if len(rows) == 0 {
 		return err
 	}
-	violation := sqlerr.New(sqlerr.ForeignKeyViolation, "insert or update on table \"%s\" violates foreign key constraint \"%s\"", r.child.Key.Name, r.Name).WithHint(notEnforcedHint)
+	violation := sqlerr.New(sqlerr.ForeignKeyViolation, "insert or update on table \"%s\" violates foreign key constraint \"%s\"", r.child.Key.Name, r.Name).WithHint(notEnforcedHint).
+		About(constraintOf(r.child.Key, r.Name))
 	if slices.ContainsFunc(rows[0], func(v types.Value) bool { return v.Null }) {
 		return violation.WithDetail("MATCH FULL does not allow mixing of null and nonnull key values.")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"troupe/actors/coordinator"
 	"troupe/gateway/pgwire"
+	"troupe/gateway/sysview"
 	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
 )
@@ -23,6 +24,8 @@ var errAnotherSession = sqlerr.New(sqlerr.FeatureNotSupported, "cannot access te
 
 // Local is what commands keep for a session: its temporary schema, and what it has had from sequences.
 type Local struct {
+	// Cursors describes those that are open. It is replaced, never changed.
+	Cursors []sysview.Cursor
 	// schema is empty until the session needs one. It may not exist, after a rollback.
 	schema string
 	// home is a scope of the session, for the work that no statement asks for.
@@ -117,6 +120,9 @@ func (s *Scope) dropTemporarySchema(ctx context.Context) error {
 	}
 	return s.Local.scope(s.Txn).dropObjects(ctx, []*catalog.Object{s.current(s.schemaKey(s.Local.schema))}, true)
 }
+
+// CheckDiscardAll fails if DISCARD ALL may not run now.
+func (s *Scope) CheckDiscardAll() error { return s.checkAlone("DISCARD ALL") }
 
 // Discard does the part of DISCARD that concerns temporary objects and sequences.
 func (s *Scope) Discard(ctx context.Context, what pg.DiscardMode) error {

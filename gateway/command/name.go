@@ -131,7 +131,7 @@ func withArticle(kind string) string {
 func (s *Scope) reader(visible names) *sysview.Reader {
 	return &sysview.Reader{
 		Server: s.Server, Catalog: visible.catalog, Database: visible.database, Role: s.Role, Settings: *s.Settings,
-		Path: visible.path, Temporary: visible.temporary, Search: visible.search,
+		Path: visible.path, Temporary: visible.temporary, Search: visible.search, Cursors: s.Local.Cursors,
 	}
 }
 

@@ -64,10 +64,14 @@ func (s *Scope) createSchema(ctx context.Context, stmt *pg.CreateSchemaStmt) err
 	return s.createNamespace(ctx, s.schemaKey(name), traits, func() error { return s.alreadyExists(sqlerr.DuplicateSchema, "schema", name, stmt.IfNotExists) })
 }
 
+// checkAlone is for a statement that must be a transaction of its own.
 func (s *Scope) checkAlone(what string) error {
 	if s.InBlock {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "%s cannot run inside a transaction block", what)
+	} else if s.InPipeline {
+		return sqlerr.New(sqlerr.ActiveSQLTransaction, "%s cannot be executed within a pipeline", what)
 	}
+	s.MustCommit = true
 	return nil
 }
 

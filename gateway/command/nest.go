@@ -142,6 +142,7 @@ func (a *activation) Env() (*function.Env, plpgsql.Epoch) {
 	a.seen, a.scope, a.env = a.nesting.changes, s, new(s.Env)
 	a.epoch = plpgsql.Epoch{Catalog: s.Txn.Catalog(), Path: s.Settings.Get("search_path"), TimeZone: s.Env.TimeZone, Role: s.Role}
 	a.env.Routines, a.env.Sleep = a, a.sleep
+	a.env.Block = func(wait func(context.Context) error) error { return wait(a.ctx) }
 	a.env.Configure = func(name string, value types.Value, local bool) (string, error) {
 		a.nesting.changes++
 		return s.Env.Configure(name, value, local)
@@ -204,7 +205,7 @@ func (a *activation) Start(q plpgsql.Query) (plpgsql.Rows, error) {
 	}
 	rows := &nestedRows{activation: a, result: result}
 	for _, col := range result.Columns() {
-		rows.columns = append(rows.columns, types.Field(col))
+		rows.columns = append(rows.columns, types.Field{Name: col.Name, Type: col.Type})
 	}
 	if rows.columns == nil && result.Columns() != nil {
 		rows.columns = []types.Field{}

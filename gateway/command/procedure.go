@@ -19,7 +19,7 @@ import (
 
 func outputColumns(r *catalog.Routine) (columns []pgwire.Column) {
 	for _, f := range r.Result.Fields() {
-		columns = append(columns, pgwire.Column(f))
+		columns = append(columns, pgwire.Column{Name: f.Name, Type: f.Type})
 	}
 	return columns
 }

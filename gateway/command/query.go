@@ -184,5 +184,27 @@ func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) ([]message.Ans
 	if len(text) > maxShownBytes {
 		text = strings.ToValidUTF8(text[:maxShownBytes], "") + "..."
 	}
-	return s.Server.Node.Dispatcher.Run(ctx, text, d)
+	answers, err := s.Server.Node.Dispatcher.Run(ctx, text, d)
+	return answers, withSchema(err, d.Plan)
+}
+
+// withSchema completes the subject of an error from a segment, which knows a table only by its name.
+func withSchema(err error, p *plan.Plan) error {
+	e := sqlerr.From(err)
+	if e == nil || e.Subject.Table == "" || e.Subject.Schema != "" {
+		return err
+	}
+	subject, ambiguous := e.Subject, false
+	for _, slice := range p.Slices {
+		slice.Root.Walk(func(n *plan.Node) {
+			if n.Write != nil && n.Write.Table.Name == subject.Table {
+				ambiguous = ambiguous || subject.Schema != "" && subject.Schema != n.Write.Name.Schema
+				subject.Schema = n.Write.Name.Schema
+			}
+		})
+	}
+	if ambiguous {
+		return err
+	}
+	return e.About(subject)
 }

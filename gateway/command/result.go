@@ -48,7 +48,7 @@ func (f *finished) Next(context.Context) (rows *vector.Batch, _ error) {
 func columnsOf(q *logical.Query) []pgwire.Column {
 	columns := make([]pgwire.Column, len(q.Output))
 	for i, id := range q.Output {
-		columns[i] = pgwire.Column{Name: q.Names[i], Type: q.Columns.Info(id).Type}
+		columns[i] = pgwire.Column{Name: q.Names[i], Type: q.Columns.Info(id).Type, Origin: q.Origins[i]}
 	}
 	return columns
 }

@@ -38,6 +38,8 @@ type Scope struct {
 	Cache *PlanCache
 	// InBlock says that the transaction holds more than this statement, and HasQueried that it has read or written.
 	InBlock, HasQueried bool
+	// InPipeline says that other statements came before it with no Sync between. It sets MustCommit if none may follow so.
+	InPipeline, MustCommit bool
 
 	// cutOff is set if the coordinator may have been replaced. The statement may then only look at the cluster.
 	cutOff error
@@ -84,11 +86,14 @@ func (s *Scope) notice(format string, args ...any) {
 	s.Notify("NOTICE", sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
 }
 
+// ErrLockTimeout ends a wait that has outlasted lock_timeout.
+var ErrLockTimeout = sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout")
+
 // waiting runs a wait for other transactions, under lock_timeout.
 func (s *Scope) waiting(ctx context.Context, wait func(context.Context) error) error {
 	if timeout := s.Settings.Duration("lock_timeout"); timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout"))
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, ErrLockTimeout)
 		defer cancel()
 	}
 	return wait(ctx)

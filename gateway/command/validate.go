@@ -34,6 +34,10 @@ func (s *Scope) keyText(table *catalog.Table, positions []int, row []types.Value
 	return "(" + strings.Join(table.Names(positions), ", ") + ")=(" + strings.Join(values, ", ") + ")"
 }
 
+func constraintOf(table catalog.Key, name string) sqlerr.Subject {
+	return sqlerr.Subject{Schema: table.Schema, Table: table.Name, Constraint: name}
+}
+
 // refuseRows fails with an error if some row of a relation passes a test.
 func (s *Scope) refuseRows(ctx context.Context, relation catalog.Key, test string, failure error) error {
 	rows, err := s.runInternal(ctx, "SELECT 1 FROM "+qualified(relation)+" WHERE "+test+" LIMIT 1", nil)
@@ -46,12 +50,13 @@ func (s *Scope) refuseRows(ctx context.Context, relation catalog.Key, test strin
 func (s *Scope) validateNotNull(ctx context.Context, relation catalog.Key, table *catalog.Table, at int) error {
 	name := table.Columns[at].Name
 	return s.refuseRows(ctx, relation, parse.QuoteIdentifier(name)+" IS NULL",
-		sqlerr.New(sqlerr.NotNullViolation, "column \"%s\" of relation \"%s\" contains null values", name, table.Name))
+		sqlerr.New(sqlerr.NotNullViolation, "column \"%s\" of relation \"%s\" contains null values", name, table.Name).
+			About(sqlerr.Subject{Schema: relation.Schema, Table: table.Name, Column: name}))
 }
 
 func (s *Scope) validateCheck(ctx context.Context, relation catalog.Key, table *catalog.Table, check catalog.Check) error {
 	return s.refuseRows(ctx, relation, "NOT "+parse.Operand(check.Condition),
-		sqlerr.New(sqlerr.CheckViolation, "check constraint \"%s\" of relation \"%s\" is violated by some row", check.Name, table.Name))
+		sqlerr.New(sqlerr.CheckViolation, "check constraint \"%s\" of relation \"%s\" is violated by some row", check.Name, table.Name).About(constraintOf(relation, check.Name)))
 }
 
 func (s *Scope) validateUnique(ctx context.Context, relation catalog.Key, table *catalog.Table, index catalog.Index) error {
@@ -62,7 +67,7 @@ func (s *Scope) validateUnique(ctx context.Context, relation catalog.Key, table 
 	rows, err := s.runInternal(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE %s GROUP BY %[1]s HAVING count(*) > 1 LIMIT 1", columns, qualified(relation), compared), nil)
 	if len(rows) > 0 {
 		return sqlerr.New(sqlerr.UniqueViolation, "could not create unique index \"%s\"", index.Name).
-			WithDetail("Key %s is duplicated.", s.keyText(table, index.Columns, rows[0]))
+			WithDetail("Key %s is duplicated.", s.keyText(table, index.Columns, rows[0])).About(constraintOf(relation, index.Name))
 	}
 	return err
 }

@@ -44,6 +44,8 @@ type conn struct {
 	copyIn     *copyReader
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
+	// idle is set from a ReadyForQuery until the next message.
+	idle bool
 }
 
 func newConn(server *Server, netConn net.Conn) *conn {
@@ -116,9 +118,22 @@ func (c *conn) run() error {
 	return err
 }
 
+var errIdle = sqlerr.New(sqlerr.IdleInTransactionSessionTimeout, "terminating connection due to idle-in-transaction timeout")
+
+func (c *conn) awaitMessage() (kind byte, _ error) {
+	ctx := c.ctx
+	if limit := c.session.IdleLimit(); limit > 0 && c.idle {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, limit, errIdle)
+		defer stop()
+	}
+	c.idle = false
+	return c.in.next(ctx)
+}
+
 // serveMessage handles the next message. An error ends the connection.
 func (c *conn) serveMessage() error {
-	kind, err := c.in.next(c.ctx)
+	kind, err := c.awaitMessage()
 	if err != nil {
 		return err
 	}
@@ -216,7 +231,7 @@ func (c *conn) ready() error {
 	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
 	err := c.out.flush(c.ctx)
 	c.out.shrink()
-	c.source = ""
+	c.source, c.idle = "", true
 	return err
 }
 

@@ -78,6 +78,8 @@ func (c *conn) findStatement(name string) (*prepared, error) {
 func (c *conn) findPortal(name string) (*portal, error) {
 	if p := c.portals[name]; p != nil {
 		return p, nil
+	} else if c.session.Cursor(name) != nil {
+		return nil, sqlerr.Unsupported("an Execute message for a cursor of DECLARE").WithHint("Use FETCH.")
 	}
 	return nil, sqlerr.New(sqlerr.InvalidCursorName, `portal "%s" does not exist`, name)
 }
@@ -93,7 +95,7 @@ func (c *conn) handleBind(ctx context.Context) error {
 	}
 	if m.DestinationPortal == "" {
 		c.dropPortal("")
-	} else if c.portals[m.DestinationPortal] != nil {
+	} else if c.portals[m.DestinationPortal] != nil || c.session.Cursor(m.DestinationPortal) != nil {
 		return sqlerr.New(sqlerr.DuplicateCursor, `cursor "%s" already exists`, m.DestinationPortal)
 	}
 	if slices.ContainsFunc(statement.params, func(t types.Type) bool { return t.Shape != "" }) {
@@ -110,6 +112,12 @@ func (c *conn) handleBind(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	c.portals[m.DestinationPortal] = p
+	// A named portal may be read much later, and must show the rows as they are now.
+	if m.DestinationPortal != "" && statement.statement != nil && statement.statement.OnlyReads() {
+		if err := c.startPrepared(ctx, p); err != nil {
+			return err
+		}
+	}
 	c.out.send(&pgproto3.BindComplete{})
 	return nil
 }
@@ -132,6 +140,10 @@ func (c *conn) handleDescribe(context.Context) error {
 		c.out.send(&pgproto3.ParameterDescription{ParameterOIDs: oids})
 		c.out.sendDescription(p.columns, nil)
 	case 'P':
+		if columns := c.session.Cursor(m.Name); columns != nil {
+			c.out.sendDescription(columns, nil)
+			return nil
+		}
 		p, err := c.findPortal(m.Name)
 		if err != nil {
 			return err
@@ -160,12 +172,8 @@ func (c *conn) handleExecute(ctx context.Context) error {
 	case p.stopped:
 		return c.executeStopped(m.Portal, p)
 	case p.result == nil:
-		if err := c.start(ctx, p, true); err != nil {
+		if err := c.startPrepared(ctx, p); err != nil {
 			return err
-		}
-		// The client decodes rows by the description that it was given, perhaps before a table changed.
-		if !slices.EqualFunc(p.columns, p.prepared.columns, sameNameAndType) {
-			return sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
 		}
 	}
 	outcome, err := c.fetch(ctx, p, int64(int32(m.MaxRows)))
@@ -176,6 +184,21 @@ func (c *conn) handleExecute(ctx context.Context) error {
 		c.dropPortal(m.Portal)
 	}
 	c.out.send(outcome)
+	return nil
+}
+
+// errResultChanged has the routine by which JDBC and asyncpg know to prepare the statement again.
+var errResultChanged = &sqlerr.Error{Code: sqlerr.FeatureNotSupported, Message: "cached plan must not change result type", Routine: "RevalidateCachedQuery"}
+
+func (c *conn) startPrepared(ctx context.Context, p *portal) error {
+	c.source = p.prepared.source
+	if err := c.start(ctx, p, true); err != nil {
+		return err
+	}
+	// The client decodes rows by the description that it was given, perhaps before a table changed.
+	if !slices.EqualFunc(p.columns, p.prepared.columns, sameNameAndType) {
+		return errResultChanged
+	}
 	return nil
 }
 
@@ -202,6 +225,7 @@ func (c *conn) handleClose(context.Context) error {
 		delete(c.statements, m.Name)
 	case 'P':
 		c.dropPortal(m.Name)
+		c.session.CloseCursor(m.Name)
 	default:
 		return protocolError("invalid CLOSE message subtype %d", m.ObjectType)
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -97,6 +98,9 @@ func (s *fakeSession) Sync(context.Context) error {
 func (s *fakeSession) Status() byte                { return s.status }
 func (s *fakeSession) Reported() map[string]string { return s.reported }
 func (s *fakeSession) Clock() types.Clock          { return types.Clock{} }
+func (s *fakeSession) Cursor(string) []Column      { return nil }
+func (s *fakeSession) CloseCursor(string)          {}
+func (s *fakeSession) IdleLimit() time.Duration    { return 0 }
 func (s *fakeSession) Close()                      { s.events <- "closed" }
 
 type fakeStatement struct {
@@ -106,6 +110,8 @@ type fakeStatement struct {
 
 func (s fakeStatement) EndsTransaction() bool { return s.text == "COMMIT" || s.text == "ROLLBACK" }
 
+func (fakeStatement) OnlyReads() bool { return false }
+
 func (fakeStatement) Refresh(params []types.Type) []types.Type { return params }
 
 func (s fakeStatement) Describe(context.Context, []types.OID) ([]types.Type, []Column, error) {
@@ -113,13 +119,13 @@ func (s fakeStatement) Describe(context.Context, []types.OID) ([]types.Type, []C
 	case s.text == badColumn:
 		return nil, nil, sqlerr.New(sqlerr.UndefinedColumn, "no\x00column").At(int32(strings.Index(s.source, "nope")))
 	case s.text == echo:
-		return []types.Type{types.Int4, types.Text}, []Column{{"int4", types.Int4}, {"text", types.Text}}, nil
+		return []types.Type{types.Int4, types.Text}, []Column{{Name: "int4", Type: types.Int4}, {Name: "text", Type: types.Text}}, nil
 	case s.text == selectAll && s.widens:
-		return nil, []Column{{"a", types.Text}, {"b", types.Int4}}, nil
+		return nil, []Column{{Name: "a", Type: types.Text}, {Name: "b", Type: types.Int4}}, nil
 	case s.text == selectAll:
-		return nil, []Column{{"a", types.Text}}, nil
+		return nil, []Column{{Name: "a", Type: types.Text}}, nil
 	case strings.HasPrefix(s.text, "SELECT"):
-		return nil, []Column{{"n", types.Int4}}, nil
+		return nil, []Column{{Name: "n", Type: types.Int4}}, nil
 	}
 	return nil, nil, nil
 }

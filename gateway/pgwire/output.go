@@ -92,10 +92,12 @@ func (out *output) sendDescription(columns []Column, formats []int16) {
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
-			Name:         []byte(column.Name),
-			DataTypeOID:  uint32(column.Type.OID),
-			DataTypeSize: column.Type.Size(),
-			TypeModifier: column.Type.Mod,
+			Name:                 []byte(column.Name),
+			TableOID:             column.Origin.Relation,
+			TableAttributeNumber: column.Origin.Number,
+			DataTypeOID:          uint32(column.Type.OID),
+			DataTypeSize:         column.Type.Size(),
+			TypeModifier:         column.Type.Mod,
 		}
 		if formats != nil {
 			fields[i].Format = formats[i]
@@ -114,6 +116,12 @@ func errorResponse(severity string, e *sqlerr.Error, source string) *pgproto3.Er
 		Detail:              cleanText(e.Detail),
 		Hint:                cleanText(e.Hint),
 		Where:               cleanText(e.Context),
+		SchemaName:          e.Subject.Schema,
+		TableName:           e.Subject.Table,
+		ColumnName:          e.Subject.Column,
+		DataTypeName:        e.Subject.DataType,
+		ConstraintName:      e.Subject.Constraint,
+		Routine:             e.Routine,
 	}
 	if e.Offset > 0 && e.Offset <= len(source)+1 {
 		m.Position = int32(utf8.RuneCountInString(source[:e.Offset-1])) + 1

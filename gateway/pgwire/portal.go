@@ -2,9 +2,11 @@ package pgwire
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/jackc/pgproto3/v2"
 
+	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 	"troupe/sql/vector/format"
@@ -116,4 +118,58 @@ func (p *portal) advance(ctx context.Context) (bool, error) {
 		p.batch, p.row = batch, 0
 	}
 	return true, nil
+}
+
+// isCursor reports whether SQL may use the portal. A function that its own query calls while starting may not.
+func (p *portal) isCursor() bool {
+	return (p.result != nil || p.stopped) && p.prepared.statement != nil && p.prepared.statement.OnlyReads()
+}
+
+// ClosePortal implements Client.
+func (c *conn) ClosePortal(name string) bool {
+	p := c.portals[name]
+	if p == nil || !p.isCursor() {
+		return false
+	}
+	c.dropPortal(name)
+	return true
+}
+
+// Portal implements Client.
+func (c *conn) Portal(name string, count int64) (Result, error) {
+	switch p := c.portals[name]; {
+	case p == nil:
+		return nil, nil
+	case !p.isCursor() || p.stopped && p.emptyTag == "":
+		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
+	default:
+		return &portalRows{p, count}, nil
+	}
+}
+
+// portalRows is the result of a FETCH from a portal.
+type portalRows struct {
+	from *portal
+	left int64
+}
+
+func (r *portalRows) Columns() []Column     { return r.from.columns }
+func (r *portalRows) Tag(rows int64) string { return "FETCH " + strconv.FormatInt(rows, 10) }
+func (r *portalRows) Close()                {}
+
+func (r *portalRows) Next(ctx context.Context) (*vector.Batch, error) {
+	p := r.from
+	if r.left == 0 || p.stopped {
+		return nil, nil
+	}
+	if more, err := p.advance(ctx); !more {
+		if err == nil {
+			p.emptyTag = p.result.Tag(0)
+		}
+		p.stop()
+		return nil, err
+	}
+	rows := int(min(r.left, int64(p.batch.Rows-p.row)))
+	p.row, r.left = p.row+rows, r.left-int64(rows)
+	return p.batch.View(p.row-rows, p.row), nil
 }

@@ -3,7 +3,9 @@ package pgwire
 import (
 	"context"
 	"io"
+	"time"
 
+	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -35,6 +37,10 @@ type Client interface {
 	// Deallocate forgets one of the connection's prepared statements, and DeallocateAll every named one.
 	Deallocate(name string) error
 	DeallocateAll()
+	// Portal returns the next rows, up to a count, of the named portal that a Bind has opened, or nil if there is none.
+	Portal(name string, count int64) (Result, error)
+	// ClosePortal closes the named portal of a query, and reports whether there was one.
+	ClosePortal(name string) bool
 }
 
 // Session runs one client's statements. Its methods are called from one goroutine.
@@ -56,6 +62,12 @@ type Session interface {
 	Reported() map[string]string
 	// Clock returns what the text of parameters and results depends on.
 	Clock() types.Clock
+	// Cursor returns the columns of a cursor that DECLARE has opened, or nil. To a client, cursors and portals are one thing.
+	Cursor(name string) []Column
+	// CloseCursor closes such a cursor, if there is one.
+	CloseCursor(name string)
+	// IdleLimit is how long the client may now stay silent, or 0 for ever.
+	IdleLimit() time.Duration
 	// Close rolls back whatever is open.
 	Close()
 }
@@ -79,12 +91,15 @@ type Statement interface {
 	Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (Result, error)
 	// EndsTransaction reports whether this is COMMIT or ROLLBACK, before which portals are closed.
 	EndsTransaction() bool
+	// OnlyReads reports whether this is a query that neither changes nor locks rows.
+	OnlyReads() bool
 }
 
 // Column describes a result column.
 type Column struct {
-	Name string
-	Type types.Type
+	Name   string
+	Type   types.Type
+	Origin logical.Origin
 }
 
 // Result is a running statement. It outlives the context that started it.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
+	"troupe/gateway/sysview"
 	"troupe/slices/task"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -59,7 +61,7 @@ func (s *statement) declare(ctx context.Context, stmt *pg.DeclareCursorStmt, sco
 	switch {
 	case stmt.Options&cursorScroll != 0 && !c.scroll:
 		return nil, sqlerr.New(sqlerr.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL")
-	case slices.ContainsFunc(query.GetWithClause().GetCtes(), func(n *pg.Node) bool { return n.GetCommonTableExpr().Ctequery.GetSelectStmt() == nil }):
+	case modifiesInWith(query):
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "DECLARE CURSOR must not contain data-modifying statements in WITH")
 	case c.hold && len(query.GetLockingClause()) > 0:
 		return nil, sqlerr.Unsupported("DECLARE CURSOR WITH HOLD ... FOR UPDATE or FOR SHARE")
@@ -81,7 +83,24 @@ func (s *statement) declare(ctx context.Context, stmt *pg.DeclareCursorStmt, sco
 	c.rows = c.newBatch()
 	s.cursorsOpened++
 	c.number, s.cursors[stmt.Portalname] = s.cursorsOpened, c
+	s.local.Cursors = append(slices.Clip(s.local.Cursors), sysview.Cursor{Name: stmt.Portalname, Statement: scope.Text, Hold: c.hold, Scroll: c.scroll, Created: scope.Env.StatementStart})
 	return command.Done("DECLARE CURSOR"), nil
+}
+
+func modifiesInWith(query *pg.SelectStmt) bool {
+	return slices.ContainsFunc(query.GetWithClause().GetCtes(), func(n *pg.Node) bool { return n.GetCommonTableExpr().Ctequery.GetSelectStmt() == nil })
+}
+
+func (s *session) Cursor(name string) []pgwire.Column {
+	if c := s.cursors[name]; c != nil {
+		return c.columns
+	}
+	return nil
+}
+
+func (s *session) CloseCursor(name string) {
+	named := s.cursors[name]
+	s.closeCursors(func(c *cursor) bool { return c == named })
 }
 
 func (c *cursor) newBatch() *vector.Batch {
@@ -104,8 +123,10 @@ func (s *session) closeCursor(name string) (pgwire.Result, error) {
 		s.closeCursors(func(*cursor) bool { return true })
 		return command.Done("CLOSE CURSOR ALL"), nil
 	}
-	named, err := s.findCursor(name)
-	s.closeCursors(func(c *cursor) bool { return c == named })
+	_, err := s.findCursor(name)
+	if s.CloseCursor(name); err != nil && s.client.ClosePortal(name) {
+		err = nil
+	}
 	return command.Done("CLOSE CURSOR"), err
 }
 
@@ -117,6 +138,9 @@ func (s *session) closeCursors(chosen func(*cursor) bool) {
 			}
 			delete(s.cursors, name)
 		}
+	}
+	if len(s.cursors) < len(s.local.Cursors) {
+		s.local.Cursors = slices.DeleteFunc(slices.Clone(s.local.Cursors), func(c sysview.Cursor) bool { return s.cursors[c.Name] == nil })
 	}
 }
 
@@ -172,10 +196,33 @@ var errForwardOnly = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cursor can
 	WithHint("Declare it with SCROLL option to enable backward scan.")
 
 func (s *session) fetch(ctx context.Context, stmt *pg.FetchStmt) (pgwire.Result, error) {
-	c, err := s.findCursor(stmt.Portalname)
-	if err != nil {
-		return nil, err
+	rows, err := s.seek(ctx, stmt)
+	if err != nil || !stmt.Ismove {
+		return rows, err
 	}
+	for moved := int64(0); ; {
+		b, err := rows.Next(ctx)
+		if b == nil {
+			return command.Done("MOVE " + strconv.FormatInt(moved, 10)), err
+		}
+		moved += int64(b.Rows)
+	}
+}
+
+// seek returns the rows that a FETCH or MOVE passes, which are a cursor's or else those of a portal of the protocol.
+func (s *session) seek(ctx context.Context, stmt *pg.FetchStmt) (pgwire.Result, error) {
+	c, missing := s.findCursor(stmt.Portalname)
+	if missing != nil {
+		switch rows, err := s.client.Portal(stmt.Portalname, stmt.HowMany); {
+		case rows == nil:
+			return nil, cmp.Or(err, missing)
+		case stmt.Direction != pg.FetchDirection_FETCH_FORWARD || stmt.HowMany <= 0:
+			return nil, errForwardOnly
+		default:
+			return rows, nil
+		}
+	}
+	var err error
 	f := &fetching{cursor: c, count: stmt.HowMany, step: 1, out: c.newBatch()}
 	if stmt.Direction == pg.FetchDirection_FETCH_BACKWARD {
 		f.count = -f.count
@@ -197,16 +244,7 @@ func (s *session) fetch(ctx context.Context, stmt *pg.FetchStmt) (pgwire.Result,
 	case f.count < 0:
 		f.count, f.step = -f.count, -1
 	}
-	if err != nil || !stmt.Ismove {
-		return f, err
-	}
-	for moved := int64(0); ; {
-		b, err := f.Next(ctx)
-		if b == nil {
-			return command.Done("MOVE " + strconv.FormatInt(moved, 10)), err
-		}
-		moved += int64(b.Rows)
-	}
+	return f, err
 }
 
 // jump makes the fetch give just one row.

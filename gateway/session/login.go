@@ -75,7 +75,7 @@ func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Cl
 	if unconfirmed != nil && cluster.Link.CutOff() == nil {
 		return nil, unconfirmed
 	}
-	s := &session{server: b.Server, login: login, client: client, status: pgwire.Idle, presence: cluster.Begin()}
+	s := &session{server: b.Server, login: login, client: client, status: pgwire.Idle, presence: cluster.Begin(), advisory: cluster.NewAdvisory(login.Database)}
 	s.prepared, s.cursors = map[string]*prepared{}, map[string]*cursor{}
 	defer func() {
 		if err != nil {

@@ -29,11 +29,14 @@ type session struct {
 	random   function.Random
 	// presence holds the lock that keeps the session's database from being dropped.
 	presence *coordinator.Transaction
+	advisory *coordinator.Advisory
 
 	// txn is nil between transactions, and after an error has aborted one.
 	txn        *coordinator.Transaction
 	txnStart   time.Time
 	hasQueried bool
+	// hasRun says that a statement of the transaction has run, as an earlier one of a pipeline has.
+	hasRun bool
 	// status is Idle unless a block has been opened with BEGIN.
 	status     byte
 	savepoints []savepoint
@@ -73,6 +76,13 @@ func (s *session) Clock() types.Clock {
 	return types.Clock{Zone: s.settings.Zone(), Now: types.TimestampOf(now)}
 }
 
+func (s *session) IdleLimit() time.Duration {
+	if s.status == pgwire.Idle {
+		return 0
+	}
+	return s.settings.Duration("idle_in_transaction_session_timeout")
+}
+
 func (s *session) Fail() {
 	if len(s.savepoints) > 0 {
 		_ = s.rollBackToLast() // If it fails the transaction is gone, as ROLLBACK TO will say.
@@ -95,13 +105,14 @@ func (s *session) Close() {
 	s.rollback()
 	s.closeCursors(func(*cursor) bool { return true })
 	s.local.Close()
+	s.advisory.Close()
 	s.presence.Rollback()
 	s.leave()
 }
 
 func (s *session) begin() {
 	if s.txn == nil {
-		s.txn, s.txnStart, s.hasQueried = s.server.Node.Coordinator.Begin(), time.Now(), false
+		s.txn, s.txnStart, s.hasQueried, s.hasRun = s.advisory.Begin(), time.Now(), false, false
 	}
 }
 
@@ -116,6 +127,7 @@ func (s *session) commit(ctx context.Context) error {
 	}
 	s.txn, s.savepoints = nil, nil
 	err := s.local.Commit(txn)
+	s.advisory.EndTransaction()
 	s.closeCursors(func(c *cursor) bool {
 		c.committed = c.committed || err == nil
 		return !c.committed
@@ -131,6 +143,7 @@ func (s *session) rollback() {
 	if txn := s.txn; txn != nil {
 		s.txn = nil
 		txn.Rollback()
+		s.advisory.EndTransaction()
 	}
 	s.changes.take()
 	s.settings.EndTransaction(false)

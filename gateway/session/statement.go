@@ -34,6 +34,11 @@ func (s *statement) EndsTransaction() bool {
 	return kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK
 }
 
+func (s *statement) OnlyReads() bool {
+	query := s.parsed.Node.GetSelectStmt()
+	return query != nil && query.IntoClause == nil && len(query.LockingClause) == 0 && !modifiesInWith(query)
+}
+
 // recovers reports whether the statement may run in a transaction that has failed.
 func (s *statement) recovers() bool {
 	return s.EndsTransaction() || s.parsed.Node.GetTransactionStmt().GetKind() == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO
@@ -57,8 +62,8 @@ func (s *statement) scope(params []types.Type) (*command.Scope, error) {
 		Env: function.Env{
 			Database: s.login.Database, User: id.Current.Key.Name, SessionUser: id.Session.Key.Name, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,
 			TransactionStart: types.TimestampOf(s.txnStart), StatementStart: types.TimestampOf(time.Now()), TimeZone: s.settings.Get("timezone"),
-			Random: &s.random,
-			Sleep:  func(float64) error { return nil }, // Nothing that is computed while planning sleeps.
+			Random: &s.random, Advisory: advisoryLocks{s.advisory, s.settings.Duration("lock_timeout")},
+			Sleep: func(float64) error { return nil }, // Nothing that is computed while planning sleeps.
 		},
 	}, err
 }
@@ -82,8 +87,11 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types
 	}
 	if s.recovers() {
 		return params, nil, nil
-	} else if fetch := s.parsed.Node.GetFetchStmt(); fetch != nil && !fetch.Ismove && s.cursors[fetch.Portalname] != nil {
-		return params, s.cursors[fetch.Portalname].columns, nil
+	} else if fetch := s.parsed.Node.GetFetchStmt(); fetch != nil && !fetch.Ismove {
+		if rows, _ := s.client.Portal(fetch.Portalname, 0); rows != nil { // Start reports an error.
+			return params, rows.Columns(), nil
+		}
+		return params, s.Cursor(fetch.Portalname), nil
 	}
 	ctx, stop := s.timeLimit().apply(ctx)
 	defer stop()
@@ -115,6 +123,7 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 		return nil, err
 	}
 	scope.Values, scope.InBlock = values, scope.InBlock || !alone
+	scope.InPipeline, s.hasRun = s.hasRun, true
 	return s.startIn(ctx, scope, s.timeLimit())
 }
 
@@ -126,6 +135,8 @@ func (s *statement) startIn(ctx context.Context, scope *command.Scope, limit *ti
 		return s.deallocate(n.DeallocateStmt.Name)
 	case *pg.Node_DiscardStmt:
 		return s.discard(ctx, n.DiscardStmt.Target, scope)
+	case *pg.Node_UnlistenStmt: // Pools send it. With no LISTEN, a session is on no channel.
+		return command.Done("UNLISTEN"), nil
 	case *pg.Node_ClosePortalStmt:
 		return s.closeCursor(n.ClosePortalStmt.Portalname)
 	case *pg.Node_VariableSetStmt, *pg.Node_VariableShowStmt, *pg.Node_LockStmt:
@@ -148,6 +159,9 @@ func (s *statement) startIn(ctx context.Context, scope *command.Scope, limit *ti
 	}
 	if err = s.changes.apply(s.settings); err == nil && setting.IsIdentity(s.parsed.Node.GetVariableSetStmt().GetName()) {
 		_, err = s.identify(s.txn.Catalog())
+	}
+	if err == nil && scope.MustCommit && result.Columns() == nil {
+		err = s.commit(ctx)
 	}
 	if err != nil {
 		result.Close()
@@ -174,18 +188,23 @@ func (s *statement) run(ctx context.Context, scope *command.Scope) (pgwire.Resul
 // discard is what a connection pool sends between its clients.
 func (s *statement) discard(ctx context.Context, what pg.DiscardMode, scope *command.Scope) (pgwire.Result, error) {
 	if what == pg.DiscardMode_DISCARD_ALL {
-		if scope.InBlock {
-			return nil, sqlerr.New(sqlerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		if err := scope.CheckDiscardAll(); err != nil {
+			return nil, err
 		}
 		if err := s.settings.Reset("session_authorization", false); err != nil {
 			return nil, err
 		}
 		s.settings.ResetAll()
 		s.closeCursors(func(*cursor) bool { return true })
+		s.advisory.UnlockAll()
 		clear(s.prepared)
 		s.client.DeallocateAll()
 	}
-	return command.Done(strings.Replace(what.String(), "_", " ", 1)), scope.Discard(ctx, what)
+	err := scope.Discard(ctx, what)
+	if err == nil && scope.MustCommit {
+		err = s.commit(ctx)
+	}
+	return command.Done(strings.Replace(what.String(), "_", " ", 1)), err
 }
 
 // timeLimit is statement_timeout. As in PostgreSQL it includes the time to send rows,

@@ -54,13 +54,13 @@ var parameters = map[string]parameter{
 
 	"default_table_access_method":                 {"heap", oneOf("heap", "ao_row", "ao_column", "pax"), false},
 	"gp_default_storage_options":                  {"", storageOptions, false},
+	"idle_in_transaction_session_timeout":         {"0", timeout, false},
 	"gp_create_table_random_default_distribution": {"off", boolean, false},
 
 	// Dumps set these, to the one value that Troupe has.
-	"default_tablespace":                  {"", only("", "pg_default"), false},
-	"default_with_oids":                   {"off", alwaysOff, false},
-	"idle_in_transaction_session_timeout": {"0", only("0"), false},
-	"transaction_timeout":                 {"0", only("0"), false},
+	"default_tablespace":  {"", only("", "pg_default"), false},
+	"default_with_oids":   {"off", alwaysOff, false},
+	"transaction_timeout": {"0", only("0"), false},
 
 	// These tune PostgreSQL or Greenplum, and change no result.
 	"optimizer":             {"on", boolean, false},

@@ -37,6 +37,7 @@ type Reader struct {
 	// Path has the schemas of the search path that exist, and Temporary is the session's own, if it has one.
 	Path      []string
 	Temporary string
+	Cursors   []Cursor
 	// Search finds an object of the catalog by its name as written.
 	Search func(name catalog.Key, wanted func(*catalog.Object) bool) *catalog.Object
 }

@@ -91,9 +91,11 @@ type QE struct {
 func (q *QE) Run() error {
 	defer q.Port.Close()
 	q.started = time.Now()
-	q.Env.Block = q.Task.Block
 	q.Env.Sleep = func(seconds float64) error {
 		return q.Task.Sleep(time.Duration(min(seconds, 1e9) * float64(time.Second)))
+	}
+	q.Env.Block = func(wait func(context.Context) error) error {
+		return q.Task.Block(func() error { return wait(q.Task.Context()) })
 	}
 	slice := q.Plan.Slices[q.Slice]
 	if slice.Parent == plan.NoParent {

@@ -161,7 +161,8 @@ func (c *keyCheck) violation(keys *vector.Batch, row int) error {
 		names = append(names, parse.QuoteIdentifier(t.Columns[at].Name))
 	}
 	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint \"%s\"", index.Name).
-		WithDetail("Key (%s)=(%s) already exists.", strings.Join(names, ", "), c.describeValues(t, index.Columns, keys, row))
+		WithDetail("Key (%s)=(%s) already exists.", strings.Join(names, ", "), c.describeValues(t, index.Columns, keys, row)).
+		About(sqlerr.Subject{Table: t.Name, Constraint: index.Name})
 }
 
 // each visits the keys of some of the table's rows, with their places in their group.

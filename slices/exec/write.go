@@ -165,22 +165,23 @@ func (q *QE) rowChecker(n *plan.Node, t *catalog.Table) emit {
 
 // checkRows enforces NOT NULL, and the checks whose outcomes are given.
 func (q *QE) checkRows(t *catalog.Table, rows *vector.Batch, outcomes []*vector.Vector) error {
-	failing := func(err *sqlerr.Error, row int) error {
+	failing := func(err *sqlerr.Error, column, constraint string, row int) error {
 		all := make([]int, len(t.Columns))
 		for i := range all {
 			all[i] = i
 		}
-		return err.WithDetail("Failing row contains (%s).", q.describeValues(t, all, rows, row))
+		return err.WithDetail("Failing row contains (%s).", q.describeValues(t, all, rows, row)).
+			About(sqlerr.Subject{Table: t.Name, Column: column, Constraint: constraint})
 	}
 	for i, col := range t.Columns {
 		if row := slices.Index(rows.Cols[i].Nulls, true); col.NotNull && row >= 0 {
-			return failing(sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", col.Name, t.Name), row)
+			return failing(sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", col.Name, t.Name), col.Name, "", row)
 		}
 	}
 	for i, outcome := range outcomes {
 		for row, word := range outcome.Words {
 			if word == 0 && !outcome.IsNull(row) {
-				return failing(sqlerr.New(sqlerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.Name, t.Checks[i].Name), row)
+				return failing(sqlerr.New(sqlerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.Name, t.Checks[i].Name), "", t.Checks[i].Name, row)
 			}
 		}
 	}

@@ -205,7 +205,7 @@ func (b *binder) result(rel relation) *logical.Query {
 	rel = b.materialize(rel)
 	q := &logical.Query{Root: rel.node, Output: rel.ids(), Names: []string{}}
 	for _, col := range rel.columns {
-		q.Names = append(q.Names, col.name)
+		q.Names, q.Origins = append(q.Names, col.name), append(q.Origins, col.origin)
 	}
 	return q
 }

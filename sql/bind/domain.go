@@ -53,18 +53,21 @@ func (b *binder) constraints(value *logical.Expr, of, domain types.Type) *logica
 	if object == nil {
 		return b.fail(nowhere, sqlerr.UndefinedObject, "type %s does not exist", of)
 	}
-	checked := b.constraints(value, object.Type.Over, domain)
-	require := func(cond *logical.Expr, code sqlerr.Code, message string) {
-		checked = construct(function.Require, value.Type, checked, cond,
-			logical.Const(types.TextValue(string(code)), types.Text), logical.Const(types.TextValue(message), types.Text))
+	checked, name := b.constraints(value, object.Type.Over, domain), b.ctx.Catalog().TypeByOID(domain.Domain()).Key
+	require := func(cond *logical.Expr, code sqlerr.Code, constraint, message string) {
+		args := []*logical.Expr{checked, cond}
+		for _, text := range []string{string(code), message, name.Schema, name.Name, constraint} {
+			args = append(args, logical.Const(types.TextValue(text), types.Text))
+		}
+		checked = construct(function.Require, value.Type, args...)
 	}
 	if object.Type.NotNull {
-		require(logical.Not(logical.Predicate(logical.KindIsNull, value)), sqlerr.NotNullViolation, fmt.Sprintf("domain %s does not allow null values", domain))
+		require(logical.Not(logical.Predicate(logical.KindIsNull, value)), sqlerr.NotNullViolation, "", fmt.Sprintf("domain %s does not allow null values", domain))
 	}
 	s := &scope{clause: "check constraints", sources: []source{{columns: []column{{name: "value", expr: value}}}}}
 	for _, check := range object.Type.Checks {
 		b.inStored(check.Condition, func(stmt *pg.Node) {
-			require(b.condition(storedExpr(stmt), s, "CHECK"), sqlerr.CheckViolation,
+			require(b.condition(storedExpr(stmt), s, "CHECK"), sqlerr.CheckViolation, check.Name,
 				fmt.Sprintf("value for domain %s violates check constraint \"%s\"", domain, check.Name))
 		})
 	}

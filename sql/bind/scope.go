@@ -18,7 +18,8 @@ type column struct {
 	// at is where an output column's expression was written.
 	at int32
 	// guard, if set, is what reading it needs.
-	guard *Access
+	guard  *Access
+	origin logical.Origin
 }
 
 // relation is a bound query. Its columns are expressions over the node's output, so that

@@ -105,7 +105,26 @@ func (b *binder) selectList(targets []*pg.Node, s *scope) *selection {
 		}
 	}
 	sel.visible = len(sel.entries)
+	for i, entry := range sel.entries {
+		sel.entries[i].origin = s.originOf(entry.expr)
+	}
 	return sel
+}
+
+func (s *scope) originOf(e *logical.Expr) logical.Origin {
+	if e.Kind != logical.KindColumn {
+		return logical.Origin{}
+	}
+	for _, from := range s.sources {
+		switch at := slices.IndexFunc(from.columns, func(c column) bool { return c.expr.Kind == e.Kind && c.expr.Col == e.Col && c.expr.Type == e.Type }); {
+		case at < 0:
+		case from.object != nil:
+			return logical.Origin{Relation: uint32(from.object.ID), Number: uint16(at + 1)}
+		case from.columns[at].origin.Relation != 0:
+			return from.columns[at].origin
+		}
+	}
+	return logical.Origin{}
 }
 
 // ordered applies ORDER BY and LIMIT to a set operation or VALUES.

@@ -4,6 +4,7 @@
 package function
 
 import (
+	"context"
 	"errors"
 
 	"troupe/sql/types"
@@ -68,12 +69,13 @@ type Env struct {
 	Configure func(name string, value types.Value, local bool) (string, error) `cbor:"-"`
 	// Sequences is nil on segments.
 	Sequences Sequences `cbor:"-"`
-	// Objects is nil on segments too.
-	Objects Objects `cbor:"-"`
+	// Advisory and Objects are nil on segments too.
+	Advisory AdvisoryLocks `cbor:"-"`
+	Objects  Objects       `cbor:"-"`
 	// Routines runs the functions that need the session, and is nil on segments too.
 	Routines Routines `cbor:"-"`
-	// Block frees the worker during a wait. It is nil where none is held.
-	Block func(wait func() error) error `cbor:"-"`
+	// Block runs a wait that a cancel ends, and frees any worker meanwhile. It is nil while a statement is planned.
+	Block func(wait func(context.Context) error) error `cbor:"-"`
 	// Random is the session's, and nil on segments.
 	Random *Random `cbor:"-"`
 	// Sleep waits without holding a worker, and fails if the statement is cancelled.

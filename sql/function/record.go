@@ -36,10 +36,12 @@ var (
 		}
 		return true, nil
 	})).infallible()
-	// Require takes a value, a condition, a SQLSTATE and a message. It gives the value unless the condition is false.
+	// Require takes a value, a condition, a SQLSTATE, a message, and the names of a schema, a domain and a constraint.
+	// It gives the value unless the condition is false.
 	Require = defineConstruct("REQUIRE", false, eachRow(func(c *Call, row int) error {
 		if !c.Args[1].IsNull(row) && c.integer(1, row) == 0 {
-			return sqlerr.New(sqlerr.Code(c.text(2, row)), "%s", c.text(3, row))
+			return sqlerr.New(sqlerr.Code(c.text(2, row)), "%s", c.text(3, row)).
+				About(sqlerr.Subject{Schema: string(c.text(4, row)), DataType: string(c.text(5, row)), Constraint: string(c.text(6, row))})
 		}
 		return c.addArgument(0, row)
 	}))

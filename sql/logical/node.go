@@ -196,10 +196,18 @@ type Query struct {
 	// Output lists the result's columns, and Names their names. Names is nil if it gives no rows.
 	Output []ColumnID
 	Names  []string
+	// Origins is as long as Names.
+	Origins []Origin
 	// Shares are computed once each, however many nodes read them. As bound, one reads only earlier ones.
 	Shares []Share
 	// Writes lists what the statement claims and inserts.
 	Writes []*Write
+}
+
+// Origin is the column of a table or view that a result column shows unchanged, as pg_attribute numbers it, or else zero.
+type Origin struct {
+	Relation uint32
+	Number   uint16
 }
 
 // Share is a subquery with a result that several nodes may read.

@@ -2,7 +2,6 @@ package plpgsql
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
@@ -57,11 +56,8 @@ func (p *parser) raise() step {
 		r.code, r.condition = p.condition()
 	}
 	for more := p.accept("using"); more; more = p.accept(",") {
-		if p.seesAny("column", "constraint", "datatype", "table", "schema") {
-			p.check(sqlerr.Unsupported("the option %s of RAISE", strings.ToUpper(p.name())))
-		}
-		names := []string{"MESSAGE", "DETAIL", "HINT", "ERRCODE"}
-		name := names[p.oneOf("message", "detail", "hint", "errcode")]
+		names := []string{"message", "detail", "hint", "errcode", "column", "constraint", "datatype", "table", "schema"}
+		name := strings.ToUpper(names[p.oneOf(names...)])
 		p.oneOf("=", ":=")
 		r.options = append(r.options, option{name, p.expression(",", ";")})
 	}
@@ -124,6 +120,7 @@ func (r *raising) run(m *machine) error {
 
 func (r *raising) message(given map[string]string) (e *sqlerr.Error, err error) {
 	e = &sqlerr.Error{Code: sqlerr.Code(given["ERRCODE"]), Detail: given["DETAIL"], Hint: given["HINT"]}
+	e.Subject = sqlerr.Subject{Schema: given["SCHEMA"], Table: given["TABLE"], Column: given["COLUMN"], DataType: given["DATATYPE"], Constraint: given["CONSTRAINT"]}
 	if name, named := given["ERRCODE"]; named && !sqlState.MatchString(name) {
 		e.Code, err = conditionNamed(name)
 	}
@@ -164,10 +161,12 @@ var stackedItems = map[string]func(*sqlerr.Error) string{
 	"pg_exception_detail":  func(e *sqlerr.Error) string { return e.Detail },
 	"pg_exception_hint":    func(e *sqlerr.Error) string { return e.Hint },
 	"pg_exception_context": func(e *sqlerr.Error) string { return e.Context },
+	"schema_name":          func(e *sqlerr.Error) string { return e.Subject.Schema },
+	"table_name":           func(e *sqlerr.Error) string { return e.Subject.Table },
+	"column_name":          func(e *sqlerr.Error) string { return e.Subject.Column },
+	"pg_datatype_name":     func(e *sqlerr.Error) string { return e.Subject.DataType },
+	"constraint_name":      func(e *sqlerr.Error) string { return e.Subject.Constraint },
 }
-
-// unknownItems are those that Troupe's errors do not record.
-var unknownItems = []string{"column_name", "constraint_name", "pg_datatype_name", "table_name", "schema_name", "pg_routine_oid"}
 
 func (p *parser) diagnostics() step {
 	stacked := !p.accept("current") && p.accept("stacked")
@@ -177,7 +176,7 @@ func (p *parser) diagnostics() step {
 		to := p.target()
 		p.oneOf("=", ":=")
 		switch item := p.name(); {
-		case slices.Contains(unknownItems, item):
+		case item == "pg_routine_oid":
 			p.check(sqlerr.Unsupported("the diagnostics item %s", strings.ToUpper(item)))
 		case item == "row_count" && !stacked:
 			steps = append(steps, func(m *machine) error { return m.assign(to, datum{types.Int8, types.IntValue(m.rowCount)}) })

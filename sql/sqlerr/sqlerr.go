@@ -22,8 +22,14 @@ type Error struct {
 	Context string
 	// Offset is one more than the byte offset of the fault in the text that the client sent,
 	// or 0 if there is none. The gateway turns it into the protocol's character position.
-	Offset int
+	Offset  int
+	Subject Subject
+	// Routine is the name of PostgreSQL's own function, for the errors that drivers know by it.
+	Routine string
 }
+
+// Subject names what a violation of integrity concerns, so that a program need not read the message.
+type Subject struct{ Schema, Table, Column, DataType, Constraint string }
 
 // New returns an error with a formatted message.
 func New(code Code, format string, args ...any) *Error {
@@ -65,6 +71,13 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 func (e *Error) WithContext(format string, args ...any) *Error {
 	c := *e
 	c.Context = fmt.Sprintf(format, args...)
+	return &c
+}
+
+// About returns a copy with a subject.
+func (e *Error) About(subject Subject) *Error {
+	c := *e
+	c.Subject = subject
 	return &c
 }
 

@@ -170,7 +170,7 @@ func (r *Reader) nullViolation(column string, batch *vector.Batch) error {
 		}
 	}
 	return sqlerr.New(sqlerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column, r.table).
-		WithDetail("Failing row contains (%s).", strings.Join(values, ", "))
+		WithDetail("Failing row contains (%s).", strings.Join(values, ", ")).About(sqlerr.Subject{Table: r.table, Column: column})
 }
 
 func (r *Reader) lineError(err error) error {
