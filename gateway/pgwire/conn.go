@@ -37,11 +37,12 @@ type conn struct {
 	// source is the SQL text that the offsets of errors and notices point into.
 	source string
 
-	session    Session
-	reported   map[string]string
-	statements map[string]*prepared
-	portals    map[string]*portal
-	copyIn     *copyReader
+	session       Session
+	reported      map[string]string
+	statements    map[string]*prepared
+	portals       map[string]*portal
+	portalsOpened int
+	copyIn        *copyReader
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
 	// idle is set from a ReadyForQuery until the next message.
@@ -203,9 +204,6 @@ func (c *conn) fail(e *sqlerr.Error, endsExchange bool) error {
 		c.server.config.Logger.Error("internal error", "pid", c.pid, "error", e.Message)
 	}
 	c.closeCopyIn()
-	for _, p := range c.portals {
-		p.stop()
-	}
 	c.session.Fail()
 	c.out.send(errorResponse("ERROR", e, c.source))
 	if !endsExchange {

@@ -111,7 +111,7 @@ func (c *conn) handleBind(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	c.portals[m.DestinationPortal] = p
+	c.openPortal(m.DestinationPortal, p)
 	// A named portal may be read much later, and must show the rows as they are now.
 	if m.DestinationPortal != "" && statement.statement != nil && statement.statement.OnlyReads() {
 		if err := c.startPrepared(ctx, p); err != nil {
@@ -169,15 +169,17 @@ func (c *conn) handleExecute(ctx context.Context) error {
 	case p.prepared.statement == nil:
 		c.out.send(&pgproto3.EmptyQueryResponse{})
 		return nil
-	case p.stopped:
+	case p.stopped, p.result != nil && c.session.Status() == Failed:
 		return c.executeStopped(m.Portal, p)
 	case p.result == nil:
 		if err := c.startPrepared(ctx, p); err != nil {
+			p.stop()
 			return err
 		}
 	}
 	outcome, err := c.fetch(ctx, p, int64(int32(m.MaxRows)))
 	if err != nil {
+		p.stop()
 		return err
 	}
 	if p.prepared.statement.EndsTransaction() {

@@ -77,6 +77,7 @@ func (s *fakeSession) mustHaveNoPortals() {
 }
 
 func (s *fakeSession) Fail() {
+	s.client.StopPortals(0)
 	s.mustHaveNoPortals()
 	if s.doomed = false; s.status == InTransaction {
 		s.status = Failed

@@ -14,6 +14,7 @@ import (
 
 // portal is a statement with its parameters, and then its running result.
 type portal struct {
+	number   int
 	prepared *prepared
 	values   []types.Value
 	// formats has one code per column, or is nil if all are text.
@@ -37,6 +38,24 @@ func (p *portal) stop() {
 	p.result, p.batch, p.stopped = nil, nil, true
 	if result != nil {
 		result.Close()
+	}
+}
+
+func (c *conn) openPortal(name string, p *portal) {
+	c.portalsOpened++
+	p.number, c.portals[name] = c.portalsOpened, p
+}
+
+// PortalsOpened implements Client.
+func (c *conn) PortalsOpened() int { return c.portalsOpened }
+
+// StopPortals implements Client.
+func (c *conn) StopPortals(after int) {
+	for _, p := range c.portals {
+		if p.number > after {
+			p.emptyTag = ""
+			p.stop()
+		}
 	}
 }
 

@@ -41,7 +41,7 @@ func (c *conn) handleQuery(ctx context.Context) error {
 
 func (c *conn) runSimple(ctx context.Context, statement Statement, alone bool) (pgproto3.BackendMessage, error) {
 	p := &portal{prepared: &prepared{statement: statement}}
-	c.portals[""] = p
+	c.openPortal("", p)
 	if err := c.start(ctx, p, alone); err != nil {
 		return nil, err
 	}

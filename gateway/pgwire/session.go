@@ -41,6 +41,9 @@ type Client interface {
 	Portal(name string, count int64) (Result, error)
 	// ClosePortal closes the named portal of a query, and reports whether there was one.
 	ClosePortal(name string) bool
+	// PortalsOpened counts the connection's portals so far, and StopPortals ends those that came after such a count.
+	PortalsOpened() int
+	StopPortals(after int)
 }
 
 // Session runs one client's statements. Its methods are called from one goroutine.
@@ -50,7 +53,7 @@ type Session interface {
 	// Parse splits text into statements, or fails if any of them is malformed.
 	Parse(text string) ([]Statement, error)
 	// Fail notes that an error was sent to the client, which aborts the transaction.
-	// Every portal has been closed before.
+	// It must first stop the portals, but for those that a savepoint keeps.
 	Fail()
 	// Sync ends a Query message or an extended-protocol exchange, and commits an implicit
 	// transaction. If the Status was Idle, every portal has been closed before.

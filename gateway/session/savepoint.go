@@ -16,8 +16,8 @@ type savepoint struct {
 	name     string
 	moment   coordinator.Savepoint
 	settings setting.Settings
-	// cursors is how many the session had ever opened.
-	cursors int
+	// cursors and portals are how many the session had ever opened.
+	cursors, portals int
 }
 
 var savepointCommands = map[pg.TransactionStmtKind]string{
@@ -52,16 +52,18 @@ func (s *session) useSavepoint(stmt *pg.TransactionStmt) (pgwire.Result, error) 
 func (s *session) rollBackToLast() error {
 	err := s.undoSince(s.savepoints[len(s.savepoints)-1])
 	if err != nil {
+		s.client.StopPortals(0)
 		s.rollback()
 	}
 	return err
 }
 
 func (s *session) savepointNamed(name string) savepoint {
-	return savepoint{name, s.txn.Savepoint(), *s.settings, s.cursorsOpened}
+	return savepoint{name, s.txn.Savepoint(), *s.settings, s.cursorsOpened, s.client.PortalsOpened()}
 }
 
 func (s *session) undoSince(point savepoint) error {
+	s.client.StopPortals(point.portals)
 	s.closeCursors(func(c *cursor) bool { return c.number > point.cursors })
 	s.changes.take()
 	*s.settings = point.settings

@@ -87,6 +87,7 @@ func (s *session) Fail() {
 	if len(s.savepoints) > 0 {
 		_ = s.rollBackToLast() // If it fails the transaction is gone, as ROLLBACK TO will say.
 	} else {
+		s.client.StopPortals(0)
 		s.rollback()
 	}
 	if s.status == pgwire.InTransaction {

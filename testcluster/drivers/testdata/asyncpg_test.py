@@ -81,6 +81,20 @@ class Session(Connected):
             await self.conn.execute("delete from item")
             self.assertEqual([tuple(row) for row in await cursor.fetch(9)], ROWS)
 
+    async def test_cursor_and_savepoints(self):
+        async with self.conn.transaction():
+            before = await self.conn.cursor("select generate_series(1, 9)")
+            for n in 1, 2:
+                with self.assertRaises(asyncpg.DivisionByZeroError):
+                    async with self.conn.transaction():
+                        self.assertEqual(tuple(await before.fetchrow()), (n,))
+                        await self.conn.execute("select 1 / 0")
+            await self.conn.execute("savepoint s; insert into item values (1)")
+            after = await self.conn.cursor("select * from item")
+            await self.conn.execute("rollback to s")
+            with self.assertRaises(asyncpg.PostgresError):
+                await after.fetchrow()
+
     async def test_copy(self):
         self.assertEqual(await self.conn.copy_to_table("item", source=io.BytesIO(CSV.encode()), format="csv"), "COPY 3")
         out = io.BytesIO()
