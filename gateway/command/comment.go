@@ -17,6 +17,9 @@ import (
 const commentLock = lock.ShareRowExclusive
 
 func (s *Scope) comment(ctx context.Context, stmt *pg.CommentStmt) error {
+	if stmt.Objtype == pg.ObjectType_OBJECT_EXTENSION && stmt.Object.GetString_().GetSval() == "plpgsql" {
+		return nil // Dumps of Greenplum 6 restate the comment that it comes with.
+	}
 	target, part, err := s.commentTarget(ctx, stmt)
 	if err != nil {
 		return err
@@ -57,6 +60,8 @@ func (s *Scope) commentTarget(ctx context.Context, stmt *pg.CommentStmt) (target
 		target, err = s.lockedKey(ctx, s.schemaKey(word), undefinedSchema(word))
 	case pg.ObjectType_OBJECT_DATABASE:
 		target, err = s.lockedKey(ctx, catalog.Key{Database: word}, sqlerr.New(sqlerr.InvalidCatalogName, "database \"%s\" does not exist", word))
+	case pg.ObjectType_OBJECT_EXTENSION:
+		target, err = s.findExtension(ctx, word)
 	case pg.ObjectType_OBJECT_ROLE:
 		target, err = s.lockedKey(ctx, catalog.RoleKey(word), sqlerr.New(sqlerr.UndefinedObject, "role \"%s\" does not exist", word))
 	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN, pg.ObjectType_OBJECT_DOMCONSTRAINT:

@@ -37,7 +37,7 @@ func (s *Scope) copy(ctx context.Context, stmt *pg.CopyStmt) (pgwire.Result, err
 			return nil, sqlerr.From(err).WithHint("Anyone can COPY to stdout or from stdin, as psql's \\copy does.")
 		}
 	}
-	format, err := external.NewFormat(options(stmt.Options))
+	format, err := external.NewFormat(options(stmt.Options), s.Settings.Encoding())
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 	}
 	reading, stopReading := context.WithCancel(ctx)
 	defer stopReading()
-	source, err := s.openSource(reading, stmt.Filename, len(columns))
+	source, err := s.openSource(reading, stmt.Filename, pgwire.CopyShape{Columns: len(columns), Binary: format.Binary()})
 	if err != nil {
 		return 0, err
 	}
@@ -127,9 +127,9 @@ func firstError(first, second error) error {
 	return second
 }
 
-func (s *Scope) openSource(ctx context.Context, path string, columns int) (io.ReadCloser, error) {
+func (s *Scope) openSource(ctx context.Context, path string, shape pgwire.CopyShape) (io.ReadCloser, error) {
 	if path == "" {
-		return s.Client.CopyIn(ctx, columns)
+		return s.Client.CopyIn(ctx, shape)
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "\"%s\" is not a regular file", path)
@@ -199,7 +199,7 @@ func (s *Scope) copyTo(ctx context.Context, stmt *pg.CopyStmt, format external.F
 		return 0, err
 	}
 	defer result.Close()
-	target, finish, err := s.openTarget(stmt.Filename, len(columns))
+	target, finish, err := s.openTarget(stmt.Filename, pgwire.CopyShape{Columns: len(columns), Binary: format.Binary()})
 	if err != nil {
 		return 0, err
 	}
@@ -212,13 +212,16 @@ func (s *Scope) copyTo(ctx context.Context, stmt *pg.CopyStmt, format external.F
 		}
 		rows, err = rows+int64(b.Rows), writer.Write(b)
 	}
-	return rows, err
+	if err != nil {
+		return rows, err
+	}
+	return rows, writer.Finish()
 }
 
 // openTarget returns where a COPY TO writes, and what ends that.
-func (s *Scope) openTarget(path string, columns int) (target io.Writer, finish func(complete bool) error, err error) {
+func (s *Scope) openTarget(path string, shape pgwire.CopyShape) (target io.Writer, finish func(complete bool) error, err error) {
 	if path == "" {
-		client, err := s.Client.CopyOut(columns)
+		client, err := s.Client.CopyOut(shape)
 		return client, func(complete bool) error {
 			if !complete {
 				return nil // The error ends the copy.

@@ -51,6 +51,8 @@ func (s *Scope) definition() (tag string, define func(context.Context) error) {
 		return "ALTER " + keyword(renamedKind(n.RenameStmt)), work(s.rename, n.RenameStmt)
 	case *pg.Node_AlterObjectSchemaStmt:
 		return "ALTER " + keyword(n.AlterObjectSchemaStmt.ObjectType), work(s.setSchema, n.AlterObjectSchemaStmt)
+	case *pg.Node_CreateExtensionStmt:
+		return "CREATE EXTENSION", work(s.createExtension, n.CreateExtensionStmt)
 	case *pg.Node_CreateRoleStmt:
 		return "CREATE ROLE", work(s.createRole, n.CreateRoleStmt)
 	case *pg.Node_AlterRoleStmt:

@@ -25,7 +25,7 @@ func (s *Scope) missing(err error, foreseen bool) error {
 
 func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 	kind := strings.ToLower(keyword(stmt.RemoveType))
-	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index", "type", "domain"}, kind) && !isRoutineKind(stmt.RemoveType) {
+	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index", "type", "domain", "extension"}, kind) && !isRoutineKind(stmt.RemoveType) {
 		return sqlerr.Unsupported("DROP %s", keyword(stmt.RemoveType))
 	}
 	if stmt.Concurrent {
@@ -58,6 +58,9 @@ func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 func (s *Scope) dropTarget(ctx context.Context, node *pg.Node, kind string) (*catalog.Object, error) {
 	if kind == "schema" {
 		return s.schemaToDrop(ctx, s.schemaKey(node.GetString_().Sval))
+	}
+	if kind == "extension" {
+		return s.findExtension(ctx, node.GetString_().Sval)
 	}
 	if kind == "type" || kind == "domain" {
 		found, err := s.typeToChange(ctx, node.GetTypeName().Names, kind)

@@ -57,6 +57,8 @@ func (s *Scope) typeToChange(ctx context.Context, names []*pg.Node, kind string)
 	switch {
 	case err != nil:
 		return nil, err
+	case found.IsExtension():
+		return nil, sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot change type %s because its extension requires it", found.Key.Name)
 	case kind == "domain" && found.AsType().Domain() == 0:
 		return nil, wrongKind(found.Key.Name, kind)
 	}

@@ -86,7 +86,7 @@ func (c *conn) sayFarewell() {
 		if !errors.Is(cause, errShutdown) {
 			c.server.config.Logger.Info("connection ended", "client", c.socket.RemoteAddr(), "code", cause.Code, "error", cause.Message)
 		}
-		c.out.send(errorResponse("FATAL", cause, ""))
+		c.out.send(c.out.errorResponse("FATAL", cause, ""))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
@@ -183,11 +183,21 @@ func (c *conn) serveMessage() error {
 // cancelably calls handle with a context that a cancel request ends.
 func (c *conn) cancelably(handle func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(c.ctx)
-	c.request, c.source = ctx, ""
+	c.request, c.source, c.out.encoding = ctx, "", c.session.Encoding()
 	c.cancel.Store(&cancel)
 	err := handle(ctx)
 	c.request = c.ctx
 	cancel(nil)
+	return err
+}
+
+// takeSource notes the SQL text of a message, as UTF-8.
+func (c *conn) takeSource(text string) error {
+	if c.source = text; c.out.encoding.Charmap == nil {
+		return nil
+	}
+	decoded, err := c.out.encoding.Decode([]byte(text))
+	c.source = string(decoded)
 	return err
 }
 
@@ -205,7 +215,7 @@ func (c *conn) fail(e *sqlerr.Error, endsExchange bool) error {
 	}
 	c.closeCopyIn()
 	c.session.Fail()
-	c.out.send(errorResponse("ERROR", e, c.source))
+	c.out.send(c.out.errorResponse("ERROR", e, c.source))
 	if !endsExchange {
 		c.skipping = true
 		return c.out.flush(c.ctx)
@@ -235,12 +245,13 @@ func (c *conn) ready() error {
 
 func (c *conn) reportSettings() {
 	settings := c.session.Reported()
+	c.out.encoding = c.session.Encoding()
 	if maps.Equal(settings, c.reported) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		if old, known := c.reported[name]; !known || old != settings[name] {
-			c.out.send(&pgproto3.ParameterStatus{Name: name, Value: cleanText(settings[name])})
+			c.out.send(&pgproto3.ParameterStatus{Name: name, Value: c.out.cleanText(settings[name])})
 		}
 	}
 	c.reported = settings
@@ -248,7 +259,7 @@ func (c *conn) reportSettings() {
 
 // Notice implements Client.
 func (c *conn) Notice(severity string, notice *sqlerr.Error) {
-	c.out.send((*pgproto3.NoticeResponse)(errorResponse(severity, notice, c.source)))
+	c.out.send((*pgproto3.NoticeResponse)(c.out.errorResponse(severity, notice, c.source)))
 	// A failure ends the session's context, which is how it finds out.
 	_ = c.out.flush(c.request)
 }

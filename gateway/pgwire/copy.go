@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgproto3/v2"
@@ -13,9 +14,16 @@ import (
 
 var errCopyClosed = sqlerr.New(sqlerr.QueryCanceled, "COPY from stdin has ended")
 
+func (s CopyShape) format() byte {
+	if s.Binary {
+		return pgproto3.BinaryFormat
+	}
+	return pgproto3.TextFormat
+}
+
 // CopyIn implements Client.
-func (c *conn) CopyIn(ctx context.Context, columns int) (io.ReadCloser, error) {
-	c.out.send(&pgproto3.CopyInResponse{ColumnFormatCodes: make([]uint16, columns)})
+func (c *conn) CopyIn(ctx context.Context, shape CopyShape) (io.ReadCloser, error) {
+	c.out.send(&pgproto3.CopyInResponse{OverallFormat: shape.format(), ColumnFormatCodes: slices.Repeat([]uint16{uint16(shape.format())}, shape.Columns)})
 	if err := c.out.flush(ctx); err != nil {
 		return nil, err
 	}
@@ -122,8 +130,8 @@ func (r *copyReader) Close() error {
 }
 
 // CopyOut implements Client.
-func (c *conn) CopyOut(columns int) (io.WriteCloser, error) {
-	c.out.send(&pgproto3.CopyOutResponse{ColumnFormatCodes: make([]uint16, columns)})
+func (c *conn) CopyOut(shape CopyShape) (io.WriteCloser, error) {
+	c.out.send(&pgproto3.CopyOutResponse{OverallFormat: shape.format(), ColumnFormatCodes: slices.Repeat([]uint16{uint16(shape.format())}, shape.Columns)})
 	return &copyWriter{out: &c.out, ctx: c.request}, nil
 }
 

@@ -28,8 +28,10 @@ func (c *conn) handleParse(ctx context.Context) error {
 	if m.Name == "" {
 		delete(c.statements, "")
 	}
-	c.source = m.Query
-	p, err := c.prepare(ctx, m.Query, m.ParameterOIDs)
+	if err := c.takeSource(m.Query); err != nil {
+		return err
+	}
+	p, err := c.prepare(ctx, c.source, m.ParameterOIDs)
 	if err != nil {
 		return err
 	}
@@ -102,7 +104,7 @@ func (c *conn) handleBind(ctx context.Context) error {
 		statement.params = statement.statement.Refresh(statement.params)
 	}
 	p := &portal{prepared: statement}
-	if p.values, err = parameterValues(&m, statement, c.session.Clock()); err != nil {
+	if p.values, err = parameterValues(&m, statement, c.session.Clock(), c.out.encoding); err != nil {
 		return err
 	}
 	if p.formats, err = resultFormats(m.ResultFormatCodes, statement.columns); err != nil {

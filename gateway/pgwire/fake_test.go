@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"troupe/sql/charset"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -179,7 +180,7 @@ func (s fakeStatement) runCommand(ctx context.Context) (tag string, err error) {
 }
 
 func (s fakeStatement) countLines(ctx context.Context) (string, error) {
-	r, err := s.client.CopyIn(ctx, 1)
+	r, err := s.client.CopyIn(ctx, CopyShape{Columns: 1})
 	if err != nil {
 		return "", err
 	}
@@ -200,7 +201,7 @@ func (s fakeStatement) countLines(ctx context.Context) (string, error) {
 }
 
 func (s fakeStatement) writeLines(count int) error {
-	w, err := s.client.CopyOut(1)
+	w, err := s.client.CopyOut(CopyShape{Columns: 1})
 	for i := 1; i <= count && err == nil; i++ {
 		s.rowsMade.Add(1)
 		_, err = fmt.Fprintln(w, i)
@@ -264,3 +265,5 @@ func (r *fakeResult) Close() {
 	r.running--
 	r.openResults.Add(-1)
 }
+
+func (*fakeSession) Encoding() charset.Encoding { return charset.Encoding{} }

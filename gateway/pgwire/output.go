@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"troupe/sql/charset"
 	"troupe/sql/sqlerr"
 	"troupe/sql/vector"
 )
@@ -25,8 +26,9 @@ var errRowTooLarge = sqlerr.New(sqlerr.ProgramLimitExceeded, "row is too large t
 // output gathers messages for the client. Only whole messages enter it, and an interrupted
 // flush keeps what is unsent, so an error can follow at any time.
 type output struct {
-	socket  socket
-	pending []byte
+	socket   socket
+	pending  []byte
+	encoding charset.Encoding
 }
 
 func (out *output) send(m pgproto3.BackendMessage) {
@@ -65,8 +67,8 @@ func (out *output) shrink() {
 type valueWriter = func(dst []byte, v *vector.Vector, row int) []byte
 
 // sendRow formats a DataRow in place, which saves the copy that pgproto3 would need.
-func (out *output) sendRow(writers []valueWriter, batch *vector.Batch, row int) error {
-	start := len(out.pending)
+func (out *output) sendRow(p *portal) (err error) {
+	start, writers, batch, row := len(out.pending), p.writers, p.batch, p.row
 	b := binary.BigEndian.AppendUint16(append(out.pending, 'D', 0, 0, 0, 0), uint16(len(writers)))
 	for i, write := range writers {
 		b = append(b, 0xff, 0xff, 0xff, 0xff) // The length of a NULL.
@@ -74,6 +76,10 @@ func (out *output) sendRow(writers []valueWriter, batch *vector.Batch, row int) 
 			at := len(b)
 			if b = write(b, column, row); len(b)-start > maxRowBytes {
 				return errRowTooLarge
+			} else if out.encoding.Charmap != nil {
+				if b, err = out.encoding.EncodeValue(b, at, p.columns[i].Type, p.isBinary(i)); err != nil {
+					return err
+				}
 			}
 			binary.BigEndian.PutUint32(b[at-4:], uint32(len(b)-at))
 		}
@@ -92,7 +98,7 @@ func (out *output) sendDescription(columns []Column, formats []int16) {
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
 		fields[i] = pgproto3.FieldDescription{
-			Name:                 []byte(column.Name),
+			Name:                 []byte(out.encoding.Message(column.Name)),
 			TableOID:             column.Origin.Relation,
 			TableAttributeNumber: column.Origin.Number,
 			DataTypeOID:          uint32(column.Type.OID),
@@ -107,20 +113,20 @@ func (out *output) sendDescription(columns []Column, formats []int16) {
 }
 
 // errorResponse returns the message for an error whose offset points into source.
-func errorResponse(severity string, e *sqlerr.Error, source string) *pgproto3.ErrorResponse {
+func (out *output) errorResponse(severity string, e *sqlerr.Error, source string) *pgproto3.ErrorResponse {
 	m := &pgproto3.ErrorResponse{
 		Severity:            severity,
 		SeverityUnlocalized: severity,
 		Code:                string(e.Code),
-		Message:             cleanText(e.Message),
-		Detail:              cleanText(e.Detail),
-		Hint:                cleanText(e.Hint),
-		Where:               cleanText(e.Context),
-		SchemaName:          e.Subject.Schema,
-		TableName:           e.Subject.Table,
-		ColumnName:          e.Subject.Column,
-		DataTypeName:        e.Subject.DataType,
-		ConstraintName:      e.Subject.Constraint,
+		Message:             out.cleanText(e.Message),
+		Detail:              out.cleanText(e.Detail),
+		Hint:                out.cleanText(e.Hint),
+		Where:               out.cleanText(e.Context),
+		SchemaName:          out.cleanText(e.Subject.Schema),
+		TableName:           out.cleanText(e.Subject.Table),
+		ColumnName:          out.cleanText(e.Subject.Column),
+		DataTypeName:        out.cleanText(e.Subject.DataType),
+		ConstraintName:      out.cleanText(e.Subject.Constraint),
 		Routine:             e.Routine,
 	}
 	if e.Offset > 0 && e.Offset <= len(source)+1 {
@@ -130,6 +136,6 @@ func errorResponse(severity string, e *sqlerr.Error, source string) *pgproto3.Er
 }
 
 // cleanText makes any bytes safe as a protocol string, which a NUL would end early.
-func cleanText(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "?"), "\x00", "?")
+func (out *output) cleanText(s string) string {
+	return out.encoding.Message(strings.ReplaceAll(strings.ToValidUTF8(s, "?"), "\x00", "?"))
 }

@@ -5,12 +5,13 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"troupe/sql/charset"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
 
 // parameterValues converts the parameters of a Bind message.
-func parameterValues(m *pgproto3.Bind, p *prepared, clock types.Clock) ([]types.Value, error) {
+func parameterValues(m *pgproto3.Bind, p *prepared, clock types.Clock, encoding charset.Encoding) ([]types.Value, error) {
 	count := len(m.Parameters)
 	if codes := len(m.ParameterFormatCodes); codes > 1 && codes != count {
 		return nil, protocolError("bind message has %d parameter formats but %d parameters", codes, count)
@@ -25,7 +26,7 @@ func parameterValues(m *pgproto3.Bind, p *prepared, clock types.Clock) ([]types.
 	}
 	values := make([]types.Value, count)
 	for i, data := range m.Parameters {
-		if values[i], err = parameterValue(p.params[i], data, formats[i], clock); err == nil {
+		if values[i], err = parameterValue(p.params[i], data, formats[i], clock, encoding); err == nil {
 			continue
 		}
 		if m.DestinationPortal == "" {
@@ -36,12 +37,16 @@ func parameterValues(m *pgproto3.Bind, p *prepared, clock types.Clock) ([]types.
 	return values, nil
 }
 
-func parameterValue(t types.Type, data []byte, format int16, clock types.Clock) (types.Value, error) {
+func parameterValue(t types.Type, data []byte, format int16, clock types.Clock, encoding charset.Encoding) (types.Value, error) {
 	if data == nil {
 		return types.Null, nil
 	}
 	if format == pgproto3.BinaryFormat {
-		return types.ParseBinary(t, data)
+		return encoding.ParseBinary(t, data)
+	}
+	data, err := encoding.Decode(data)
+	if err != nil {
+		return types.Null, err
 	}
 	return clock.Parse(t, data)
 }

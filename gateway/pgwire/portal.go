@@ -32,6 +32,10 @@ type portal struct {
 	emptyTag string
 }
 
+func (p *portal) isBinary(column int) bool {
+	return column < len(p.formats) && p.formats[column] == pgproto3.BinaryFormat
+}
+
 // stop ends the portal's statement for good.
 func (p *portal) stop() {
 	result := p.result
@@ -88,11 +92,11 @@ func (c *conn) start(ctx context.Context, p *portal, alone bool) error {
 	if err != nil {
 		return err
 	}
-	p.result, p.columns = result, result.Columns()
+	p.result, p.columns, c.out.encoding = result, result.Columns(), c.session.Encoding()
 	p.writers = make([]valueWriter, len(p.columns))
 	zone := c.session.Clock().Zone
 	for i, column := range p.columns {
-		p.writers[i] = format.Writer(column.Type, i < len(p.formats) && p.formats[i] == pgproto3.BinaryFormat, zone)
+		p.writers[i] = format.Writer(column.Type, p.isBinary(i), zone)
 	}
 	return nil
 }
@@ -110,7 +114,7 @@ func (c *conn) fetch(ctx context.Context, p *portal, limit int64) (pgproto3.Back
 			p.emptyTag = p.result.Tag(0)
 			break
 		}
-		if err := c.out.sendRow(p.writers, p.batch, p.row); err != nil {
+		if err := c.out.sendRow(p); err != nil {
 			return nil, err
 		}
 		p.row++

@@ -12,10 +12,12 @@ func (c *conn) handleQuery(ctx context.Context) error {
 	if err := c.in.decode(c.ctx, &m); err != nil {
 		return err
 	}
-	c.source = m.String
+	if err := c.takeSource(m.String); err != nil {
+		return err
+	}
 	delete(c.statements, "")
 	c.dropPortal("")
-	statements, err := c.session.Parse(m.String)
+	statements, err := c.session.Parse(c.source)
 	if err != nil {
 		return err
 	}

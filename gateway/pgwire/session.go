@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"troupe/sql/charset"
 	"troupe/sql/logical"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -31,9 +32,9 @@ type Client interface {
 	Notice(severity string, notice *sqlerr.Error)
 	// CopyIn starts COPY FROM STDIN. The reader may be used from another goroutine until it is
 	// closed, and fails once ctx ends.
-	CopyIn(ctx context.Context, columns int) (io.ReadCloser, error)
+	CopyIn(ctx context.Context, shape CopyShape) (io.ReadCloser, error)
 	// CopyOut starts COPY TO STDOUT. Each Write is one row, and Close ends the copy.
-	CopyOut(columns int) (io.WriteCloser, error)
+	CopyOut(shape CopyShape) (io.WriteCloser, error)
 	// Deallocate forgets one of the connection's prepared statements, and DeallocateAll every named one.
 	Deallocate(name string) error
 	DeallocateAll()
@@ -44,6 +45,12 @@ type Client interface {
 	// PortalsOpened counts the connection's portals so far, and StopPortals ends those that came after such a count.
 	PortalsOpened() int
 	StopPortals(after int)
+}
+
+// CopyShape is what a client is told of the data of a COPY.
+type CopyShape struct {
+	Columns int
+	Binary  bool
 }
 
 // Session runs one client's statements. Its methods are called from one goroutine.
@@ -63,6 +70,8 @@ type Session interface {
 	// Reported returns the settings that ParameterStatus messages keep the client told of.
 	// The map is replaced, never changed.
 	Reported() map[string]string
+	// Encoding returns that of all text to and from the client.
+	Encoding() charset.Encoding
 	// Clock returns what the text of parameters and results depends on.
 	Clock() types.Clock
 	// Cursor returns the columns of a cursor that DECLARE has opened, or nil. To a client, cursors and portals are one thing.

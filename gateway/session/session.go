@@ -11,6 +11,7 @@ import (
 	"troupe/gateway/setting"
 	"troupe/gateway/sysview"
 	"troupe/sql/catalog"
+	"troupe/sql/charset"
 	"troupe/sql/function"
 	"troupe/sql/parse"
 	"troupe/sql/types"
@@ -67,6 +68,8 @@ func (s *session) identify(objects *catalog.Catalog) (command.Identity, error) {
 	}
 	return id, err
 }
+
+func (s *session) Encoding() charset.Encoding { return s.settings.Encoding() }
 
 func (s *session) Clock() types.Clock {
 	now := s.txnStart

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"troupe/sql/charset"
 	"troupe/sql/function"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -168,13 +169,13 @@ var isolation = oneOf("read uncommitted", "read committed", "repeatable read", "
 
 // encoding admits SQL_ASCII too, which asks for no conversion.
 func encoding(name, value string) (string, error) {
-	switch strings.NewReplacer("-", "", "_", "", "'", "").Replace(strings.ToUpper(value)) {
-	case "UTF8", "UNICODE":
-		return "UTF8", nil
-	case "SQLASCII":
+	table, known, err := charset.Find(value)
+	if !known {
+		return "", invalid(name, value)
+	} else if strings.Contains(strings.ToUpper(value), "ASCII") {
 		return "SQL_ASCII", nil
 	}
-	return "", sqlerr.Unsupported("%s = \"%s\"", name, value).WithHint("Use UTF8. COPY reads other encodings through its ENCODING option.")
+	return charset.Encoding{Charmap: table}.Name(), err
 }
 
 func dateStyle(name, value string) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"troupe/sql/charset"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
@@ -195,6 +196,14 @@ func (s *Settings) SearchPath() []string {
 func (s *Settings) Zone() types.Zone {
 	z, _ := types.LoadZone(s.Get("timezone"))
 	return z
+}
+
+// Encoding returns the client's.
+func (s *Settings) Encoding() (e charset.Encoding) {
+	if name, set := s.current["client_encoding"]; set && name != "UTF8" {
+		e.Charmap, _, _ = charset.Find(name) // SET has checked it.
+	}
+	return e
 }
 
 // Shows reports whether the client wants messages of a severity.

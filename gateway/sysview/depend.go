@@ -85,7 +85,7 @@ func (r *Reader) commentsOf(o *catalog.Object) (all []comment) {
 			all = append(all, comment{at, text})
 		}
 	}
-	add(addressOf(o), o.TraitsOrDefault().Comment)
+	add(either(o.IsExtension(), extensionAddress(o), addressOf(o)), o.TraitsOrDefault().Comment)
 	if o.Table != nil || o.View != nil {
 		for at, c := range o.Columns() {
 			add(columnAddress(o, at), c.Comment)
@@ -113,11 +113,12 @@ func (r *Reader) commentAt(at address) types.Value {
 	return types.Null
 }
 
-// The kinds of dependency: the dependent stands in the way of a drop, goes with it, or is a part of it.
+// The kinds of dependency: the dependent stands in the way of a drop, goes with it, is a part of it, or is in it as an extension.
 const (
 	normal    = "n"
 	automatic = "a"
 	internal  = "i"
+	member    = "e"
 )
 
 // dependencies collects rows of pg_depend.
@@ -172,6 +173,10 @@ func (d *dependencies) ofObject(o *catalog.Object) {
 		return
 	}
 	d.add(self, addressOf(d.schemaOf(o)), normal)
+	if o.IsExtension() {
+		d.add(self, extensionAddress(o), member)
+		d.add(extensionAddress(o), addressOf(d.schemaOf(o)), normal)
+	}
 	for at, c := range d.columnsOf(o) {
 		if d.onType(columnAddress(o, at), c.Type); hasDefault(&c) {
 			value := address{class: "pg_attrdef", id: partID(o, at)}

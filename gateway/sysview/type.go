@@ -82,7 +82,9 @@ func operatorClassID(t types.Type) types.Value {
 
 // typeObject returns the object that is a type, or that of its elements.
 func (r *Reader) typeObject(oid int64) *catalog.Object {
-	if o := r.Catalog.TypeByOID(types.OID(oid &^ 1)); o != nil && o.Key.Database == r.Database {
+	if types.OID(oid&^1) == types.EmbeddingOID {
+		return r.Catalog.Extension(r.Database)
+	} else if o := r.Catalog.TypeByOID(types.OID(oid &^ 1)); o != nil && o.Key.Database == r.Database {
 		return o
 	}
 	return nil
@@ -99,6 +101,8 @@ func (r *Reader) typeName(t types.Type, exact bool) string {
 	switch o := r.Catalog.TypeByOID(t.OwnOID()); {
 	case o != nil:
 		return r.shortName(o)
+	case t.OID == types.EmbeddingOID && r.typeObject(int64(t.OID)) != nil:
+		return r.shortName(r.typeObject(int64(t.OID))) + strings.TrimPrefix(t.String(), t.InternalName())
 	case pseudoTypes[t.OID] != "":
 		return parse.QuoteIdentifier(pseudoTypes[t.OID])
 	case isPlainArray(t):
@@ -146,6 +150,9 @@ func layoutCell(t types.Type, column string) types.Value {
 
 func (r *Reader) builtinTypes(context.Context) (rows []row) {
 	for _, t := range types.Declared() {
+		if t.OID&^1 == types.EmbeddingOID {
+			continue // Its extension lists it.
+		}
 		rows = append(rows, lazy(func(column string) types.Value {
 			return either(column == "typname", text(t.InternalName()), typeCell(t, column))
 		}))

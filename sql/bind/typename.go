@@ -52,6 +52,8 @@ func (c *Context) scalarType(name *pg.TypeName) (types.Type, error) {
 	switch {
 	case err != nil:
 		return t, err
+	case len(mods) > 0 && found.IsExtension():
+		return found.AsType().WithDimensions(mods)
 	case len(mods) > 0:
 		return t, sqlerr.New(sqlerr.SyntaxError, `type modifier is not allowed for type "%s"`, found.Key.Name)
 	case found.Type == nil && slices.ContainsFunc(found.Columns(), func(col catalog.Column) bool { return col.Type.Domain() != 0 }):

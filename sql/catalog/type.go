@@ -28,7 +28,24 @@ func (t *Type) FindCheck(name string) int {
 const firstTypeOID = 1 << 20
 
 // TypeOID returns the OID of the type that the object is, or of its rows. The next is that of the type's arrays.
-func (o *Object) TypeOID() types.OID { return types.OID(firstTypeOID + 2*o.ID) }
+func (o *Object) TypeOID() types.OID {
+	if o.IsExtension() {
+		return o.Type.Of.OID
+	}
+	return types.OID(firstTypeOID + 2*o.ID)
+}
+
+// IsExtension reports whether the object is the name that CREATE EXTENSION has given a built-in type.
+func (o *Object) IsExtension() bool { return o.Type != nil && o.Type.Of == types.Embedding }
+
+// Extension returns the object of a database that IsExtension, or nil.
+func (c *Catalog) Extension(database string) *Object {
+	all := c.Inside(Key{Database: database})
+	if at := slices.IndexFunc(all, (*Object).IsExtension); at >= 0 {
+		return all[at]
+	}
+	return nil
+}
 
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 

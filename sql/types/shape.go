@@ -116,7 +116,7 @@ func (t Type) Underlying() Type {
 func (t Type) Mentions(oid OID) bool {
 	switch {
 	case t.Shape == "":
-		return false
+		return t.OID == oid || t.IsArray() && t.Element().OID == oid
 	case t.OID == oid || t.Domain() == oid:
 		return true
 	case t.IsArray():

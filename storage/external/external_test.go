@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"troupe/sql/charset"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -42,7 +43,7 @@ func newBatch(columns []Column) *vector.Batch {
 }
 
 func load(source io.Reader, list string, columns []Column) (*vector.Batch, error) {
-	f, err := NewFormat(options(list))
+	f, err := NewFormat(options(list), charset.Encoding{})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func load(source io.Reader, list string, columns []Column) (*vector.Batch, error
 }
 
 func unload(batch *vector.Batch, list string, columns []Column) (string, error) {
-	f, err := NewFormat(options(list))
+	f, err := NewFormat(options(list), charset.Encoding{})
 	if err != nil {
 		return "", err
 	}
@@ -265,7 +266,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 }
 
 // orderLines returns a reader of endless rows shaped like TPC-H's lineitem.
-func orderLines(t testing.TB, csv bool) (r *Reader, batch *vector.Batch, lineBytes int) {
+func orderLines(t testing.TB, csv bool) (r Reader, batch *vector.Batch, lineBytes int) {
 	line, list := "4200097|155190|7706|1|17.00|21168.23|0.04|0.02|N|O|1996-03-13|1996-02-12|1996-03-22|DELIVER IN PERSON|TRUCK|", "delimiter=|"
 	if csv {
 		line, list = line+"\"slyly bold, regular pinto beans\"\n", list+" format=csv"
@@ -282,7 +283,7 @@ func orderLines(t testing.TB, csv bool) (r *Reader, batch *vector.Batch, lineByt
 	} {
 		columns = append(columns, Column{Type: columnType, NotNull: true})
 	}
-	f, err := NewFormat(options(list))
+	f, err := NewFormat(options(list), charset.Encoding{})
 	if err == nil {
 		r, err = NewReader(&repeating{data: bytes.Repeat([]byte(line), 1000)}, f, "t", columns)
 	}
@@ -312,7 +313,7 @@ func BenchmarkRead(b *testing.B) {
 			r, _, lineBytes := orderLines(b, csv)
 			b.SetBytes(int64(lineBytes))
 			for b.Loop() {
-				if r.readLine() != nil || r.split(r.line) != nil {
+				if r.(*textReader).readLine() != nil || r.split(r.line) != nil {
 					b.Fatal("bad line")
 				}
 			}

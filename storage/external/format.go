@@ -1,4 +1,4 @@
-// Package external reads and writes rows in COPY's text and CSV formats, with PostgreSQL's
+// Package external reads and writes rows in COPY's text, CSV and binary formats, with PostgreSQL's
 // options and errors. It knows nothing of where the bytes come from or go to.
 //
 // Reading has three steps, a file each: cut a line, split it into fields, convert them.
@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
-
+	"troupe/sql/charset"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
@@ -45,18 +44,20 @@ type Format struct {
 	// Clock is that of the session, in which dates and times are read and written.
 	Clock types.Clock
 
-	csv                      bool
-	delimiter, quote, escape byte
-	null                     string
-	header                   headerMode
-	// encoding is nil for UTF-8.
-	encoding                            *charmap.Charmap
+	csv, binary                         bool
+	delimiter, quote, escape            byte
+	null                                string
+	header                              headerMode
+	encoding                            charset.Encoding
 	forceQuote, forceNotNull, forceNull Option
 }
 
-// NewFormat checks options, and fills in the defaults.
-func NewFormat(options []Option) (Format, error) {
-	var f Format
+// Binary reports whether that is the format.
+func (f Format) Binary() bool { return f.binary }
+
+// NewFormat checks options, and fills in the defaults, among them an encoding.
+func NewFormat(options []Option, encoding charset.Encoding) (Format, error) {
+	f := Format{encoding: encoding}
 	given := map[string]string{}
 	for _, option := range options {
 		if _, repeated := given[option.Name]; repeated {
@@ -66,6 +67,14 @@ func NewFormat(options []Option) (Format, error) {
 		if err := f.set(option); err != nil {
 			return Format{}, err
 		}
+	}
+	for _, name := range []string{"delimiter", "null"} {
+		if _, ok := given[name]; ok && f.binary {
+			return Format{}, sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", strings.ToUpper(name))
+		}
+	}
+	if f.binary && f.header != noHeader {
+		return Format{}, refusedOption("cannot specify HEADER in BINARY mode")
 	}
 	if err := f.setPunctuation(given); err != nil {
 		return Format{}, err
@@ -86,14 +95,11 @@ func (f *Format) set(o Option) (err error) {
 	}
 	switch o.Name {
 	case "format":
-		if o.Value == "binary" {
-			return sqlerr.Unsupported("COPY in binary format").WithHint("Use the text or CSV format.")
-		}
-		if f.csv = o.Value == "csv"; !f.csv && o.Value != "text" {
+		if f.csv, f.binary = o.Value == "csv", o.Value == "binary"; !f.csv && !f.binary && o.Value != "text" {
 			return invalidOption(`COPY format "%s" not recognized`, o.Value)
 		}
 	case "encoding":
-		f.encoding, err = findEncoding(o.Value)
+		f.encoding.Charmap, err = findEncoding(o.Value)
 	case "header":
 		f.header, err = headerOption(o)
 	case "freeze": // It changes only how PostgreSQL stores the rows.

@@ -31,7 +31,7 @@ func explain(err error, hint string) *sqlerr.Error {
 }
 
 // encodingHint explains a line that could not be read as text.
-func (r *Reader) encodingHint(err error) string {
+func (r *textReader) encodingHint(err error) string {
 	if !sqlerr.Is(err, sqlerr.CharacterNotInRepertoire) {
 		return ""
 	}
@@ -51,7 +51,7 @@ func (r *Reader) encodingHint(err error) string {
 }
 
 // layoutHint explains a line with the wrong number of fields.
-func (r *Reader) layoutHint() string {
+func (r *textReader) layoutHint() string {
 	want := len(r.columns)
 	switch {
 	case len(bytes.TrimSpace(r.line)) == 0:
@@ -70,7 +70,7 @@ func (r *Reader) layoutHint() string {
 }
 
 // valueHint explains a field that is no value of its column's type.
-func (r *Reader) valueHint(c Column, field []byte) string {
+func (r *textReader) valueHint(c Column, field []byte) string {
 	isFirstRow := r.lines.number == 1
 	isName := strings.EqualFold(strings.TrimSpace(string(field)), c.Name)
 	var hint string

@@ -1,6 +1,7 @@
 package external
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -22,8 +23,15 @@ const (
 	shownValueBytes = 64
 )
 
-// Reader turns text or CSV data into batches.
-type Reader struct {
+// Reader turns data into batches.
+type Reader interface {
+	// Read resets batch and fills it with from 1 to maxRows rows, or returns io.EOF if there are no more.
+	// After any other error the batch is empty too, and the rows read so far should be discarded.
+	Read(batch *vector.Batch, maxRows int) error
+}
+
+// textReader is the Reader of text or CSV.
+type textReader struct {
 	format  Format
 	table   string
 	columns []inputColumn
@@ -42,14 +50,16 @@ type inputColumn struct {
 }
 
 // NewReader returns a reader of rows for a table, whose name is for errors. It reads nothing yet.
-func NewReader(source io.Reader, f Format, table string, columns []Column) (*Reader, error) {
+func NewReader(source io.Reader, f Format, table string, columns []Column) (Reader, error) {
 	if err := f.CheckRead(columns); err != nil {
 		return nil, err
 	}
-	if f.encoding != nil {
+	if f.binary {
+		return &binaryReader{format: f, source: bufio.NewReaderSize(source, 64<<10), table: table, columns: columns}, nil
+	} else if f.encoding.Charmap != nil {
 		source = f.encoding.NewDecoder().Reader(source)
 	}
-	r := &Reader{format: f, table: table}
+	r := &textReader{format: f, table: table}
 	r.lines = lineReader{format: &r.format, source: source}
 	r.splitter = splitter{format: &r.format, fields: make([][]byte, 0, len(columns))}
 	for _, c := range columns {
@@ -58,9 +68,7 @@ func NewReader(source io.Reader, f Format, table string, columns []Column) (*Rea
 	return r, nil
 }
 
-// Read resets batch and fills it with from 1 to maxRows rows, or returns io.EOF if there are no more.
-// After any other error the batch is empty too, and the rows read so far should be discarded.
-func (r *Reader) Read(batch *vector.Batch, maxRows int) error {
+func (r *textReader) Read(batch *vector.Batch, maxRows int) error {
 	batch.Reset()
 	if r.err == nil && r.lines.number == 0 && r.format.header != noHeader {
 		r.err = r.readHeader()
@@ -75,7 +83,7 @@ func (r *Reader) Read(batch *vector.Batch, maxRows int) error {
 	return r.err
 }
 
-func (r *Reader) readLine() error {
+func (r *textReader) readLine() error {
 	r.line, r.count = nil, 0
 	line, err := r.lines.next()
 	if errors.Is(err, io.EOF) {
@@ -91,15 +99,15 @@ func (r *Reader) readLine() error {
 	return nil
 }
 
-func (r *Reader) checkEncoding(line []byte) error {
+func (r *textReader) checkEncoding(line []byte) error {
 	// No single-byte encoding has the character that the decoder puts for a byte it lacks.
-	if encoding := r.format.encoding; encoding != nil && bytes.Contains(line, []byte(string(utf8.RuneError))) {
+	if encoding := r.format.encoding.Charmap; encoding != nil && bytes.Contains(line, []byte(string(utf8.RuneError))) {
 		return sqlerr.New(sqlerr.UntranslatableCharacter, `line has a byte that is no character in encoding "%v"`, encoding)
 	}
 	return types.CheckText(line)
 }
 
-func (r *Reader) readHeader() error {
+func (r *textReader) readHeader() error {
 	err := r.readLine()
 	if r.format.header != matchHeader || err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -122,7 +130,7 @@ func (r *Reader) readHeader() error {
 	return err
 }
 
-func (r *Reader) readRow(batch *vector.Batch) error {
+func (r *textReader) readRow(batch *vector.Batch) error {
 	if err := r.readLine(); err != nil {
 		return err
 	}
@@ -161,7 +169,7 @@ func (r *Reader) readRow(batch *vector.Batch) error {
 }
 
 // nullViolation describes the row that follows the batch's complete ones.
-func (r *Reader) nullViolation(column string, batch *vector.Batch) error {
+func (r *textReader) nullViolation(column string, batch *vector.Batch) error {
 	values := make([]string, len(r.columns))
 	for i, c := range r.columns {
 		values[i] = "null"
@@ -173,7 +181,7 @@ func (r *Reader) nullViolation(column string, batch *vector.Batch) error {
 		WithDetail("Failing row contains (%s).", strings.Join(values, ", ")).About(sqlerr.Subject{Table: r.table, Column: column})
 }
 
-func (r *Reader) lineError(err error) error {
+func (r *textReader) lineError(err error) error {
 	return explain(err, r.layoutHint()).WithContext(`COPY %s, line %d: "%s"`, r.table, r.lines.number, clip(r.line, shownLineBytes))
 }
 

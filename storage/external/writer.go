@@ -4,13 +4,19 @@ import (
 	"io"
 	"strings"
 
-	"troupe/sql/sqlerr"
 	"troupe/sql/vector"
 	"troupe/sql/vector/format"
 )
 
-// Writer turns batches into text or CSV data, with one write to its target for each row.
-type Writer struct {
+// Writer turns batches into data, with one write to its target for each row.
+type Writer interface {
+	Write(*vector.Batch) error
+	// Finish writes what follows the last row.
+	Finish() error
+}
+
+// textWriter is the Writer of text or CSV.
+type textWriter struct {
 	format  Format
 	target  io.Writer
 	columns []outputColumn
@@ -25,11 +31,14 @@ type outputColumn struct {
 }
 
 // NewWriter returns a writer, and writes the header if the format has one.
-func NewWriter(target io.Writer, f Format, columns []Column) (*Writer, error) {
+func NewWriter(target io.Writer, f Format, columns []Column) (Writer, error) {
 	if err := f.CheckWrite(columns); err != nil {
 		return nil, err
 	}
-	w := &Writer{format: f, target: target}
+	if f.binary {
+		return newBinaryWriter(target, f, columns), nil
+	}
+	w := &textWriter{format: f, target: target}
 	special := controlBytes + `\`
 	if f.csv {
 		special = "\r\n" + string(f.quote)
@@ -50,8 +59,9 @@ func NewWriter(target io.Writer, f Format, columns []Column) (*Writer, error) {
 	return w, w.endLine()
 }
 
-// Write writes every row of batch.
-func (w *Writer) Write(batch *vector.Batch) error {
+func (*textWriter) Finish() error { return nil }
+
+func (w *textWriter) Write(batch *vector.Batch) error {
 	for row := range batch.Rows {
 		for i, c := range w.columns {
 			w.startField(i)
@@ -69,13 +79,13 @@ func (w *Writer) Write(batch *vector.Batch) error {
 	return nil
 }
 
-func (w *Writer) startField(i int) {
+func (w *textWriter) startField(i int) {
 	if i > 0 {
 		w.line = append(w.line, w.format.delimiter)
 	}
 }
 
-func (w *Writer) appendValue(value []byte, forceQuote bool) {
+func (w *textWriter) appendValue(value []byte, forceQuote bool) {
 	f := &w.format
 	switch special := w.hasSpecial(value); {
 	case f.csv && (special || forceQuote || string(value) == f.null || len(w.columns) == 1 && string(value) == endMarker):
@@ -87,7 +97,7 @@ func (w *Writer) appendValue(value []byte, forceQuote bool) {
 	}
 }
 
-func (w *Writer) hasSpecial(value []byte) bool {
+func (w *textWriter) hasSpecial(value []byte) bool {
 	for _, c := range value {
 		if w.special[c] {
 			return true
@@ -96,7 +106,7 @@ func (w *Writer) hasSpecial(value []byte) bool {
 	return false
 }
 
-func (w *Writer) appendQuoted(value []byte) {
+func (w *textWriter) appendQuoted(value []byte) {
 	f := &w.format
 	line := append(w.line, f.quote)
 	for _, c := range value {
@@ -108,7 +118,7 @@ func (w *Writer) appendQuoted(value []byte) {
 	w.line = append(line, f.quote)
 }
 
-func (w *Writer) appendEscaped(value []byte) {
+func (w *textWriter) appendEscaped(value []byte) {
 	for _, c := range value {
 		if w.special[c] {
 			w.line = append(w.line, '\\')
@@ -120,26 +130,11 @@ func (w *Writer) appendEscaped(value []byte) {
 	}
 }
 
-func (w *Writer) endLine() (err error) {
+func (w *textWriter) endLine() (err error) {
 	line := append(w.line, '\n')
 	w.line = line[:0]
-	if w.format.encoding != nil {
-		if line, err = w.encode(line); err != nil {
-			return err
-		}
+	if line, err = w.format.encoding.Encode(line, 0); err == nil {
+		_, err = w.target.Write(line)
 	}
-	_, err = w.target.Write(line)
 	return err
-}
-
-func (w *Writer) encode(line []byte) ([]byte, error) {
-	w.value = w.value[:0]
-	for _, r := range string(line) {
-		c, ok := w.format.encoding.EncodeRune(r)
-		if !ok {
-			return nil, sqlerr.New(sqlerr.UntranslatableCharacter, `character "%c" has no equivalent in encoding "%v"`, r, w.format.encoding)
-		}
-		w.value = append(w.value, c)
-	}
-	return w.value, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"troupe/sql/types"
 	"troupe/testcluster/cluster"
 	"troupe/testcluster/oracle"
 )
@@ -163,7 +164,7 @@ func typeLabel(conn *pgx.Conn, oid uint32) string {
 	const firstUserOID = 10_000
 	if known, ok := conn.TypeMap().TypeForOID(oid); ok {
 		return known.Name
-	} else if oid >= firstUserOID {
+	} else if oid >= firstUserOID || types.OID(oid&^1) == types.EmbeddingOID {
 		return "user-defined"
 	}
 	return fmt.Sprint("type ", oid)
