@@ -310,10 +310,11 @@ func TestReadingAllocatesNothing(t *testing.T) {
 func BenchmarkRead(b *testing.B) {
 	for name, csv := range map[string]bool{"text": false, "csv": true} {
 		b.Run(name+"/split", func(b *testing.B) {
-			r, _, lineBytes := orderLines(b, csv)
+			reader, _, lineBytes := orderLines(b, csv)
+			r := reader.(*textReader)
 			b.SetBytes(int64(lineBytes))
 			for b.Loop() {
-				if r.(*textReader).readLine() != nil || r.split(r.line) != nil {
+				if r.readLine() != nil || r.split(r.line) != nil {
 					b.Fatal("bad line")
 				}
 			}
