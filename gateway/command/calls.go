@@ -45,7 +45,7 @@ type calls struct {
 	running bool
 	failure error
 	command snapshot.Command
-	tables  map[catalog.Key]writeKinds
+	tables  map[catalog.Generation]writeKinds
 	// returns says that it has a RETURNING, and repeats that it has called one of those in called again.
 	returns, repeats bool
 	called           map[function.ID]bool
@@ -82,7 +82,7 @@ func (c *calls) nests(p *plan.Plan) (found bool) {
 	for _, slice := range p.Slices {
 		if c != nil && c.bound {
 			slice.Root.Walk(func(n *plan.Node) {
-				found = found || (&logical.Expr{Args: n.Exprs()}).Contains(func(e *logical.Expr) bool { return e.Kind == logical.KindCall && e.Function().Nests })
+				found = found || slices.ContainsFunc(n.Exprs(), (*logical.Expr).Nests)
 			})
 		}
 	}
@@ -96,12 +96,12 @@ func (c *calls) admit(writers map[int]*plan.Node, command snapshot.Command, retu
 	outer := c.ctx
 	ctx, cancel := context.WithCancelCause(outer)
 	c.ctx, c.running, c.failure, c.command, c.returns, c.repeats = ctx, true, nil, command, returns, false
-	c.tables, c.called = map[catalog.Key]writeKinds{}, map[function.ID]bool{}
+	c.tables, c.called = map[catalog.Generation]writeKinds{}, map[function.ID]bool{}
 	for _, n := range writers {
 		if n.Write.Claim == 0 {
-			c.tables[n.Write.Name] |= inserts
+			c.tables[n.Write.Table.Generation] |= inserts
 		} else if n.Write.Claim >= logical.Replace {
-			c.tables[n.Write.Name] |= removes
+			c.tables[n.Write.Table.Generation] |= removes
 		}
 	}
 	return func(err error) error {
@@ -253,11 +253,12 @@ func (c *calls) keepApart(p *plan.Plan, nested *snapshot.Snapshot) error {
 	var name string
 	for _, slice := range p.Slices {
 		slice.Root.Walk(func(n *plan.Node) {
-			for key, each := range c.tables {
-				table := c.scope.current(key).Table
-				if n.Op == plan.Scan && n.Table.Generation == table.Generation || n.Write != nil && n.Write.Name == key {
-					how, name = how|each, key.Name
-				}
+			table := n.Table
+			if n.Write != nil {
+				table = n.Write.Table
+			}
+			if table != nil && c.tables[table.Generation] != 0 {
+				how, name = how|c.tables[table.Generation], table.Name
 			}
 		})
 	}

@@ -300,7 +300,10 @@ func (r *nestedRows) Count(read int64) int64 {
 	return read
 }
 
-// writing reports whether an enclosing statement writes to a table.
-func (n nesting) writing(table catalog.Key) bool {
-	return slices.ContainsFunc(n.writers, func(c *calls) bool { return c.tables[table] != 0 })
+// callerWrites reports whether an enclosing statement writes to a table.
+func (s *Scope) callerWrites(key catalog.Key) bool {
+	return slices.ContainsFunc(s.nest.writers, func(c *calls) bool {
+		object := s.current(key)
+		return object != nil && object.Table != nil && c.tables[object.Table.Generation] != 0
+	})
 }

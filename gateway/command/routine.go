@@ -119,7 +119,9 @@ func checkLanguage(name string) error {
 func (s *Scope) setBody(r *catalog.Routine, stmt *pg.CreateFunctionStmt) error {
 	hasText := slices.ContainsFunc(stmt.Options, func(o *pg.Node) bool { return o.GetDefElem().Defname == "as" })
 	if stmt.SqlBody != nil {
-		r.Standard, r.Body, r.Language, r.Path = true, s.StandardBody(), cmp.Or(r.Language, "sql"), s.Settings.Get("search_path")
+		if r.Standard, r.Body, r.Language = true, s.StandardBody(), cmp.Or(r.Language, "sql"); s.usesSearchPath(stmt.SqlBody) {
+			r.Path = s.Settings.Get("search_path")
+		}
 	}
 	switch {
 	case r.Language == "":
@@ -132,6 +134,15 @@ func (s *Scope) setBody(r *catalog.Routine, stmt *pg.CreateFunctionStmt) error {
 		return invalidRoutine("inline SQL function body only valid for language SQL")
 	}
 	return checkLanguage(r.Language)
+}
+
+func (s *Scope) usesSearchPath(body *pg.Node) bool {
+	return slices.ContainsFunc(parse.All[*pg.RangeVar](body), func(v *pg.RangeVar) bool { return v.Schemaname == "" }) ||
+		slices.ContainsFunc(parse.All[*pg.TypeName](body), func(t *pg.TypeName) bool { return len(t.Names) == 1 && !bind.IsBuiltinType(t) }) ||
+		slices.ContainsFunc(callsOf(body), func(c *pg.FuncCall) bool {
+			found, _ := routines{s}.Named(bind.Strings(c.Funcname)) // Checking the body reports a name that is wrong.
+			return len(c.Funcname) == 1 && len(found) > 0
+		})
 }
 
 // setRoutineOptions applies the options of CREATE or the actions of ALTER.

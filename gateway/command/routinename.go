@@ -41,8 +41,6 @@ func (s routines) Named(parts []string) (found []*catalog.Object, _ error) {
 		overloads := s.Txn.Catalog().Overloads(key, name.Name)
 		if len(overloads) == 0 || s.isOfAnotherSession(key) || name.Schema == "" && key.Temporary() {
 			continue
-		} else if err := s.mayUseSchemaOf(overloads[0].Key); err != nil {
-			return nil, err
 		}
 		for _, object := range overloads {
 			found = append(found, s.refreshedRoutine(object))
@@ -51,7 +49,12 @@ func (s routines) Named(parts []string) (found []*catalog.Object, _ error) {
 	return found, nil
 }
 
-func (s routines) Permit(routine *catalog.Object) error { return s.need(routine, catalog.Execute) }
+func (s routines) Permit(routine *catalog.Object, inDefinition bool) error {
+	if err := s.mayUseSchemaOf(routine.Key); err != nil && !inDefinition {
+		return err
+	}
+	return s.need(routine, catalog.Execute)
+}
 
 func (s routines) Func(ctx *bind.Context, routine *catalog.Object) (*function.Func, error) {
 	s.calls.bound = true
@@ -64,7 +67,7 @@ func (s *Scope) refreshedRoutine(object *catalog.Object) *catalog.Object {
 	for _, t := range object.Types() {
 		*t = s.Refreshed([]types.Type{*t})[0]
 	}
-	if r := object.Routine; r.Standard && r.Path != s.Settings.Get("search_path") &&
+	if r := object.Routine; r.Path != "" && r.Path != s.Settings.Get("search_path") &&
 		!slices.ContainsFunc(r.Settings, func(clause string) bool { return strings.HasPrefix(clause, "search_path=") }) {
 		r.Settings = append(r.Settings, "search_path="+r.Path)
 	}

@@ -70,7 +70,7 @@ func (s *Scope) callsIn(ctx context.Context, user *catalog.Object, text *string)
 	trusted := *s
 	trusted.Role, trusted.calls = catalog.FirstRole, nil
 	binding, ids := trusted.binding(ctx), map[int32]uint64{}
-	binding.Called = map[*pg.FuncCall]*catalog.Object{}
+	binding.Called, binding.Opaque = map[*pg.FuncCall]*catalog.Object{}, true
 	_, err := bind.Literals(binding, user, text)
 	for call, routine := range binding.Called {
 		ids[call.Location] = routine.ID

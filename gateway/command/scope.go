@@ -100,7 +100,7 @@ func (s *Scope) waiting(ctx context.Context, wait func(context.Context) error) e
 }
 
 func (s *Scope) lock(ctx context.Context, key catalog.Key, mode lock.Mode) error {
-	if s.calls.forget(); mode >= lock.Share && s.nest.writing(key) {
+	if s.calls.forget(); mode >= lock.Share && s.callerWrites(key) {
 		return sqlerr.New(sqlerr.ObjectInUse, "cannot alter or lock \"%s\" because it is being used by active queries in this session", key.Name)
 	}
 	if s.taken != nil {

@@ -64,7 +64,7 @@ func nodeTree(o *catalog.Object, stored *string) types.Value {
 // binding returns a context in which to bind the catalog's own texts. It takes no locks, checks no rights and inlines no function.
 func (r *Reader) binding() *bind.Context {
 	return &bind.Context{
-		Env: &function.Env{}, Routines: ownRoutines{r}, Called: map[*pg.FuncCall]*catalog.Object{},
+		Env: &function.Env{}, Routines: ownRoutines{r}, Opaque: true,
 		FindType: r.findType, Catalog: func() *catalog.Catalog { return r.Catalog },
 		Resolve: func(name catalog.Key) (bind.Relation, error) {
 			switch o := r.relationNamed(name); {
@@ -89,7 +89,7 @@ func (r ownRoutines) Named(parts []string) ([]*catalog.Object, error) {
 	return slices.DeleteFunc(r.routinesNamed(name), isSystem), err
 }
 
-func (ownRoutines) Permit(*catalog.Object) error { return nil }
+func (ownRoutines) Permit(*catalog.Object, bool) error { return nil }
 
 func (ownRoutines) Func(ctx *bind.Context, routine *catalog.Object) (*function.Func, error) {
 	return plpgsql.Func(ctx, routine)

@@ -112,7 +112,7 @@ func (b *binder) elementsOf(array *logical.Expr) (items []*logical.Expr, listed 
 		return e.Kind == logical.KindColumn || e.Subquery != nil || e.Kind == logical.KindCall && e.Function().Volatility != function.Immutable
 	})
 	switch {
-	case varies:
+	case varies || array.Nests():
 	case array.Contains(func(e *logical.Expr) bool { return e.Kind == logical.KindParam }):
 		b.ctx.Incomplete = b.ctx.Incomplete || !isConstruct(array, function.MakeArray)
 	default:

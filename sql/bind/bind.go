@@ -55,6 +55,8 @@ type Context struct {
 	// Variables, if set, names the parameters.
 	Variables *Variables
 	Routines  Routines
+	// Opaque keeps functions from being inlined.
+	Opaque bool
 	// Called, if set, collects the routines that the statement calls itself.
 	Called map[*pg.FuncCall]*catalog.Object
 	// Describing binds without values, and fills in the Params that are unknown or missing.

@@ -68,6 +68,9 @@ func (b *binder) frame(w *windowCall, def *pg.WindowDef, s *scope) {
 
 // frameOffset computes an offset, which must be neither NULL nor negative.
 func (b *binder) frameOffset(e *logical.Expr) types.Value {
+	if e.Nests() {
+		b.unsupported(nowhere, "a frame offset from a function that needs the session")
+	}
 	if b.err != nil || b.ctx.Describing {
 		b.ctx.Incomplete = true
 		return types.Value{}

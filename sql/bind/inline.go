@@ -70,7 +70,7 @@ func ArgumentNames(r *catalog.Routine) *Variables {
 // inlinable returns the one statement of a function in SQL that may take the place of its call, or nil.
 func (b *binder) inlinable(routine *catalog.Object) *pg.Node {
 	r := routine.Routine
-	if r.Language != "sql" || r.Definer || len(r.Settings) > 0 || r.Result == types.Void || b.inlines >= maxInlined || slices.Contains(b.inlining, routine.ID) {
+	if b.ctx.Opaque || r.Language != "sql" || r.Definer || len(r.Settings) > 0 || r.Result == types.Void || b.inlines >= maxInlined || slices.Contains(b.inlining, routine.ID) {
 		return nil
 	}
 	statements, err := parse.Body(r.Body, r.Standard)

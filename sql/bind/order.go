@@ -89,7 +89,11 @@ func (b *binder) distinctKeys(clause []*pg.Node, order []ordering, sel *selectio
 func (b *binder) limit(stmt *pg.SelectStmt, input *logical.Node, order []logical.SortKey, s *scope) *logical.Node {
 	node := &logical.Node{Op: logical.OpLimit, Inputs: []*logical.Node{input}, Order: order}
 	offset, count := b.rowCount(stmt.LimitOffset, s, "OFFSET"), b.rowCount(stmt.LimitCount, s, "LIMIT")
-	if variable := func(e *logical.Expr) bool { return e.HasSubquery() || !e.Columns().Empty() }; variable(offset) || variable(count) {
+	// Binding runs no routine's statements, since a definition is also bound by those who only look at it.
+	if variable := func(e *logical.Expr) bool { return e.HasSubquery() || e.Nests() || !e.Columns().Empty() }; variable(offset) || variable(count) {
+		if stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
+			b.unsupported(nowhere, "WITH TIES with a count or offset that is computed by a query")
+		}
 		bounds := b.newProjection(logical.OneRow())
 		node.Cols, node.Count = []logical.ColumnID{bounds.add(offset, ""), bounds.add(count, "")}, logical.NoLimit
 		row := bounds.node()

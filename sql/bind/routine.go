@@ -17,8 +17,8 @@ import (
 type Routines interface {
 	// Named returns the overloads of a name as written, in the order of the search path.
 	Named(name []string) ([]*catalog.Object, error)
-	// Permit fails unless the current role may call one.
-	Permit(routine *catalog.Object) error
+	// Permit fails unless the current role may call one and, unless a definition does that, name it.
+	Permit(routine *catalog.Object, inDefinition bool) error
 	// Func returns the function that runs one, whose types are those of a call.
 	Func(ctx *Context, routine *catalog.Object) (*function.Func, error)
 }
@@ -83,7 +83,7 @@ func (b *binder) invocation(c *pg.FuncCall, args []*logical.Expr, names []string
 	if b.ctx.Incomplete = true; b.ctx.Called != nil && b.stored == b.calledLevel {
 		b.ctx.Called[c] = chosen
 	}
-	if err := b.ctx.Routines.Permit(chosen); err != nil {
+	if err := b.ctx.Routines.Permit(chosen, !b.inBody()); err != nil {
 		b.report(nowhere, err)
 	}
 	call := &Invocation{Routine: chosen.Clone()}

@@ -24,7 +24,7 @@ type Routine struct {
 	Body     string
 	// Standard says that Body is the statement's own RETURN ... or BEGIN ATOMIC ... END, and was not a string.
 	Standard bool `cbor:",omitempty"`
-	// Path is the search_path under which a standard body was written, and is run.
+	// Path is the search_path under which a standard body was written, and is run, if it has names that need one.
 	Path string `cbor:",omitempty"`
 	// Volatility and Parallel are the letters of pg_proc.
 	Volatility, Parallel       byte

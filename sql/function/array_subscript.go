@@ -166,7 +166,7 @@ func (c *Call) overwrite(b *types.Builder, a types.Array, part []types.Dimension
 	keepUpTo := func(end int) {
 		for b.Len() < end {
 			if old := b.Len() - shift; old >= 0 && old < a.Len() {
-				b.AddItems(a.Items, old, old+1)
+				b.AddItems(a.Items, old, min(end-shift, a.Len()))
 			} else {
 				b.AddNull()
 			}

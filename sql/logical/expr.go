@@ -213,6 +213,11 @@ func (e *Expr) OnCoordinator() bool {
 	return e.Contains(func(x *Expr) bool { return x.Kind == KindCall && x.Function().OnCoordinator })
 }
 
+// Nests reports whether e calls a function that runs statements.
+func (e *Expr) Nests() bool {
+	return e.Contains(func(x *Expr) bool { return x.Kind == KindCall && x.Function().Nests })
+}
+
 // MayWrite reports whether e calls a function whose statements may change data, so that it matters for just which rows it is computed.
 func (e *Expr) MayWrite() bool {
 	return e.Contains(func(x *Expr) bool {

@@ -19,11 +19,11 @@ type Definition struct {
 	// Library is set if the function needs no session, and so may run on segments.
 	Library *library
 
-	id  function.ID
-	fn  *function.Func
-	mu  sync.Once
-	run *program
-	err error
+	id     function.ID
+	fn     *function.Func
+	once   sync.Once
+	parsed *program
+	err    error
 }
 
 // definitions has those that were met lately, by ID, and definitionBytes about the size of their texts.
@@ -69,8 +69,8 @@ func Decode(id function.ID) *Definition {
 
 // program parses the body, once.
 func (d *Definition) program() (*program, error) {
-	d.mu.Do(func() { d.run, d.err = compile(&d.Routine) })
-	return d.run, d.err
+	d.once.Do(func() { d.parsed, d.err = compile(&d.Routine) })
+	return d.parsed, d.err
 }
 
 func (d *Definition) newFunc() *function.Func {

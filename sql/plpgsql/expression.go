@@ -17,6 +17,7 @@ import (
 type formula struct {
 	list   *eval.List
 	row    *vector.Batch
+	inputs []types.Value
 	result types.Type
 }
 
@@ -44,12 +45,19 @@ func (m *machine) newFormula(bound bind.Formula, err error) (*formula, error) {
 	} else if m.host == nil && bound.Expr.OnCoordinator() {
 		return nil, sqlerr.Unsupported("an expression that needs the session, in a function that runs on segments,")
 	}
-	return &formula{eval.CompileList([]*logical.Expr{bound.Expr}, bound.Inputs, &m.env), vector.NewBatch(bound.Params), bound.Expr.Type}, nil
+	return &formula{eval.CompileList([]*logical.Expr{bound.Expr}, bound.Inputs, &m.env), vector.NewBatch(bound.Params), make([]types.Value, len(bound.Params)), bound.Expr.Type}, nil
 }
 
 func (f *formula) compute(inputs []types.Value) (result datum, err error) {
-	f.row.Reset()
-	f.row.AppendValues(inputs...)
+	// A large value, such as an array that a loop reads, is not copied while it stays the same.
+	for i, value := range inputs {
+		if f.row.Rows == 0 || value != f.inputs[i] {
+			f.inputs[i] = value
+			f.row.Cols[i].Reset(0)
+			f.row.Cols[i].AppendValue(value)
+		}
+	}
+	f.row.Rows = 1
 	err = f.list.Each(f.row, func(_ *vector.Batch, values []*vector.Vector) error {
 		result = datum{f.result, values[0].Value(0)}
 		return nil

@@ -90,7 +90,7 @@ func (l *library) addCall(ctx *bind.Context, call *pg.FuncCall) bool {
 		return false
 	}
 	l.Routines[nameKey(name)] = routines
-	return !slices.ContainsFunc(routines, func(o *catalog.Object) bool { return ctx.Routines.Permit(o) != nil || !l.addRoutine(ctx, o) })
+	return !slices.ContainsFunc(routines, func(o *catalog.Object) bool { return ctx.Routines.Permit(o, false) != nil || !l.addRoutine(ctx, o) })
 }
 
 // Named implements bind.Routines.
@@ -99,7 +99,7 @@ func (l *library) Named(name []string) ([]*catalog.Object, error) {
 }
 
 // Permit implements bind.Routines. The coordinator has checked every routine of the library.
-func (l *library) Permit(*catalog.Object) error { return nil }
+func (l *library) Permit(*catalog.Object, bool) error { return nil }
 
 // Func implements bind.Routines. A traveller runs the result, with the library that it has.
 func (l *library) Func(_ *bind.Context, routine *catalog.Object) (*function.Func, error) {

@@ -268,9 +268,19 @@ func (b *Builder) Add(class Class, v Value) {
 
 // AddItems adds items [from, to) of another value.
 func (b *Builder) AddItems(items Items, from, to int) {
-	for i := from; i < to; i++ {
-		b.data = append(b.data, items.Bytes(i)...)
-		b.endItem(items.end(i) & nullItem)
+	if from >= to {
+		return
+	}
+	var start uint32
+	if from > 0 {
+		start = items.end(from-1) &^ nullItem
+	}
+	shift, first := uint32(len(b.data))-start, len(b.ends)
+	b.data = append(b.data, items.data[start:items.end(to-1)&^nullItem]...)
+	b.ends = append(b.ends, items.ends[from*offsetBytes:to*offsetBytes]...)
+	for at := first; shift != 0 && at < len(b.ends); at += offsetBytes {
+		end := binary.LittleEndian.Uint32(b.ends[at:])
+		binary.LittleEndian.PutUint32(b.ends[at:], (end&^nullItem+shift)|end&nullItem)
 	}
 }
 

@@ -135,6 +135,23 @@ func TestAQueryThatHasGivenNoRowRunsAgainOnARestartedSegment(t *testing.T) {
 	}
 }
 
+func TestAQueryWhoseFunctionsWriteIsNotRunAgain(t *testing.T) {
+	held, release := make(chan struct{}, 8), make(chan struct{})
+	c, conn := startWithNumbers(t, cluster.Options{Segments: 2, Testing: node.Testing{BeforeQE: func(d *message.Dispatch, _, segment int) {
+		if d.Nests && segment == plan.Coordinator {
+			held <- struct{}{}
+			<-release
+		}
+	}}})
+	run(t, conn, "create table log (n bigint); create function note(n bigint) returns bigint language sql as 'insert into log values (n) returning n'")
+	done := background(conn, "select note(count(distinct x.a * 1000 + g)) from numbers x, generate_series(1, 1000) g")
+	cluster.Await(t, "the coordinator's QE", func() bool { return len(held) > 0 })
+	failSegment(t, c, 1)
+	close(release)
+	expectCode(t, (<-done).err, "40001")
+	expect(t, conn, "select count(*) from log", "0")
+}
+
 // The store fails just after a record has reached the disk, so only the restarted segment knows the outcome.
 func TestASegmentThatFailsInACommitAgreesWithTheClient(t *testing.T) {
 	var syncsLeft atomic.Int32
