@@ -76,18 +76,12 @@ func (s *Scope) claimRoutine(ctx context.Context, name catalog.Key, r *catalog.R
 	if name.Schema == "pg_catalog" {
 		return key, nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to create \"pg_catalog.%s\"", r.Name)
 	}
-	if key, _, err = s.claim(ctx, &pg.RangeVar{Catalogname: name.Database, Schemaname: name.Schema, Relname: r.KeyIn(name).Name, Location: -1}); err == nil {
-		err = s.lockOwnRoutine(ctx, key)
+	key, existing, err = s.claim(ctx, &pg.RangeVar{Catalogname: name.Database, Schemaname: name.Schema, Relname: r.KeyIn(name).Name, Location: -1})
+	// A role that may not replace it is refused by the caller, and holds nobody up.
+	if existing != nil && s.Txn.Catalog().HasRightsOf(s.Role, existing.Owner()) {
+		err = s.lock(ctx, key, lock.AccessExclusive)
 	}
 	return key, s.current(key), err
-}
-
-// lockOwnRoutine checks before it waits, so that a role with no rights holds nobody up.
-func (s *Scope) lockOwnRoutine(ctx context.Context, key catalog.Key) error {
-	if existing := s.current(key); existing != nil && s.mustOwn(existing) != nil {
-		return nil // The caller refuses to change it.
-	}
-	return s.lock(ctx, key, lock.AccessExclusive)
 }
 
 // checkBody does so under the routine's own settings.
