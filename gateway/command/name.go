@@ -130,7 +130,7 @@ func withArticle(kind string) string {
 // reader returns the statement's view of the system catalogs.
 func (s *Scope) reader(visible names) *sysview.Reader {
 	return &sysview.Reader{
-		Server: s.Server, Catalog: visible.catalog, Database: visible.database, Role: s.Role, Settings: *s.Settings,
+		Server: s.Server, Catalog: visible.catalog, Database: visible.database, PID: s.Env.BackendPID, Role: s.Role, Settings: *s.Settings,
 		Path: visible.path, Temporary: visible.temporary, Search: visible.search, Cursors: s.Local.Cursors,
 	}
 }

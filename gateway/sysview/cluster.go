@@ -116,9 +116,12 @@ func (r *Reader) settings(context.Context) (rows []row) {
 	return rows
 }
 
-// gangs shows a query's text only to those who have the rights of its role.
+// gangs has the queries of other sessions. It shows a query's text only to those who have the rights of its role.
 func (r *Reader) gangs(ctx context.Context) (rows []row) {
 	for _, q := range r.Node.Dispatcher.Queries(ctx) {
+		if q.PID == r.PID {
+			continue
+		}
 		if user := r.Catalog.Get(catalog.RoleKey(q.User)); !r.Catalog.IsSuperuser(r.Role) && (user == nil || !r.Catalog.HasRightsOf(r.Role, catalog.RoleID(user.ID))) {
 			q.Text = "<insufficient privilege>"
 		}

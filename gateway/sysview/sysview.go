@@ -32,6 +32,7 @@ type Reader struct {
 	Server
 	Catalog  *catalog.Catalog
 	Database string
+	PID      int32
 	Role     catalog.RoleID
 	Settings setting.Settings
 	// Path has the schemas of the search path that exist, and Temporary is the session's own, if it has one.
