@@ -109,7 +109,7 @@ func pgxErrors(t *testing.T, conn *pgx.Conn) {
 }
 
 func pgxCopy(t *testing.T, conn *pgx.Conn) {
-	_, err := conn.PgConn().CopyFrom(t.Context(), strings.NewReader("a\tb,1\n,2\n"), "copy item (name, id) from stdin csv")
+	_, err := conn.CopyFrom(t.Context(), pgx.Identifier{"item"}, []string{"name", "id"}, pgx.CopyFromRows([][]any{{"a\tb", 1}, {nil, 2}}))
 	must(t, err)
 	var out strings.Builder
 	_, err = conn.PgConn().CopyTo(t.Context(), &out, "copy (select * from item order by id) to stdout")

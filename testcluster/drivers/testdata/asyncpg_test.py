@@ -101,6 +101,10 @@ class Session(Connected):
         await self.conn.copy_from_query("select * from item where id < $1 order by id", 9, output=out, format="csv")
         self.assertEqual(out.getvalue().decode(), CSV)
 
+    async def test_binary_copy(self):
+        self.assertEqual(await self.conn.copy_records_to_table("item", records=ROWS), "COPY 3")
+        self.assertEqual(await self.rows("select * from item order by id"), ROWS)
+
 
 class Browsing(Connected):
     """asyncpg looks up all but the scalar types in the catalog."""

@@ -114,6 +114,9 @@ class Session(Connected):
             raise ValueError("the source broke")
         self.assertEqual(self.ids(), [1, 2, 3])
 
+    def test_binary_copy(self):
+        self.copy_both_ways("(format binary)")
+
     def test_server_cursor(self):
         for binary in False, True:
             with self.conn.transaction(), self.conn.cursor("numbers", binary=binary) as cur:
