@@ -68,8 +68,7 @@ func (s *Scope) Confirm(ctx context.Context) error {
 	err := link.Confirm(ctx)
 	if err != nil && ctx.Err() == nil && s.Node.GetSelectStmt() != nil {
 		if s.cutOff = link.CutOff(); s.cutOff != nil {
-			s.Cache = nil
-			return nil
+			s.Cache, err = nil, nil
 		}
 	}
 	return err

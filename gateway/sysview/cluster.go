@@ -95,7 +95,7 @@ func (r *Reader) copies(context.Context) (rows []row) {
 
 func (r *Reader) history(context.Context) (rows []row) {
 	for _, event := range r.Node.Registry.Current().History {
-		rows = append(rows, values{number(int64(types.TimestampOf(event.Time))), number(event.DBID), text(event.Text)})
+		rows = append(rows, values{number(types.TimestampOf(event.Time)), number(event.DBID), text(event.Text)})
 	}
 	return rows
 }

@@ -252,8 +252,9 @@ func (r *Reader) mayUse(schema string) error {
 }
 
 func (r *Reader) objectNamed(kind types.Type, written string) (*catalog.Object, error) {
-	plain, list, err := written, []string(nil), error(nil)
+	plain, list := written, []string(nil)
 	if kind == types.Regprocedure {
+		var err error
 		if plain, list, err = parse.Signature(written); err != nil {
 			return nil, err
 		}

@@ -108,7 +108,7 @@ func (p *Primary) run(s *session) error {
 	for pause := firstPause; ; {
 		if s.live.Load() {
 			if <-s.life.Done(); p.life.Err() != nil {
-				return nil
+				return nil //nolint:nilerr // Being stopped is no failure.
 			}
 			if err := p.peer.Record(p.life, false); err != nil {
 				return err
