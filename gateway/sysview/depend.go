@@ -45,14 +45,14 @@ func columnAddress(o *catalog.Object, at int) address {
 func (c constraint) address() address { return address{class: "pg_constraint", id: number(c.id)} }
 
 func init() {
-	sources["pg_depend"] = source{each: func(r *Reader, o *catalog.Object) []row {
+	sources["pg_depend"] = source{key: "objid", perObject: 3, holders: (*Reader).holders, each: func(r *Reader, o *catalog.Object) []row {
 		d := dependencies{Reader: r}
 		if !isSystem(o) && !isSchema(o) {
 			d.ofObject(o)
 		}
 		return d.rows
 	}}
-	sources["pg_description"] = source{each: func(r *Reader, o *catalog.Object) []row {
+	sources["pg_description"] = source{key: "objoid", holders: (*Reader).holders, each: func(r *Reader, o *catalog.Object) []row {
 		return each(r.commentsOf(o), func(c comment) row { return values{c.id, classID(c.class), number(c.column), text(c.text)} })
 	}}
 	sources["pg_shdescription"] = source{rows: func(r *Reader, _ context.Context) (rows []row) {
@@ -99,11 +99,7 @@ func (r *Reader) commentsOf(o *catalog.Object) (all []comment) {
 
 // commentAt returns a comment, in any catalog if the address has no class.
 func (r *Reader) commentAt(at address) types.Value {
-	holders := []*catalog.Object{r.holder(at.id.Word), r.typeObject(at.id.Word)}
-	if c, ok := r.constraint(at.id.Word); ok {
-		holders = append(holders, c.of)
-	}
-	for _, o := range slices.DeleteFunc(holders, func(o *catalog.Object) bool { return o == nil }) {
+	for _, o := range slices.DeleteFunc(r.holders(at.id.Word), func(o *catalog.Object) bool { return o == nil }) {
 		for _, c := range r.commentsOf(o) {
 			if c.id == at.id && c.column == at.column && (at.class == "" || c.class == at.class) {
 				return text(c.text)
@@ -120,6 +116,15 @@ const (
 	internal  = "i"
 	member    = "e"
 )
+
+// holders returns the objects that have an oid, or a part with it, in whatever catalog. Some may be nil.
+func (r *Reader) holders(id int64) []*catalog.Object {
+	found := []*catalog.Object{r.holder(id), r.typeObject(id)}
+	if c, ok := r.constraint(id); ok {
+		found = append(found, c.of)
+	}
+	return append(found, r.partHolders(id)...)
+}
 
 // dependencies collects rows of pg_depend.
 type dependencies struct {

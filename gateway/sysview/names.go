@@ -73,13 +73,15 @@ func (r *Reader) namedSchemas() (names []string) {
 
 // schemas returns all that are searched, in order.
 func (r *Reader) schemas() []string {
-	names := r.namedSchemas()
-	for _, implied := range []string{Schema, r.Temporary} {
-		if implied != "" && !slices.Contains(names, implied) {
-			names = slices.Insert(names, 0, implied)
+	r.listSearched.Do(func() {
+		r.searched = r.namedSchemas()
+		for _, implied := range []string{Schema, r.Temporary} {
+			if implied != "" && !slices.Contains(r.searched, implied) {
+				r.searched = slices.Insert(r.searched, 0, implied)
+			}
 		}
-	}
-	return names
+	})
+	return r.searched
 }
 
 func (r *Reader) schema(name string) *catalog.Object {
@@ -101,7 +103,7 @@ func (r *Reader) relationNamed(name catalog.Key) *catalog.Object {
 func (r *Reader) routinesNamed(name catalog.Key) (found []*catalog.Object) {
 	schemas := []string{either(name.Schema == temporaryAlias, r.Temporary, name.Schema)}
 	if name.Schema == "" {
-		schemas = slices.DeleteFunc(r.schemas(), func(schema string) bool { return schema == r.Temporary })
+		schemas = slices.DeleteFunc(slices.Clone(r.schemas()), func(schema string) bool { return schema == r.Temporary })
 	}
 	for _, schema := range schemas {
 		own := r.Catalog.Overloads(catalog.Key{Database: r.Database, Schema: schema}, name.Name)
@@ -129,7 +131,14 @@ func (r *Reader) isVisible(o *catalog.Object) bool {
 		_, err := types.Lookup(name.Name, nil)
 		return sqlerr.Is(err, sqlerr.UndefinedObject) && r.Search(name, (*catalog.Object).IsType) == o
 	}
-	return r.relationNamed(name) == o
+	for _, schema := range r.schemas() {
+		if schema == o.Key.Schema {
+			return true
+		} else if other := r.get(catalog.Key{Database: r.Database, Schema: schema, Name: name.Name}); other != nil && isRelation(other) {
+			break
+		}
+	}
+	return false
 }
 
 func ownName(o *catalog.Object) string {

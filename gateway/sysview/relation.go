@@ -1,6 +1,8 @@
 package sysview
 
 import (
+	"context"
+
 	"troupe/sql/catalog"
 	"troupe/sql/types"
 )
@@ -8,9 +10,9 @@ import (
 // This file has the tables that describe schemas, relations and their columns.
 
 func init() {
-	sources["pg_namespace"] = source{each: (*Reader).namespaces, key: "oid"}
-	sources["pg_class"] = source{each: (*Reader).classes, key: "oid"}
-	sources["pg_attribute"] = source{each: (*Reader).attributes, key: "attrelid"}
+	sources["pg_namespace"] = source{rows: (*Reader).namespaces}
+	sources["pg_class"] = source{each: (*Reader).classes, key: "oid", name: "relname"}
+	sources["pg_attribute"] = source{each: (*Reader).attributes, key: "attrelid", perObject: 5}
 	sources["pg_attrdef"] = source{each: (*Reader).defaults, key: "adrelid"}
 	sources["pg_sequence"] = source{key: "seqrelid", each: func(_ *Reader, o *catalog.Object) []row {
 		q := o.Sequence
@@ -29,11 +31,10 @@ func init() {
 
 func isSchema(o *catalog.Object) bool { return o.Key.Schema != "" && o.Key.Name == "" }
 
-func (r *Reader) namespaces(o *catalog.Object) []row {
-	if !isSchema(o) {
-		return nil
-	}
-	return []row{values{number(o.ID), text(o.Key.Schema), number(o.Owner()), r.aclOf(o)}}
+func (r *Reader) namespaces(context.Context) []row {
+	return each(append([]*catalog.Object{r.schema(Schema), r.schema(InformationSchema)}, r.contents().Schemas...), func(o *catalog.Object) row {
+		return values{number(o.ID), text(o.Key.Schema), number(o.Owner()), r.aclOf(o)}
+	})
 }
 
 func isComposite(o *catalog.Object) bool {

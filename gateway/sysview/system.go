@@ -81,6 +81,9 @@ func system() *systemObjects {
 var viewDefinition = regexp.MustCompile(`(?ms)^CREATE VIEW (\w+)\.(\w+) AS\n(.*?);$`)
 
 func (s *systemObjects) add(o *catalog.Object, public catalog.Privileges) {
+	if twin := s.byID[o.ID]; twin != nil {
+		panic(o.Key.Name + " has the oid of " + twin.Key.Name)
+	}
 	o.Traits = &catalog.Traits{Owner: catalog.FirstRole, Altered: true, Grants: catalog.StandardGrants(o.Kind(), catalog.FirstRole)}
 	if !slices.Contains(secret, o.Key.Name) {
 		o.Traits.Grants = append(o.Traits.Grants, catalog.Grant{Grantor: catalog.FirstRole, Granted: public})
@@ -151,6 +154,9 @@ func (r *Reader) systemRelation(name catalog.Key) *relation {
 	relations := system().relations
 	if name.Schema != "" {
 		return relations[catalog.Key{Schema: name.Schema, Name: name.Name}]
+	}
+	if relations[catalog.Key{Schema: Schema, Name: name.Name}] == nil && relations[catalog.Key{Schema: InformationSchema, Name: name.Name}] == nil {
+		return nil
 	}
 	for _, schema := range r.schemas() {
 		if found := relations[catalog.Key{Schema: schema, Name: name.Name}]; found != nil {

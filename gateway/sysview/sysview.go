@@ -4,6 +4,10 @@
 package sysview
 
 import (
+	"slices"
+	"strings"
+	"sync"
+
 	"troupe/actors/node"
 	"troupe/gateway/setting"
 	"troupe/sql/bind"
@@ -41,6 +45,10 @@ type Reader struct {
 	Cursors   []Cursor
 	// Search finds an object of the catalog by its name as written.
 	Search func(name catalog.Key, wanted func(*catalog.Object) bool) *catalog.Object
+
+	// searched is filled in when it is first needed.
+	searched     []string
+	listSearched sync.Once
 }
 
 // Has reports whether a name, as written, is that of a system table or view.
@@ -53,12 +61,6 @@ func (r *Reader) Open(name catalog.Key) (bind.Relation, error) {
 		return bind.Relation{}, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for %s %s", found.object.Kind(), name.Name)
 	}
 	return found.open(r), nil
-}
-
-// objects returns those of the database, the system's first.
-func (r *Reader) objects() []*catalog.Object {
-	all := system().objects
-	return append(all[:len(all):len(all)], r.Catalog.Inside(catalog.Key{Database: r.Database})...)
 }
 
 // object returns what has an oid in the database or in none, or nil.
@@ -89,4 +91,13 @@ func (r *Reader) get(key catalog.Key) *catalog.Object {
 	return r.Catalog.Get(key)
 }
 
-func (r *Reader) schemaOf(o *catalog.Object) *catalog.Object { return r.get(o.Key.Parent()) }
+func (r *Reader) contents() *catalog.Contents { return r.Catalog.Contents(r.Database) }
+
+func (r *Reader) schemaOf(o *catalog.Object) *catalog.Object {
+	if isSystem(o) {
+		return r.get(o.Key.Parent())
+	}
+	schemas := r.contents().Schemas
+	at, _ := slices.BinarySearchFunc(schemas, o.Key.Schema, func(s *catalog.Object, name string) int { return strings.Compare(s.Key.Schema, name) })
+	return schemas[at]
+}

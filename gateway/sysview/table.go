@@ -3,6 +3,7 @@ package sysview
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"troupe/sql/catalog"
 	"troupe/sql/logical"
@@ -41,9 +42,13 @@ type source struct {
 	rows func(*Reader, context.Context) []row
 	each func(*Reader, *catalog.Object) []row
 	// key, if set, is a column of oids by which a read is narrowed to some objects.
-	// It has the ids of the objects or their constraints, unless find says otherwise.
-	key  string
-	find func(*Reader, int64) *catalog.Object
+	// It has the ids of the objects or their constraints, unless holders finds them.
+	key     string
+	holders func(*Reader, int64) []*catalog.Object
+	// name, if set, is a column of the objects' names, which narrows a read too.
+	name string
+	// perObject is about how many rows each gives, if that is not one.
+	perObject int
 }
 
 // sources is by the tables' names. A table with none describes what Troupe lacks, and is empty.
@@ -54,14 +59,8 @@ func listed(rows ...row) source {
 }
 
 func (rel *relation) virtual(r *Reader) *logical.Virtual {
-	const typicalRows = 200
 	from, table := sources[rel.object.Key.Name], rel.object.Table
-	v := &logical.Virtual{Rows: 1}
-	if from.each != nil {
-		v.Rows = float64(typicalRows + r.Catalog.Len())
-	} else if from.rows != nil {
-		v.Rows = typicalRows
-	}
+	v := from.estimate(r, table)
 	v.Read = func(ctx context.Context, columns []int, fixed map[int][]types.Value, emit func([]types.Value) error) error {
 		picked := make([]types.Value, len(columns))
 		emitAll := func(rows []row) error {
@@ -84,7 +83,7 @@ func (rel *relation) virtual(r *Reader) *logical.Virtual {
 				return err
 			}
 		}
-		for _, o := range from.objects(r, fixed[table.ColumnIndex(from.key)]) {
+		for _, o := range from.objects(r, fixed[table.ColumnIndex(from.key)], fixed[table.ColumnIndex(from.name)]) {
 			if err := emitAll(from.each(r, o)); err != nil {
 				return err
 			}
@@ -94,19 +93,53 @@ func (rel *relation) virtual(r *Reader) *logical.Virtual {
 	return v
 }
 
-// objects returns those whose rows may have one of some keys, or any if there are none.
-func (s source) objects(r *Reader, keys []types.Value) (found []*catalog.Object) {
+// estimate returns a virtual table that has its sizes.
+func (s source) estimate(r *Reader, table *catalog.Table) *logical.Virtual {
+	const typicalRows, typicalValues = 200, 4
+	schemas := float64(len(r.contents().Schemas) + 2)
+	v := &logical.Virtual{Rows: 1, Distinct: map[int]float64{}}
+	switch objects := float64(typicalRows + len(r.contents().Objects)); {
+	case table.Name == "pg_namespace":
+		v.Rows = schemas
+	case table.Name == "pg_sequence":
+		v.Rows = typicalRows
+	case s.each != nil:
+		v.Rows, v.Distinct[table.ColumnIndex(s.key)] = objects*float64(max(s.perObject, 1)), objects
+	case s.rows != nil:
+		v.Rows = typicalRows
+	}
+	for at, c := range table.Columns {
+		if strings.HasSuffix(c.Name, "namespace") {
+			v.Distinct[at] = min(schemas, v.Rows)
+		} else if c.Type == types.Letter || slices.ContainsFunc([]string{"owner", "collation", "classid", "classoid", "relam", "typid"}, func(end string) bool { return strings.HasSuffix(c.Name, end) }) {
+			v.Distinct[at] = min(typicalValues, v.Rows)
+		}
+	}
+	return v
+}
+
+// objects returns those whose rows may have one of some keys and one of some names. Nil stands for any.
+func (s source) objects(r *Reader, keys, names []types.Value) (found []*catalog.Object) {
 	if s.each == nil {
 		return nil
 	} else if keys == nil {
-		return r.objects()
-	} else if s.find == nil {
-		s.find = (*Reader).holder
+		found = slices.Concat(system().objects, r.contents().Objects)
+		if len(names) == 1 {
+			found = slices.DeleteFunc(found, func(o *catalog.Object) bool { return o.Key.Name != names[0].Bytes })
+		}
+		return found
+	} else if s.holders == nil {
+		s.holders = func(r *Reader, id int64) []*catalog.Object { return []*catalog.Object{r.holder(id)} }
 	}
 	seen := map[*catalog.Object]bool{nil: true}
 	for _, key := range keys {
-		if o := s.find(r, key.Word); !seen[o] && (isSystem(o) || o.Key.Database == r.Database && o.Key.Schema != "") {
-			seen[o], found = true, append(found, o)
+		if key.Word == 0 { // It stands for no object, in the rows of any.
+			return s.objects(r, nil, names)
+		}
+		for _, o := range s.holders(r, key.Word) {
+			if !seen[o] && (isSystem(o) || o.Key.Database == r.Database && o.Key.Schema != "") {
+				seen[o], found = true, append(found, o)
+			}
 		}
 	}
 	return found
@@ -162,7 +195,18 @@ func attnums(positions ...[]int) []types.Value {
 	return each(slices.Concat(positions...), func(at int) types.Value { return number(at + 1) })
 }
 
-// partID makes up the oid of a part of an object that nothing looks up by it, such as a default or a label.
+// partIDs is how many objects' parts have oids of their own. Those of objects whose ids are so far apart may be equal.
+const partIDs = 1 << 31 / catalog.MaxColumns
+
+// partID makes up the oid of a part of an object that has none of its own, such as a default or a label.
 func partID(o *catalog.Object, n int) types.Value {
-	return number((o.ID*catalog.MaxColumns + uint64(n)) % (1 << 31))
+	return number(o.ID%partIDs*catalog.MaxColumns + uint64(n))
+}
+
+// partHolders returns the objects that may have a part with an oid. Some may be nil.
+func (r *Reader) partHolders(id int64) (found []*catalog.Object) {
+	for holder := id / catalog.MaxColumns; holder <= int64(r.contents().LastID); holder += partIDs {
+		found = append(found, r.object(holder))
+	}
+	return found
 }

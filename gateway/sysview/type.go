@@ -28,8 +28,8 @@ const (
 var collationNames = map[int64]string{defaultCollationID: "default", asciiCollationID: "C", 951: "POSIX", 962: "ucs_basic"}
 
 func init() {
-	sources["pg_type"] = source{rows: (*Reader).builtinTypes, each: (*Reader).typesOf, key: "oid", find: (*Reader).typeObject}
-	sources["pg_enum"] = source{each: labels, key: "enumtypid", find: (*Reader).typeObject}
+	sources["pg_type"] = source{rows: (*Reader).builtinTypes, each: (*Reader).typesOf, key: "oid", holders: (*Reader).typeHolders}
+	sources["pg_enum"] = source{each: labels, key: "enumtypid", holders: (*Reader).typeHolders}
 	sources["pg_cast"] = source{rows: casts}
 	var ranges, classes, collations []row
 	for _, t := range types.Declared() {
@@ -88,6 +88,10 @@ func (r *Reader) typeObject(oid int64) *catalog.Object {
 		return o
 	}
 	return nil
+}
+
+func (r *Reader) typeHolders(oid int64) []*catalog.Object {
+	return []*catalog.Object{r.typeObject(oid)}
 }
 
 func isPlainArray(t types.Type) bool {

@@ -3,8 +3,10 @@ package exec
 import (
 	"errors"
 	"io"
+	"maps"
 	"slices"
 
+	"troupe/slices/joinfilter"
 	"troupe/slices/plan"
 	"troupe/sql/eval"
 	"troupe/sql/types"
@@ -32,9 +34,37 @@ func (q *QE) values(n *plan.Node, out emit) error {
 	return nil
 }
 
+// fixedValues returns the values that conditions and join filters allow the columns of a virtual table.
+func (q *QE) fixedValues(n *plan.Node) (map[int][]types.Value, error) {
+	fixed := maps.Clone(n.Fixed)
+	for _, use := range n.Filters {
+		parts, err := q.Port.AwaitFilter(use.Filter)
+		if err != nil {
+			return nil, err
+		} else if parts == nil {
+			continue
+		}
+		filter, err := joinfilter.Merge(parts)
+		if err != nil {
+			return nil, err
+		}
+		if at := n.Source[slices.Index(n.Output, use.Col)]; filter != nil && fixed[at] == nil && (len(filter.Words) > 0 || filter.Min > filter.Max) {
+			fixed[at] = make([]types.Value, len(filter.Words))
+			for i, word := range filter.Words {
+				fixed[at][i] = types.IntValue(word)
+			}
+		}
+	}
+	return fixed, nil
+}
+
 func (q *QE) readVirtual(n *plan.Node, out emit) error {
+	fixed, err := q.fixedValues(n)
+	if err != nil {
+		return err
+	}
 	b := q.newBatch(n.Output)
-	err := n.Virtual.Read(q.Task.Context(), n.Source, n.Fixed, func(row []types.Value) error {
+	err = n.Virtual.Read(q.Task.Context(), n.Source, fixed, func(row []types.Value) error {
 		for i, value := range row {
 			b.Cols[i].AppendValue(value)
 		}

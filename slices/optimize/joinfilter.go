@@ -53,7 +53,7 @@ func (c *cutter) addJoinFilter(join *plan.Node, at int, key plan.JoinKey) {
 	knowsAll := hasAllRows(join.Inputs[1]) && len(builders) == c.Segments && builders[0] != plan.Coordinator
 	ids := map[bool]int{}
 	for _, target := range c.filterTargets(join.Input(), at, key.Left, nil) {
-		if c.factsOf(target.col).tableRows < minFilteredRows {
+		if c.factsOf(target.col).tableRows < minFilteredRows || target.scan.Op == plan.Virtual && target.slice != at {
 			continue
 		}
 		sent := target.slice != at && !knowsAll
@@ -68,7 +68,9 @@ func (c *cutter) addJoinFilter(join *plan.Node, at int, key plan.JoinKey) {
 		}
 		scan, use := target.scan, plan.FilterUse{Filter: ids[sent], Col: target.col}
 		few := join.Inputs[1].EstimatedRows <= maxLookupRanges && c.columns.Info(use.Col).Type.Class() == types.ClassInt
-		if index := indexOn(scan, use.Col); index >= 0 && few && scan.Lookup == nil {
+		if scan.Op == plan.Virtual {
+			scan.Filters = append(scan.Filters, use)
+		} else if index := indexOn(scan, use.Col); index >= 0 && few && scan.Lookup == nil {
 			scan.Lookup, scan.Filters = &plan.Lookup{Index: index}, slices.Insert(scan.Filters, 0, use)
 		} else {
 			scan.Filters = append(scan.Filters, use)
@@ -80,7 +82,7 @@ func (c *cutter) addJoinFilter(join *plan.Node, at int, key plan.JoinKey) {
 // which is in place by now, may leave each segment a different part of a replicated table.
 func hasAllRows(tree *plan.Node) bool {
 	all := !tree.Placement.Partitioned()
-	tree.Walk(func(n *plan.Node) { all = all && (n.Op != plan.Scan || len(n.Filters) == 0) })
+	tree.Walk(func(n *plan.Node) { all = all && (n.Op != plan.Scan && n.Op != plan.Virtual || len(n.Filters) == 0) })
 	return all
 }
 
@@ -90,6 +92,10 @@ func (c *cutter) filterTargets(n *plan.Node, slice int, col columnID, found []fi
 	switch n.Op {
 	case plan.Scan:
 		if n.Source[slices.Index(n.Cols, col)] >= 0 {
+			found = append(found, filterTarget{n, col, slice})
+		}
+	case plan.Virtual:
+		if c.columns.Info(col).Type == types.ObjectID {
 			found = append(found, filterTarget{n, col, slice})
 		}
 	case plan.Motion:

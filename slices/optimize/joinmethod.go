@@ -94,7 +94,13 @@ func (g *joinGraph) eachCandidate(s *joinStep, result *subplan, left, right *can
 		// What is the same in every round of a loop is hashed once.
 		sides = []bool{varies}
 	}
-	for _, moves := range s.moves(left.placement, right.placement) {
+	pairs := s.moves(left.placement, right.placement)
+	if g.describesOnly && !left.placement.Partitioned() && !right.placement.Partitioned() {
+		pairs = slices.DeleteFunc(pairs, func(moves [2]move) bool {
+			return slices.ContainsFunc(moves[:], func(m move) bool { return m.moved && m.kind != plan.Gather })
+		})
+	}
+	for _, moves := range pairs {
 		placed := [2]plan.Placement{moves[0].result(left.placement), moves[1].result(right.placement)}
 		placement, ok := plan.JoinPlacement(s.kind, placed[0], placed[1], s.keys)
 		if !ok || !s.allows(placement) || g.loop != nil && (moves[0].moved || moves[1].moved) {

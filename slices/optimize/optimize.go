@@ -40,6 +40,8 @@ type planner struct {
 	facts map[columnID]facts
 	// kept has the root of each share that has been planned.
 	kept map[int]*plan.Node
+	// describesOnly says that the query reads virtual tables and no stored one, so it has no business on the segments.
+	describesOnly bool
 	// loop is set inside the step of a recursive query.
 	loop *loop
 }
@@ -52,6 +54,7 @@ func Plan(ctx context.Context, q *logical.Query, cluster Cluster, env *function.
 		return nil, err
 	}
 	p := &planner{Cluster: cluster, ctx: ctx, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
+	p.describesOnly = has(q, logical.OpVirtual) && !has(q, logical.OpScan)
 	root := p.plan(q.Root, logical.SetOf(q.Output...))
 	if q.Names != nil {
 		if root = p.gather(root, nil); !slices.Equal(root.Output, q.Output) {
@@ -76,6 +79,13 @@ func Plan(ctx context.Context, q *logical.Query, cluster Cluster, env *function.
 		err = cut.VerifySlices()
 	}
 	return cut, err
+}
+
+// has reports whether a rewritten query has an operator anywhere.
+func has(q *logical.Query, op logical.Op) bool {
+	var in func(n *logical.Node) bool
+	in = func(n *logical.Node) bool { return n != nil && (n.Op == op || slices.ContainsFunc(n.Inputs, in)) }
+	return in(q.Root) || slices.ContainsFunc(q.Shares, func(share logical.Share) bool { return in(share.Root) })
 }
 
 // Analyze returns the plan that measures a table where it is stored.

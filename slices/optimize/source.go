@@ -80,7 +80,15 @@ func (p *planner) virtual(n *logical.Node, conds []*expr) *plan.Node {
 			read.Fixed[n.Source[at]] = values
 		}
 	}
-	return p.unknownSource(read, n.Virtual.Rows)
+	p.unknownSource(read, n.Virtual.Rows)
+	for i, at := range n.Source {
+		if distinct, known := n.Virtual.Distinct[at]; known {
+			f := p.facts[n.Cols[i]]
+			f.distinct, f.domain = distinct, distinct
+			p.facts[n.Cols[i]] = f
+		}
+	}
+	return read
 }
 
 func (p *planner) client(n *logical.Node) *plan.Node {

@@ -94,6 +94,8 @@ type Change struct {
 // Catalog is every object at one moment.
 type Catalog struct {
 	objects *iradix.Tree[*Object]
+	// contents has a *Contents for each database that has been asked for.
+	contents sync.Map
 	// byID and roles are filled in when they are first needed.
 	byID                 map[uint64]*Object
 	roles                map[RoleID]*Object
@@ -126,8 +128,27 @@ func (c *Catalog) ByID(id uint64) *Object {
 	return c.byID[id]
 }
 
-// Len returns the number of objects.
-func (c *Catalog) Len() int { return c.objects.Len() }
+// Contents is all that a database holds, in key order. It is shared, and must not be changed.
+type Contents struct {
+	Objects, Schemas []*Object
+	// LastID is the highest that an object has.
+	LastID uint64
+}
+
+// Contents is Inside for a database, and is worked out just once.
+func (c *Catalog) Contents(database string) *Contents {
+	if known, ok := c.contents.Load(database); ok {
+		return known.(*Contents)
+	}
+	contents := &Contents{Objects: c.Inside(Key{Database: database})}
+	for _, o := range contents.Objects {
+		if contents.LastID = max(contents.LastID, o.ID); o.Key.Name == "" {
+			contents.Schemas = append(contents.Schemas, o)
+		}
+	}
+	c.contents.Store(database, contents)
+	return contents
+}
 
 // Inside returns all that an object holds, directly or not, in key order.
 // The zero key holds everything.

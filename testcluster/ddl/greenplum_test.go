@@ -14,7 +14,7 @@ func tableOf(c *cluster.Cluster, name string) *catalog.Table {
 
 func TestRefusedDefinitions(t *testing.T) {
 	conn := cluster.Start(t, cluster.Options{}).Connect(t)
-	cluster.Run(t, conn, `CREATE TABLE k (a int PRIMARY KEY, b int); CREATE TEMP SEQUENCE s;
+	cluster.Run(t, conn, `CREATE TABLE k (a int PRIMARY KEY, b int) DISTRIBUTED BY (a); CREATE TEMP SEQUENCE s;
 		CREATE SCHEMA other; CREATE TABLE other.k (a int); CREATE VIEW v AS SELECT (SELECT public.k.a FROM other.k) FROM public.k`)
 	for sql, code := range map[string]string{
 		"CREATE TABLE t (a int PRIMARY KEY, b int) DISTRIBUTED BY (b)":                    "42P16",
