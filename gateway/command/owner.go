@@ -93,10 +93,10 @@ func (s *Scope) forEachLocked(ctx context.Context, keys []catalog.Key, visit fun
 	return nil
 }
 
-// keysWhere lists the databases, and the objects of this one, that pass a test. Those of temporary schemas end by themselves.
+// keysWhere lists the databases, and the objects of this one, that pass a test. Another session's temporary ones end by themselves.
 func (s *Scope) keysWhere(wanted func(*catalog.Object) bool) (keys []catalog.Key) {
 	for _, object := range s.Txn.Catalog().Inside(catalog.Key{}) {
-		if (object.Key.Database == s.Env.Database || object.Key.Schema == "") && !object.Key.Temporary() && wanted(object) {
+		if (object.Key.Database == s.Env.Database || object.Key.Schema == "") && !s.isOfAnotherSession(object.Key) && wanted(object) {
 			keys = append(keys, object.Key)
 		}
 	}
@@ -143,7 +143,7 @@ func (s *Scope) dropOwned(ctx context.Context, stmt *pg.DropOwnedStmt) error {
 		return err
 	}
 	owned, err := s.lockAll(ctx, func(o *catalog.Object) bool {
-		return slices.Contains(roles, o.Owner()) && o.IndexOf == "" && !o.Key.Temporary()
+		return slices.Contains(roles, o.Owner()) && o.IndexOf == "" && !s.isOfAnotherSession(o.Key) && (o.Key.Name != "" || !o.Key.Temporary())
 	})
 	if err == nil && len(owned) > 0 {
 		err = s.dropObjects(ctx, owned, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)

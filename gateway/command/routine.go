@@ -113,8 +113,9 @@ func checkLanguage(name string) error {
 func (s *Scope) setBody(r *catalog.Routine, stmt *pg.CreateFunctionStmt) error {
 	hasText := slices.ContainsFunc(stmt.Options, func(o *pg.Node) bool { return o.GetDefElem().Defname == "as" })
 	if stmt.SqlBody != nil {
-		if r.Standard, r.Body, r.Language = true, s.StandardBody(), cmp.Or(r.Language, "sql"); s.usesSearchPath(stmt.SqlBody) {
-			r.Path = s.Settings.Get("search_path")
+		r.Standard, r.Language = true, cmp.Or(r.Language, "sql")
+		if err := s.setStandardBody(r); err != nil {
+			return err
 		}
 	}
 	switch {
@@ -130,13 +131,30 @@ func (s *Scope) setBody(r *catalog.Routine, stmt *pg.CreateFunctionStmt) error {
 	return checkLanguage(r.Language)
 }
 
-func (s *Scope) usesSearchPath(body *pg.Node) bool {
-	return slices.ContainsFunc(parse.All[*pg.RangeVar](body), func(v *pg.RangeVar) bool { return v.Schemaname == "" }) ||
-		slices.ContainsFunc(parse.All[*pg.TypeName](body), func(t *pg.TypeName) bool { return len(t.Names) == 1 && !bind.IsBuiltinType(t) }) ||
-		slices.ContainsFunc(callsOf(body), func(c *pg.FuncCall) bool {
-			found, _ := routines{s}.Named(bind.Strings(c.Funcname)) // Checking the body reports a name that is wrong.
-			return len(c.Funcname) == 1 && len(found) > 0
-		})
+// setStandardBody names the body's functions with their schemas, and keeps the search path if any name still needs it.
+func (s *Scope) setStandardBody(r *catalog.Routine) error {
+	const head = "CREATE FUNCTION f() "
+	text, err := parse.Edit(head+s.StandardBody(), func(body *parse.Stored) error {
+		needsPath := slices.ContainsFunc(parse.All[*pg.RangeVar](body.Tree), func(v *pg.RangeVar) bool { return v.Schemaname == "" }) ||
+			slices.ContainsFunc(parse.All[*pg.TypeName](body.Tree), func(t *pg.TypeName) bool { return len(t.Names) == 1 && !bind.IsBuiltinType(t) })
+		for _, call := range callsOf(body.Tree) {
+			name := bind.Strings(call.Funcname)
+			found, _ := routines{s}.Named(name) // Checking the body reports a name that is wrong.
+			switch {
+			case len(name) > 1 || len(found) == 0:
+			case found[0].Key.Schema != found[len(found)-1].Key.Schema || function.AnyOverload(name[0], func(*function.Func) bool { return true }):
+				needsPath = true
+			default:
+				body.SetFunction(call, found[0].Key.Schema, name[0])
+			}
+		}
+		if needsPath {
+			r.Path = s.Settings.Get("search_path")
+		}
+		return nil
+	})
+	r.Body = strings.TrimPrefix(text, head)
+	return err
 }
 
 // setRoutineOptions applies the options of CREATE or the actions of ALTER.

@@ -28,6 +28,7 @@ func callsOf(tree *pg.Node) []*pg.FuncCall {
 // pin makes a text that is to be stored mean the same to every session. It is a copy of the tree that was bound.
 func (s *Scope) pin(ctx context.Context, bound *pg.Node, query *parse.Stored) error {
 	s.pinMoments(bound, query)
+	s.reader(s.names()).PinReferences(query)
 	return firstError(s.pinRoutines(ctx, bound, query), firstError(s.pinTypes(ctx, query), s.pinSequences(ctx, query)))
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v5"
+
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
@@ -228,6 +230,25 @@ func (r *Reader) ObjectID(kind types.Type, written string) (uint32, error) {
 		return 0, err
 	}
 	return uint32(o.ID), nil
+}
+
+// PinReferences gives its schema to each name that a definition casts to regclass or the like.
+func (r *Reader) PinReferences(query *parse.Stored) {
+	pathless := *r
+	pathless.Path, pathless.Temporary = nil, ""
+	pathless.Search = func(name catalog.Key, wanted func(*catalog.Object) bool) *catalog.Object {
+		return either(name.Schema == "", nil, r.Search(name, wanted))
+	}
+	sequences := parse.SequenceNames(query.Tree)
+	for _, cast := range parse.All[*pg.TypeCast](query.Tree) {
+		literal, name := cast.Arg.GetAConst(), bind.Strings(cast.TypeName.Names)
+		kind, err := types.Lookup(name[len(name)-1], nil)
+		if err != nil || !kind.IsReference() || literal.GetSval() == nil || len(cast.TypeName.ArrayBounds) > 0 || slices.Contains(sequences, literal) {
+			continue
+		} else if id, err := r.ObjectID(kind, literal.GetSval().Sval); err == nil {
+			query.SetLiteral(literal, cmp.Or(pathless.ObjectName(kind, id), literal.GetSval().Sval))
+		}
+	}
 }
 
 func (r *Reader) readName(written string) (catalog.Key, error) {

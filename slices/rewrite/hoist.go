@@ -285,31 +285,47 @@ func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) 
 // gate makes what may fail in a subquery that refers to no outer column depend on the guards of its CASE, so that it runs once
 // if any row passes them, and otherwise not at all. It returns nil if there is no need. Equalities stay, since joins hash on them.
 func (h *hoister) gate(sub *node, guards []*expr) *node {
-	if guards = h.usable(guards); h.choices == 0 || len(guards) == 0 || !sub.Outer().Empty() || sub.Volatile() {
+	if h.choices > 0 && len(h.usable(guards)) < len(guards) && mayWrite(sub) {
+		interrupt.Raise(sqlerr.Unsupported("a subquery that calls a VOLATILE function, in a branch that another VOLATILE function chooses,").
+			WithHint("Call the function without the subquery, or declare the other function STABLE."))
+	}
+	if guards = h.usable(guards); h.choices == 0 || len(guards) == 0 || !sub.Outer().Empty() {
 		return nil
 	}
-	var passes *expr
+	var column *expr
+	passes := func() *expr {
+		if column == nil {
+			column = h.asColumn(logical.And(guards...), nil)
+			h.gates.Add(column.Col)
+		}
+		return column
+	}
 	var gated func(*node) *node
 	gated = func(n *node) *node {
-		if n = n.MapInputs(gated); n.Op == logical.OpFilter {
+		switch n = n.MapInputs(gated); {
+		case n.Op == logical.OpFilter:
 			n = logical.Filter(n.Input(), h.conjuncts(n.Conds)...)
-		} else if n.Op != logical.OpProject {
+		case n.Op == logical.OpExpand && slices.ContainsFunc(n.Exprs(), (*expr).Volatile):
+			return n.With(logical.Filter(n.Input(), passes()))
+		case n.Op != logical.OpProject:
 			return n
 		}
 		return n.MapExprs(func(e *expr) *expr {
 			joins := n.Op == logical.OpFilter && e.Kind == logical.KindCompare && !e.Args[0].Columns().Empty() && !e.Args[1].Columns().Empty()
 			if !e.MayFail() || joins {
 				return e
-			} else if passes == nil {
-				passes = h.asColumn(logical.And(guards...), nil)
 			}
-			return logical.Case(passes, e, logical.Null(e.Type))
+			return logical.Case(passes(), e, logical.Null(e.Type))
 		})
 	}
-	if sub = gated(sub); passes == nil {
+	if sub = gated(sub); column == nil {
 		return nil
 	}
 	return sub
+}
+
+func mayWrite(n *node) bool {
+	return n.Volatile() && (slices.ContainsFunc(n.Exprs(), (*expr).MayWrite) || slices.ContainsFunc(n.Inputs, mayWrite))
 }
 
 // keepsExistence reports whether a node has rows exactly when its input has.

@@ -23,6 +23,8 @@ type (
 const maxAddedColumns = 50_000
 
 type rewriter struct {
+	// gates are the columns that only say whether a subquery runs, which it does once however many rows need it.
+	gates logical.Set
 	// maxColumns is how many columns the query may come to have.
 	maxColumns int
 	ctx        context.Context

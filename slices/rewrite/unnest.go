@@ -20,7 +20,7 @@ func (r *rewriter) unnest(n *node) *node {
 	large, outer := partition(outer, func(id columnID) bool { return mayBeLarge(r.columns.Info(id).Type) })
 	left, outer := r.withSpellings(r.unnest(n.Input()), outer)
 	left, outer = r.withDigests(left, outer, large)
-	if n.Inputs[1].Volatile() {
+	if n.Inputs[1].Volatile() && !n.Inputs[1].Outer().Minus(r.gates).Empty() {
 		left, outer = r.withIdentity(left, outer)
 	}
 	keys := len(outer)

@@ -13,7 +13,7 @@ import (
 )
 
 func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
-	name := builtinName(c.Funcname)
+	name := b.functionName(c)
 	switch {
 	case sortsItsRows(c, name):
 		return b.orderedSet(c, name, s)
@@ -169,4 +169,13 @@ func (b *binder) valueFunction(f *pg.SQLValueFunction) *logical.Expr {
 		return b.explicit(e, t, f.Location)
 	}
 	return e
+}
+
+// functionName is builtinName, but also drops the schema from an extension's function.
+func (b *binder) functionName(c *pg.FuncCall) string {
+	takesEmbedding := func(f *function.Func) bool { return slices.Contains(f.Args, types.Embedding) }
+	if len(c.Funcname) == 2 && function.AnyOverload(builtinName(c.Funcname[1:]), takesEmbedding) && len(b.overloads(c)) == 0 {
+		return builtinName(c.Funcname[1:])
+	}
+	return builtinName(c.Funcname)
 }

@@ -119,7 +119,9 @@ func (b *binder) inlined(call *Invocation) *logical.Expr {
 		}
 		return result
 	}
-	if e := with(nil); fits {
+	if e := with(nil); b.err != nil && b.ctx.Called != nil {
+		b.err = nil // A body need not make sense to the session that defines its caller, such as one that restores a dump.
+	} else if fits {
 		return e
 	}
 	return nil // Running it says what is wrong.

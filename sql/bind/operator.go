@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
@@ -38,6 +39,9 @@ func (b *binder) operation(e *pg.A_Expr, s *scope) *logical.Expr {
 }
 
 func (b *binder) operator(name string, at int32, args ...*logical.Expr) *logical.Expr {
+	if slices.ContainsFunc(args, func(e *logical.Expr) bool { return e.Type.OID == types.EmbeddingOID }) {
+		name = name[strings.LastIndexByte(name, '.')+1:] // Dumps name an extension's operators with its schema.
+	}
 	f, err := function.ResolveOperator(name, logical.TypesOf(args))
 	if err != nil {
 		return b.report(at, err)

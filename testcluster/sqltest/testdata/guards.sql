@@ -43,3 +43,15 @@ select x, case when x < 0 then exists (select from hazard where s::int > 5) end 
 select x, case when x < 0 then x in (select 8 / x from hazard) end, case when x > 0 then x in (select 8 / (x + 2) from hazard) end from hazard;
 select x, case when x = 2 then (select count(*) + 1 from hazard a, hazard b where a.x = b.x + 2 and a.x * 2 > 5) end from hazard;
 select x, case when x > 0 then (select x + 1 from hazard where x > 9) end, case when x > 0 then (select count(x + 1) from hazard where x > 9) end from hazard;
+
+-- What a subquery writes happens only if its branch is taken, and then once.
+create table added (name text);
+create sequence counter;
+create function add(name text) returns int language sql as 'insert into added values (name) returning 9';
+select coalesce((select min(x) from hazard), (select add('no'))), coalesce((select min(x) from hazard), (select * from add('no')));
+select x, case when x > 99 then (select add('no')) when x > 98 then (select max(add('no')) from hazard) when x > 97 then (select nextval('counter')) end from hazard;
+select x, case when x > 99 then (select add('no' || x)) when x > 98 then (select * from add('no' || x)) end from hazard;
+select x, case when x >= 0 then (select add('once')) end, case when x >= 0 then (select nextval('counter')) end from hazard;
+select x, case when x >= 0 then (select * from add('once too')) end, case when x = 2 then (select add('for ' || x)) end from hazard;
+select name, nextval('counter') > 0 from added;
+select nextval('counter');

@@ -38,6 +38,7 @@ select v from (values ('[1,2]'::vector), ('[-1,5]'), ('[1]'), ('[-2]'), ('[0,0,1
 select count(*) from items a join items b on a.v = b.v;
 update items set v = v * '[2,2,2]' where v <-> '[0,0,0]' < 3 returning id, v;
 
+select v operator(public.<->) '[0,0,1]', public.vector_dims(v), public.avg(v) from items where id = 0 group by v;
 drop type vector;
 drop extension vector;
 drop extension vector cascade;

@@ -1,0 +1,30 @@
+-- A definition means the same under any search path.
+create schema a;
+create schema b;
+create table a.x (i int);
+create table b.x (i int);
+set search_path = a, public;
+create function inner_one(x int) returns int immutable language sql as 'select x';
+create function by_text(x int) returns int immutable language sql as 'select inner_one(x)';
+create function standard(x int) returns int immutable return inner_one(x);
+create view public.named as select 'x'::regclass::oid rel, 'x[]'::regtype::oid typ, 'inner_one(int)'::regprocedure::oid fn, 'pg_class'::regclass::oid sys;
+create table public.defaulted (i int, rel oid default 'x'::regclass);
+set search_path = b;
+select rel = 'a.x'::regclass, typ = 'a.x[]'::regtype, fn = 'a.inner_one'::regproc, sys from public.named;
+insert into public.defaulted (i) values (1) returning rel = 'a.x'::regclass;
+create table public.restored (i int default a.by_text(1) check (a.standard(i) > 0));
+create view public.restored_view as select a.by_text(2);
+insert into public.restored values (0);
+insert into public.restored default values;
+set search_path = a, public;
+insert into restored default values returning *;
+table restored_view;
+select proconfig from pg_proc where proname = 'standard';
+
+create role passing;
+set role passing;
+create temp table leftover (i int);
+reset role;
+drop owned by passing;
+drop role passing;
+table leftover;
