@@ -20,7 +20,7 @@ tasks:
       - cd testcluster/bench && golangci-lint run
 
   bench:
-    desc: Time TPC-H against DuckDB, checking the answers, and pgbench against PostgreSQL (task bench -- -sf 0.1 -queries 1,9)
+    desc: Time TPC-H against DuckDB and on three hosts, checking the answers, and pgbench against PostgreSQL (task bench -- -sf 0.1 -queries 1,9)
     cmds:
       # Built, then run from here, so that relative paths in the arguments start at the root.
       - go build -C testcluster/bench -o ../../bin/troupe-bench .

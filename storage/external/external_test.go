@@ -134,7 +134,7 @@ func TestRead(t *testing.T) {
 		{"format=csv force_quote:a", "", "0A000"},
 		{"format=csv force_null:c", "", "42P10"},
 		{"encoding=klingon", "", "22023"},
-		{"format=binary", "", "0A000"},
+		{"format=binary", "", "22P04"},
 	} {
 		for _, source := range []io.Reader{iotest.DataErrReader(strings.NewReader(test.data)), iotest.OneByteReader(strings.NewReader(test.data))} {
 			if got := show(load(source, test.options, twoTexts)); got != test.want {
