@@ -234,8 +234,7 @@ func (r *Reader) ObjectID(kind types.Type, written string) (uint32, error) {
 
 // PinReferences gives its schema to each name that a definition casts to regclass or the like.
 func (r *Reader) PinReferences(query *parse.Stored) {
-	pathless := *r
-	pathless.Path, pathless.Temporary = nil, ""
+	pathless := &Reader{Server: r.Server, Catalog: r.Catalog, Database: r.Database, Role: r.Role, Settings: r.Settings}
 	pathless.Search = func(name catalog.Key, wanted func(*catalog.Object) bool) *catalog.Object {
 		return either(name.Schema == "", nil, r.Search(name, wanted))
 	}

@@ -45,8 +45,8 @@ func releasesOf(t *testing.T, program string, oldest int) (found []release) {
 
 func (r release) String() string { return strconv.Itoa(r.major) }
 
-// run returns a program's output, and fails the test if the program does.
-func (r release) run(t *testing.T, input, program string, args ...string) string {
+// attempt returns a program's output and messages, and fails the test if the program does.
+func (r release) attempt(t *testing.T, input, program string, args ...string) (output, messages string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), cluster.Patience)
 	defer cancel()
@@ -54,10 +54,20 @@ func (r release) run(t *testing.T, input, program string, args ...string) string
 	command := exec.CommandContext(ctx, filepath.Join(r.dir, program), args...)
 	command.Stdin, command.Stderr, command.Env = strings.NewReader(input), &problems, []string{"LC_ALL=C.UTF-8"}
 	out, err := command.Output()
-	if err != nil || strings.Contains(problems.String(), "ERROR") {
+	if err != nil {
 		t.Fatalf("%s %s: %v\n%s", program, r, err, &problems)
 	}
-	return string(out)
+	return string(out), problems.String()
+}
+
+// run is attempt for input in which no statement may fail.
+func (r release) run(t *testing.T, input, program string, args ...string) string {
+	t.Helper()
+	output, messages := r.attempt(t, input, program, args...)
+	if strings.Contains(messages, "ERROR") {
+		t.Fatalf("%s %s:\n%s", program, r, messages)
+	}
+	return output
 }
 
 func (r release) psql(t *testing.T, url, script string) string {

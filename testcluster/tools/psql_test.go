@@ -50,3 +50,32 @@ func TestPsqlDescribesAsForPostgres(t *testing.T) {
 		r.psql(t, c.URL(), others.String())
 	}
 }
+
+func TestPsqlRunsAScript(t *testing.T) {
+	const script = `CREATE TEMP TABLE t (i int, day date, note text) DISTRIBUTED BY (i);
+\set note 'it''s'
+\set VERBOSITY sqlstate
+\set ON_ERROR_ROLLBACK on
+\pset tuples_only
+BEGIN;
+INSERT INTO t VALUES (1, '2020-02-28', :'note');
+\copy t FROM stdin WITH CSV
+2,2021-02-28,"a,b"
+\.
+SELECT 1 / (i - 2) FROM t;
+\echo :SQLSTATE
+COMMIT;
+BEGIN;
+DELETE FROM t;
+ROLLBACK;
+`
+	c := cluster.Start(t, cluster.Options{Segments: 2})
+	for _, r := range releasesOf(t, "psql", 15) {
+		query := `SELECT day + $1::int, note FROM t ORDER BY i \bind 1 \g`
+		if r.major < 16 { // It cannot bind.
+			query = "SELECT day + 1, note FROM t ORDER BY i;"
+		}
+		out, problems := r.attempt(t, script+query, "psql", "--no-psqlrc", "--quiet", "--no-align", "--dbname", c.URL())
+		expectSame(t, "psql "+r.String(), out+problems, "22012\n2020-02-29|it's\n2021-03-01|a,b\nERROR:  22012\n")
+	}
+}
