@@ -34,7 +34,7 @@ CREATE VIEW through AS SELECT t.id, sums FROM t, sums(t.id);
 SELECT * FROM through;
 SELECT s, a FROM sums(1) s LEFT JOIN above(s::int) a ON true;
 DROP VIEW through;
-SELECT ids(2), (above(5)).name;
+SELECT ids(1), (top(2)).v, (above(5)).name;
 SELECT id FROM t ORDER BY id LIMIT length(name_of(1));
 ALTER TABLE t ADD COLUMN extra int;
 SELECT * FROM above(5);
