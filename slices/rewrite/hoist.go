@@ -285,9 +285,9 @@ func (h *hoister) joinExistence(kind logical.JoinKind, e *expr, guards []*expr) 
 // gate makes what may fail in a subquery that refers to no outer column depend on the guards of its CASE, so that it runs once
 // if any row passes them, and otherwise not at all. It returns nil if there is no need. Equalities stay, since joins hash on them.
 func (h *hoister) gate(sub *node, guards []*expr) *node {
-	if h.choices > 0 && len(h.usable(guards)) < len(guards) && mayWrite(sub) {
-		interrupt.Raise(sqlerr.Unsupported("a subquery that calls a VOLATILE function, in a branch that another VOLATILE function chooses,").
-			WithHint("Call the function without the subquery, or declare the other function STABLE."))
+	if h.choices > 0 && len(guards) > 0 && h.writesUngated(sub, len(h.usable(guards)) == len(guards), map[int]bool{}) {
+		interrupt.Raise(sqlerr.Unsupported("this call of a VOLATILE function, in a subquery in a branch of CASE or COALESCE,").
+			WithHint("It might run although the branch is not taken. Call it without the subquery, or declare functions that only read STABLE."))
 	}
 	if guards = h.usable(guards); h.choices == 0 || len(guards) == 0 || !sub.Outer().Empty() {
 		return nil
@@ -312,7 +312,7 @@ func (h *hoister) gate(sub *node, guards []*expr) *node {
 		}
 		return n.MapExprs(func(e *expr) *expr {
 			joins := n.Op == logical.OpFilter && e.Kind == logical.KindCompare && !e.Args[0].Columns().Empty() && !e.Args[1].Columns().Empty()
-			if !e.MayFail() || joins {
+			if !e.MayFail() || joins && !e.MayWrite() {
 				return e
 			}
 			return logical.Case(passes(), e, logical.Null(e.Type))
@@ -324,8 +324,15 @@ func (h *hoister) gate(sub *node, guards []*expr) *node {
 	return sub
 }
 
-func mayWrite(n *node) bool {
-	return n.Volatile() && (slices.ContainsFunc(n.Exprs(), (*expr).MayWrite) || slices.ContainsFunc(n.Inputs, mayWrite))
+// writesUngated reports whether a call that may write stands where gate does not reach. Seen has the shares already searched.
+func (h *hoister) writesUngated(n *node, gates bool, seen map[int]bool) bool {
+	if n.Op == logical.OpShared && !seen[n.Share] {
+		seen[n.Share] = true
+		return !h.shares[n.Share].Modifies && h.writesUngated(h.shares[n.Share].Root, false, seen)
+	}
+	reached := gates && (n.Op == logical.OpProject || n.Op == logical.OpFilter || n.Op == logical.OpExpand)
+	return !reached && slices.ContainsFunc(slices.Concat(n.Exprs(), slices.Concat(n.Rows...)), (*expr).MayWrite) ||
+		slices.ContainsFunc(n.Inputs, func(input *node) bool { return h.writesUngated(input, gates, seen) })
 }
 
 // keepsExistence reports whether a node has rows exactly when its input has.
