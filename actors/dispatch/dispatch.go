@@ -43,7 +43,7 @@ func New(l *link.Link, local func(message.Request, func(message.Answer))) *Dispa
 
 // Run runs a statement to its end, and returns the last answer of every segment that took part,
 // the coordinator included. When it returns, no QE of the statement is left on a segment that can be reached.
-// A statement that loses a gang runs again, on the same snapshot, unless it writes or has given a row.
+// A statement that loses a gang runs again, on the same snapshot, unless it writes, uses a foreign table or has given a row.
 func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Dispatch) ([]message.Answer, error) {
 	d.mu.Lock()
 	d.lastID++
@@ -66,7 +66,7 @@ func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Disp
 		r := d.attempt(ctx, query, dispatch, remote)
 		if !sqlerr.Is(r.failure, sqlerr.InterconnectError) {
 			return r.answers, r.failure
-		} else if gaveRows.Load() || dispatch.Nests || r.unfinished > 0 || len(dispatch.Plan.WritesOn()) > 0 || dispatch.Run.Attempt+1 == maxAttempts {
+		} else if gaveRows.Load() || dispatch.Nests || r.unfinished > 0 || len(dispatch.Plan.WritesOn())+len(dispatch.Plan.Foreign()) > 0 || dispatch.Run.Attempt+1 == maxAttempts {
 			return r.answers, link.Retryable(r.failure)
 		}
 		select {

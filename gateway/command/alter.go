@@ -15,7 +15,7 @@ import (
 // alterTarget finds and locks the relation of an ALTER. It returns nil if there is nothing to do.
 func (s *Scope) alterTarget(ctx context.Context, relation *pg.RangeVar, kind pg.ObjectType, missingOK bool) (*catalog.Object, error) {
 	word := strings.ToLower(keyword(kind))
-	if !slices.Contains([]string{"table", "view", "sequence", "index"}, word) {
+	if !slices.Contains([]string{"table", "foreign table", "view", "sequence", "index"}, word) {
 		return nil, sqlerr.Unsupported("ALTER %s", keyword(kind))
 	}
 	found, err := s.objectWithTable(ctx, bind.WrittenName(relation), s.mustOwnNamed)
@@ -77,6 +77,8 @@ func (s *Scope) alterTable(ctx context.Context, stmt *pg.AlterTableStmt) error {
 			if err := s.giveAway(ctx, s.current(target.Key), command.Newowner); err != nil {
 				return err
 			}
+		case target.IsForeign() && !altersForeign(command):
+			return sqlerr.Unsupported("this ALTER of a foreign table")
 		case target.Table != nil:
 			passes[passOf(command)] = append(passes[passOf(command)], command)
 		case command.Subtype == pg.AlterTableType_AT_ColumnDefault || passOf(command) == distributePass:

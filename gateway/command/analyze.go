@@ -34,7 +34,7 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 		names = append(names, bind.WrittenName(relation.GetVacuumRelation().Relation))
 	}
 	for _, object := range s.Txn.Catalog().Inside(catalog.Key{Database: s.Env.Database}) {
-		if len(stmt.Rels) == 0 && object.Table != nil && !s.isOfAnotherSession(object.Key) {
+		if len(stmt.Rels) == 0 && object.Table != nil && !object.IsForeign() && !s.isOfAnotherSession(object.Key) {
 			names = append(names, object.Key)
 		}
 	}
@@ -48,7 +48,7 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 			return nil, err
 		case s.mustOwn(found.Object) != nil && s.mustOwn(s.current(catalog.Key{Database: s.Env.Database})) != nil:
 			s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "permission denied to %s \"%s\", skipping it", strings.ToLower(tag), name.Name))
-		case found.View != nil || found.Virtual != nil:
+		case found.View != nil || found.Virtual != nil || found.IsForeign():
 			s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "skipping \"%s\" --- cannot analyze non-tables or special system tables", name.Name))
 		default:
 			tables, generations = append(tables, found.Table), append(generations, found.Table.Generation)

@@ -79,7 +79,7 @@ func (s *Scope) backup(_ context.Context, known string) (pgwire.Result, error) {
 	for name := range strings.SplitSeq(known, "\n") {
 		a.known[name] = true
 	}
-	return startStream(backupColumns, func(ctx context.Context, write batchWriter) error {
+	return startStream(backupColumns, s.noticeRejects, func(ctx context.Context, write batchWriter) error {
 		a.write = func(b *vector.Batch) error { return write(ctx, b) }
 		return s.Server.Node.Coordinator.Backup(ctx, a)
 	}), nil

@@ -26,6 +26,8 @@ func (s *Scope) copy(ctx context.Context, stmt *pg.CopyStmt) (pgwire.Result, err
 	switch {
 	case stmt.IsProgram:
 		return nil, sqlerr.Unsupported("COPY with PROGRAM")
+	case s.External != nil:
+		return nil, sqlerr.Unsupported("COPY with SEGMENT REJECT LIMIT")
 	case stmt.WhereClause != nil:
 		return nil, sqlerr.Unsupported("COPY with WHERE")
 	case stmt.Filename != "" && !filepath.IsAbs(stmt.Filename):

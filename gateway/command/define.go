@@ -17,7 +17,12 @@ import (
 func (s *Scope) definition() (tag string, define func(context.Context) error) {
 	// The work edits its tree, and a prepared statement may run again.
 	switch n := proto.CloneOf(s.Node).Node.(type) {
+	case *pg.Node_CreateForeignTableStmt:
+		return "CREATE FOREIGN TABLE", work(s.createForeignTable, n.CreateForeignTableStmt)
 	case *pg.Node_CreateStmt:
+		if s.External != nil {
+			return "CREATE EXTERNAL TABLE", work(s.createExternalTable, n.CreateStmt)
+		}
 		return "CREATE TABLE", work(s.createTable, n.CreateStmt)
 	case *pg.Node_ViewStmt:
 		return "CREATE VIEW", work(s.createView, n.ViewStmt)

@@ -179,7 +179,7 @@ func (s *Scope) tablesOfDomain(ctx context.Context, domain *catalog.Object) ([]*
 		return nil, err
 	}
 	return s.lockAll(ctx, func(o *catalog.Object) bool {
-		return o.Table != nil && slices.ContainsFunc(o.Table.Columns, func(col catalog.Column) bool { return s.isOver(col.Type, domain) })
+		return o.Table != nil && !o.IsForeign() && slices.ContainsFunc(o.Table.Columns, func(col catalog.Column) bool { return s.isOver(col.Type, domain) })
 	})
 }
 

@@ -25,7 +25,7 @@ func (s *Scope) missing(err error, foreseen bool) error {
 
 func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 	kind := strings.ToLower(keyword(stmt.RemoveType))
-	if !slices.Contains([]string{"table", "view", "schema", "sequence", "index", "type", "domain", "extension"}, kind) && !isRoutineKind(stmt.RemoveType) {
+	if !slices.Contains([]string{"table", "foreign table", "view", "schema", "sequence", "index", "type", "domain", "extension"}, kind) && !isRoutineKind(stmt.RemoveType) {
 		return sqlerr.Unsupported("DROP %s", keyword(stmt.RemoveType))
 	}
 	if stmt.Concurrent {

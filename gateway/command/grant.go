@@ -66,7 +66,7 @@ func (s *Scope) traitsOf(ctx context.Context, kind pg.ObjectType, name *pg.Node)
 
 // kindsOf has the kinds of object that ALL ... IN SCHEMA takes in. The first is that of ALTER DEFAULT PRIVILEGES.
 var kindsOf = map[pg.ObjectType][]string{
-	pg.ObjectType_OBJECT_TABLE: {"table", "view"}, pg.ObjectType_OBJECT_SEQUENCE: {"sequence"}, pg.ObjectType_OBJECT_TYPE: {"type"}, pg.ObjectType_OBJECT_SCHEMA: {"schema"},
+	pg.ObjectType_OBJECT_TABLE: {"table", "foreign table", "view"}, pg.ObjectType_OBJECT_SEQUENCE: {"sequence"}, pg.ObjectType_OBJECT_TYPE: {"type"}, pg.ObjectType_OBJECT_SCHEMA: {"schema"},
 	pg.ObjectType_OBJECT_FUNCTION: {"function"}, pg.ObjectType_OBJECT_PROCEDURE: {"procedure"}, pg.ObjectType_OBJECT_ROUTINE: {"function", "procedure"},
 }
 

@@ -25,7 +25,7 @@ func (s *Scope) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 	table, err := s.ownObject(ctx, bind.WrittenName(stmt.Relation), lock.ShareRowExclusive)
 	if err != nil {
 		return err
-	} else if table.Table == nil {
+	} else if table.Table == nil || table.IsForeign() {
 		return sqlerr.New(sqlerr.WrongObjectType, "cannot create index on relation \"%s\"", table.Key.Name)
 	}
 	if err := firstError(checkIndexMethod(stmt), checkTablespace(stmt.TableSpace)); err != nil {

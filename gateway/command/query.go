@@ -137,7 +137,7 @@ func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result
 	if dispatch, err = s.prepare(dispatch); err != nil {
 		return nil, err
 	}
-	return startStream(columnsOf(q), func(ctx context.Context, write batchWriter) error {
+	return startStream(columnsOf(q), s.noticeRejects, func(ctx context.Context, write batchWriter) error {
 		dispatch.Client = exec.Client{Write: write}
 		_, err := s.dispatch(ctx, dispatch)
 		return err
@@ -184,8 +184,12 @@ func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) ([]message.Ans
 	if len(text) > maxShownBytes {
 		text = strings.ToValidUTF8(text[:maxShownBytes], "") + "..."
 	}
+	settle, err := s.reachForeign(d.Plan)
+	if err != nil {
+		return nil, err
+	}
 	answers, err := s.Server.Node.Dispatcher.Run(ctx, text, d)
-	return answers, withSchema(err, d.Plan)
+	return answers, withSchema(settle(answers, err), d.Plan)
 }
 
 // withSchema completes the subject of an error from a segment, which knows a table only by its name.

@@ -83,13 +83,15 @@ type stream struct {
 	// err is set before ended is closed.
 	ended chan struct{}
 	err   error
+	// succeeded is called by the reader, after the last row.
+	succeeded func()
 }
 
 type batchWriter = func(context.Context, *vector.Batch) error
 
-func startStream(columns []pgwire.Column, run func(context.Context, batchWriter) error) *stream {
+func startStream(columns []pgwire.Column, succeeded func(), run func(context.Context, batchWriter) error) *stream {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &stream{columns: columns, cancel: cancel, batches: make(chan *vector.Batch), returned: make(chan struct{}, 1), ended: make(chan struct{})}
+	s := &stream{columns: columns, cancel: cancel, batches: make(chan *vector.Batch), returned: make(chan struct{}, 1), ended: make(chan struct{}), succeeded: succeeded}
 	go func() {
 		defer close(s.ended)
 		s.err = run(ctx, s.lend)
@@ -126,6 +128,9 @@ func (s *stream) Next(ctx context.Context) (*vector.Batch, error) {
 			s.lent = true
 			return b, nil
 		case <-s.ended:
+			if s.err == nil {
+				s.succeeded()
+			}
 			return nil, s.err
 		case <-ctx.Done():
 		}

@@ -18,6 +18,8 @@ import (
 func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog.Table, values map[int]string) error {
 	if _, err := s.writableAs(ctx, old.Key, lock.AccessExclusive); err != nil {
 		return err
+	} else if old.IsForeign() {
+		return s.editTable(ctx, old.Key, func(t *catalog.Table) { *t = *table })
 	}
 	id, err := s.Txn.NewID()
 	if err != nil {

@@ -179,7 +179,7 @@ func (s *Scope) setAttributes(role *catalog.Role, list []*pg.Node, verb string) 
 			return err
 		}
 	}
-	return nil
+	return s.setExternalRights(role, verb)
 }
 
 // parseExpiry returns the zero time for never. Years outside 2 to 9999 count as the nearest of those.

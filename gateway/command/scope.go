@@ -51,6 +51,8 @@ type Scope struct {
 	moments map[*pg.A_Const]string
 	// called is their Called.
 	called map[*pg.FuncCall]*catalog.Object
+	// rejected counts the bad rows of which the client has yet to be told.
+	rejected rejectCount
 	// calls runs the statement's functions. variables and nest are for a statement that is in a routine itself.
 	calls     *calls
 	variables *bind.Variables
@@ -153,12 +155,12 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 
 // writableAs locks a table whose rows are to be written or locked.
 func (s *Scope) writableAs(ctx context.Context, name catalog.Key, mode lock.Mode) (*catalog.Object, error) {
-	found, err := s.table(ctx, name, mode)
+	found, err := s.object(ctx, name, mode)
 	switch {
-	case sqlerr.Is(err, sqlerr.WrongObjectType):
-		return nil, sqlerr.Unsupported("writing to \"%s\", which is not a table,", name.Name)
 	case err != nil:
 		return nil, err
+	case found.Kind() != "table" && !found.IsForeign():
+		return nil, sqlerr.Unsupported("writing to \"%s\", which is not a table,", name.Name)
 	case !s.latest && s.Txn.AsOfSnapshot(found) != found:
 		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent rewrite, expansion or TRUNCATE of \"%s\"", name.Name)
 	}

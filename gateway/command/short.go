@@ -132,7 +132,7 @@ func (s *Scope) runInline(ctx context.Context, d message.Dispatch, columns []pgw
 
 // repeatable reports whether nobody could tell if a plan were started twice.
 func repeatable(p *plan.Plan) bool {
-	pure := true
+	pure := len(p.Foreign()) == 0
 	p.Slices[0].Root.Walk(func(n *plan.Node) { pure = pure && !slices.ContainsFunc(n.Exprs(), (*logical.Expr).Volatile) })
 	return pure
 }

@@ -14,7 +14,7 @@ import (
 
 func (s *Scope) truncatable(ctx context.Context, name catalog.Key) (*catalog.Object, error) {
 	found, err := s.objectWith(ctx, name, lock.AccessExclusive, catalog.Truncate, bind.WholeRelation)
-	if err == nil && found.Table == nil {
+	if err == nil && (found.Table == nil || found.IsForeign()) {
 		return nil, wrongKind(name.Name, "table")
 	}
 	return found, err

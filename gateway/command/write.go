@@ -92,6 +92,8 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 			break
 		} else if conflict.Committed && d.Snapshot.Latest != nil {
 			return done, sqlerr.New(sqlerr.SerializationFailure, "%v", conflict)
+		} else if err := checkRestartable(d.Plan, conflict); err != nil {
+			return done, err
 		} else if err := undo(); err != nil {
 			return done, err
 		}
@@ -99,6 +101,9 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 		if err := turn.await(ctx, conflict.With); err != nil {
 			return done, err
 		}
+	}
+	if err == nil {
+		s.noticeRejects()
 	}
 	if turn.yield(); err != nil || len(writers) == 0 {
 		return done, err
@@ -143,6 +148,9 @@ func (s *Scope) account(done *completed, writers map[int]*plan.Node, command sna
 			at := slices.IndexFunc(answer.Outcomes, func(o exec.Outcome) bool { return o.Node == id })
 			if at < 0 {
 				continue
+			} else if w.Table.Foreign != nil { // The transaction has no part in it.
+				rows += answer.Outcomes[at].Rows
+				continue
 			}
 			if s.Txn.Wrote(answer); rows == 0 || w.Table.Distribution.Policy != catalog.Replicated {
 				rows, added = rows+answer.Outcomes[at].Rows, append(added, answer.Outcomes[at].Summary.Stats)
@@ -151,7 +159,7 @@ func (s *Scope) account(done *completed, writers map[int]*plan.Node, command sna
 		if w.Counted {
 			done.counted += rows
 		}
-		if rows == 0 || w.Claim == logical.ForShare || w.Claim == logical.ForUpdate {
+		if rows == 0 || w.Table.Foreign != nil || w.Claim == logical.ForShare || w.Claim == logical.ForUpdate {
 			continue
 		}
 		at := slices.IndexFunc(changes, func(c change) bool { return c.Table.Generation == w.Table.Generation })

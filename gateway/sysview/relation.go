@@ -44,6 +44,8 @@ func isComposite(o *catalog.Object) bool {
 // relationKind returns pg_class's letter for an object, or "" if it is not there.
 func relationKind(o *catalog.Object) string {
 	switch {
+	case o.IsForeign():
+		return "f"
 	case o.Table != nil:
 		return "r"
 	case o.View != nil:
@@ -63,7 +65,7 @@ func isRelation(o *catalog.Object) bool { return relationKind(o) != "" }
 // columnsOf returns those of anything that is in pg_class.
 func (r *Reader) columnsOf(o *catalog.Object) []catalog.Column {
 	switch relationKind(o) {
-	case "r":
+	case "r", "f":
 		return o.Table.Columns
 	case "v":
 		return viewOf(o).Columns

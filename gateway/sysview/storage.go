@@ -40,7 +40,7 @@ func init() {
 
 var policyNames = map[catalog.Policy]string{catalog.Random: "randomly", catalog.Replicated: "replicated"}
 
-func isStored(o *catalog.Object) bool { return o.Table != nil && !isSystem(o) }
+func isStored(o *catalog.Object) bool { return o.Table != nil && !o.IsForeign() && !isSystem(o) }
 
 func columnList(t *catalog.Table, positions []int) string {
 	return strings.Join(each(t.Names(positions), parse.QuoteIdentifier), ", ")
@@ -51,7 +51,7 @@ func (r *Reader) showsStorage() bool { return r.Settings.Enabled("troupe.show_st
 // accessMethod returns that of a table. One that asked for none shows the first that takes its options.
 func (r *Reader) accessMethod(o *catalog.Object) string {
 	switch t := o.Table; {
-	case t == nil:
+	case t == nil || t.Foreign != nil:
 		return ""
 	case !r.showsStorage():
 		return "heap"

@@ -60,6 +60,7 @@ type Outcome struct {
 	Summary measure.Summary `cbor:",omitzero"`
 	// Undecided, if set, is another statement on whose fate the uniqueness of a key hangs.
 	Undecided *snapshot.Stamp `cbor:",omitempty"`
+	Foreign   *ForeignOutcome `cbor:",omitempty"`
 }
 
 // QE is the work of one query executor.
@@ -145,6 +146,8 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 	switch n.Op {
 	case plan.Scan:
 		return q.scan(n, out)
+	case plan.ForeignScan:
+		return q.foreignScan(n, out)
 	case plan.Values:
 		return q.values(n, out)
 	case plan.Virtual:
@@ -195,6 +198,9 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 	case plan.Claim:
 		return q.claim(n, out)
 	case plan.Insert:
+		if n.ForeignTable() != nil {
+			return q.foreignInsert(n, out)
+		}
 		return q.insert(n, out)
 	case plan.Check:
 		return q.checkConstraints(n, out)

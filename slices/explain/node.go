@@ -64,9 +64,11 @@ func (w *printer) sliceTitle(slice int) string {
 
 func (w *printer) title(n *plan.Node, slice int) string {
 	switch n.Op {
-	case plan.Scan:
+	case plan.Scan, plan.ForeignScan:
 		title := "Seq Scan"
-		if n.Lookup != nil {
+		if n.Op == plan.ForeignScan {
+			title = "Foreign Scan"
+		} else if n.Lookup != nil {
 			title = "Index Scan using " + parse.QuoteIdentifier(n.Table.Indexes[n.Lookup.Index].Name)
 		}
 		if title += " on " + parse.QuoteIdentifier(n.Table.Name); n.Name != "" && n.Name != n.Table.Name {
@@ -129,7 +131,7 @@ func (w *printer) details(n *plan.Node) (lines []string) {
 		add("Output", w.columns(n.Output))
 	}
 	switch n.Op {
-	case plan.Scan, plan.Filter:
+	case plan.Scan, plan.ForeignScan, plan.Filter:
 		add("Filter", w.conds(n.Conds))
 	case plan.FirstSegments:
 		if n.Count == 1 {

@@ -54,7 +54,7 @@ func Plan(ctx context.Context, q *logical.Query, cluster Cluster, env *function.
 		return nil, err
 	}
 	p := &planner{Cluster: cluster, ctx: ctx, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
-	p.describesOnly = has(q, logical.OpVirtual) && !has(q, logical.OpScan)
+	p.describesOnly = has(q, logical.OpVirtual) && !has(q, logical.OpScan) && !has(q, logical.OpForeign)
 	root := p.plan(q.Root, logical.SetOf(q.Output...))
 	if q.Names != nil {
 		if root = p.gather(root, nil); !slices.Equal(root.Output, q.Output) {
@@ -111,6 +111,8 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 	switch n.Op {
 	case logical.OpScan:
 		return p.scan(n, nil)
+	case logical.OpForeign:
+		return p.foreignScan(n, nil)
 	case logical.OpValues:
 		return p.values(n.Cols, n.Rows)
 	case logical.OpVirtual:
@@ -137,6 +139,8 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 	case logical.OpFilter:
 		if n.Input().Op == logical.OpScan && !slices.ContainsFunc(n.Conds, pinned) {
 			return p.scan(n.Input(), n.Conds)
+		} else if n.Input().Op == logical.OpForeign && !slices.ContainsFunc(n.Conds, pinned) {
+			return p.foreignScan(n.Input(), n.Conds)
 		} else if n.Input().Op == logical.OpVirtual {
 			input := p.virtual(n.Input(), n.Conds)
 			return p.filter(input, n.Conds, p.restrict(input.EstimatedRows, n.Conds))

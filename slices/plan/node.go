@@ -19,6 +19,8 @@ const (
 	// Scan* reads Cols, which are the columns Source of Table, through Lookup if it has one,
 	// and applies Conds and Filters.
 	Scan Op = iota
+	// ForeignScan reads Cols, which are the columns Source of a foreign Table, as Reach says, and applies Conds.
+	ForeignScan
 	// Values gives Rows.
 	Values
 	// Virtual reads a table that the coordinator makes up: Output[i] is its column Source[i].
@@ -203,6 +205,8 @@ type Node struct {
 
 	Loop     logical.ColumnID `cbor:"31,keyasint,omitempty"`
 	Distinct bool             `cbor:"32,keyasint,omitempty"`
+
+	Reach *Reach `cbor:"50,keyasint,omitempty"`
 
 	// EstimatedRows counts the rows on all segments, but replicated ones only once.
 	EstimatedRows float64 `cbor:"26,keyasint,omitempty"`

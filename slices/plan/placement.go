@@ -37,7 +37,9 @@ type Span struct{ From, To int }
 
 // Lags reports whether a table has yet to be spread over all of so many segments. Only equal counts are co-located,
 // and its rows may move at any moment, so a reader knows nothing of where they are.
-func Lags(table *catalog.Table, segments int) bool { return table.Distribution.Segments < segments }
+func Lags(table *catalog.Table, segments int) bool {
+	return table.Foreign == nil && table.Distribution.Segments < segments
+}
 
 // Home returns where rows must be to go into a table that is not replicated, given as a column for each of the table's.
 func Home(table *catalog.Table, cols []logical.ColumnID, segments int) Placement {

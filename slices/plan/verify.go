@@ -46,7 +46,7 @@ func (n *Node) available() logical.Set {
 		ids = append(ids, input.Output...)
 	}
 	switch n.Op {
-	case Scan:
+	case Scan, ForeignScan:
 		ids = n.Cols
 	case Values, Virtual, Client, Shared, Project, Expand, Aggregate, Window, Append, Recursive, WorkTable:
 		ids = append(ids, n.Output...)

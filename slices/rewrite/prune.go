@@ -62,7 +62,7 @@ func (p *pruner) prune(n *node, need logical.Set, ordered bool) *node {
 	}
 	c := n.Copy()
 	switch n.Op {
-	case logical.OpScan, logical.OpVirtual, logical.OpShared, logical.OpWorkTable:
+	case logical.OpScan, logical.OpForeign, logical.OpVirtual, logical.OpShared, logical.OpWorkTable:
 		c.Cols, c.Source = pick(n.Cols, n.Cols, need), pick(n.Source, n.Cols, need)
 	case logical.OpValues:
 		c.Cols, c.Rows = pick(n.Cols, n.Cols, need), make([][]*expr, len(n.Rows))

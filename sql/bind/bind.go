@@ -160,6 +160,7 @@ func Load(ctx *Context, object *catalog.Object, positions []int) (*logical.Query
 	b, table := newBinder(ctx), object.Table
 	source := relation{node: &logical.Node{Op: logical.OpClient}}
 	var slots []slot
+	b.checkForeignWrite(table, true)
 	b.need(object, catalog.Insert, AnyColumn)
 	for _, at := range positions {
 		b.need(object, catalog.Insert, at)

@@ -72,7 +72,12 @@ func ReadsColumn(ctx *Context, view *catalog.Object, table *catalog.Table, at in
 		seen[n] = true
 		// The columns of USING and NATURAL have no place in the text.
 		named.AddAll(logical.ColumnsOf(n.Conds))
-		if i := slices.Index(n.Source, at); n.Op == logical.OpScan && n.Table.Generation == table.Generation && i >= 0 {
+		for _, item := range n.Items {
+			if n.Input().Op == logical.OpForeign && named.Has(item.Col) { // It is the check of a domain.
+				named.AddAll(item.Expr.Columns())
+			}
+		}
+		if i := slices.Index(n.Source, at); (n.Op == logical.OpScan || n.Op == logical.OpForeign) && n.Table.Generation == table.Generation && i >= 0 {
 			scanned.Add(n.Cols[i])
 		}
 		for _, e := range slices.Concat(n.Exprs(), slices.Concat(n.Rows...)) {

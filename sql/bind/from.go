@@ -128,6 +128,8 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 	switch {
 	case found.View != nil:
 		node, ids = b.view(found.Object)
+	case found.IsForeign():
+		return b.foreign(found.Object, width, v.Location)
 	case found.Virtual != nil:
 		node, from.hidden = b.virtual(found)
 		ids = node.Cols[:len(found.Table.Columns)]

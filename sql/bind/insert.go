@@ -14,7 +14,7 @@ import (
 
 func (b *binder) insert(stmt *pg.InsertStmt, outer *scope) relation {
 	outer = b.with(stmt.WithClause, outer)
-	t, names := b.target(stmt.Relation)
+	t, names := b.target(stmt.Relation, stmt.OnConflictClause == nil)
 	if b.err != nil {
 		return failedRelation()
 	}

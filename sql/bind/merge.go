@@ -15,7 +15,7 @@ import (
 // merge joins the source to the target, and gives each row the number of the first WHEN clause that takes it.
 func (b *binder) merge(stmt *pg.MergeStmt, outer *scope) relation {
 	outer = b.with(stmt.WithClause, outer)
-	t, names := b.target(stmt.Relation)
+	t, names := b.target(stmt.Relation, false)
 	if b.stopped() {
 		return failedRelation()
 	}

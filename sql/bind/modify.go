@@ -14,7 +14,7 @@ import (
 // chosenRows binds the target of an UPDATE or DELETE, joined to other relations and filtered.
 // The target is the first source of the scope.
 func (b *binder) chosenRows(v *pg.RangeVar, others []*pg.Node, where *pg.Node, outer *scope) (*stored, *logical.Node, *scope) {
-	t, names := b.target(v)
+	t, names := b.target(v, false)
 	if b.err != nil {
 		return nil, nil, nil
 	}

@@ -52,7 +52,7 @@ func (b *binder) sourceOf(t *stored) source {
 }
 
 // target binds the table that a statement writes to. Both results are empty after an error.
-func (b *binder) target(v *pg.RangeVar) (*stored, source) {
+func (b *binder) target(v *pg.RangeVar, onlyAdds bool) (*stored, source) {
 	if b.err != nil {
 		return nil, source{}
 	}
@@ -61,6 +61,7 @@ func (b *binder) target(v *pg.RangeVar) (*stored, source) {
 		b.report(v.Location, err)
 		return nil, source{}
 	}
+	b.checkForeignWrite(object.Table, onlyAdds)
 	t := b.scan(object.Table, object.Key)
 	from := b.sourceOf(t)
 	from.object, t.object = object, object

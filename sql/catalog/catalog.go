@@ -61,6 +61,8 @@ type Object struct {
 // Kind returns the SQL word for the object.
 func (o *Object) Kind() string {
 	switch {
+	case o.IsForeign():
+		return "foreign table"
 	case o.Table != nil:
 		return "table"
 	case o.View != nil:

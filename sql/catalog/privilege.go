@@ -33,7 +33,7 @@ const ColumnPrivileges = Insert | Select | Update | References
 // AllPrivileges returns those that a kind of object has, and those that PUBLIC has on a new one.
 func AllPrivileges(kind string) (all, public Privileges) {
 	switch kind {
-	case "table", "view":
+	case "table", "foreign table", "view":
 		return ColumnPrivileges | Delete | Truncate | Trigger, 0
 	case "sequence":
 		return Select | Update | Usage, 0

@@ -25,6 +25,8 @@ type Table struct {
 	OnCommit     OnCommit `cbor:",omitempty"`
 	// Compression is how new column files are compressed, unless a column has its own.
 	Compression Compression `cbor:",omitzero"`
+	// Foreign is set if the rows are outside the database. Generation then names no storage.
+	Foreign *Foreign `cbor:",omitempty"`
 
 	Indexes     []Index      `cbor:",omitempty"`
 	Checks      []Check      `cbor:",omitempty"`

@@ -28,6 +28,8 @@ type Role struct {
 	Superuser, Login, Inherit, CreateDB, CreateRole bool
 	// Replication and BypassRLS are only recorded, since Troupe has neither.
 	Replication, BypassRLS bool `cbor:",omitempty"`
+	// ExternalRights has what CREATEEXTTABLE has given.
+	ExternalRights []ExternalRight `cbor:",omitempty"`
 	// ConnectionLimit is -1 if there is none.
 	ConnectionLimit int
 	// Verifier is the stored password, or empty. No view may show it.

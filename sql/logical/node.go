@@ -22,6 +22,8 @@ const (
 	OpClient
 	// OpVirtual reads Virtual: Cols[i] is its column Source[i].
 	OpVirtual
+	// OpForeign is OpScan for a foreign table, which has no row ids and may not give the same rows twice.
+	OpForeign
 	// OpShared reads Query.Shares[Share]: Cols[i] is its Output[Source[i]].
 	OpShared
 	// OpFilter keeps the rows for which all Conds are true.

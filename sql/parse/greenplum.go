@@ -131,7 +131,7 @@ func (d *Distribution) addColumns(targets []*pg_query.Node, shift int32) error {
 }
 
 // greenplumObjects are the kinds of object that only Greenplum can CREATE, ALTER and DROP.
-var greenplumObjects = [][]string{{"external", "table"}, {"external", "web"}, {"resource", "queue"}, {"resource", "group"}, {"protocol"}}
+var greenplumObjects = [][]string{{"resource", "queue"}, {"resource", "group"}, {"protocol"}}
 
 // unsupportedFeature names the Greenplum syntax that explains a syntax error at an offset, if any does.
 func unsupportedFeature(statement phrase, at int32) string {
@@ -140,11 +140,10 @@ func unsupportedFeature(statement phrase, at int32) string {
 		return found && rest.start() <= at
 	}
 	if statement.startsWith("create") || statement.startsWith("alter") || statement.startsWith("drop") {
-		object := statement.from(1).skip("readable", "writable", "trusted")
+		object := statement.from(1).skip("trusted")
 		for _, words := range greenplumObjects {
 			if object.startsWith(words...) {
-				name := strings.Replace(strings.Join(words, " "), "web", "web table", 1)
-				return strings.ToUpper(statement.source[statement.start():statement.tokens[0].End] + " " + name)
+				return strings.ToUpper(statement.source[statement.start():statement.tokens[0].End] + " " + strings.Join(words, " "))
 			}
 		}
 	}
@@ -160,8 +159,6 @@ func unsupportedFeature(statement phrase, at int32) string {
 		return "DISTRIBUTED on a materialized view"
 	case statement.startsWith("explain") && has("create") && distributed:
 		return "DISTRIBUTED under EXPLAIN"
-	case statement.startsWith("copy") && (has("log", "errors") || has("segment", "reject")):
-		return "COPY with SEGMENT REJECT LIMIT"
 	case definesRoutine(statement) && has("execute", "on", "all", "segments"):
 		return "EXECUTE ON ALL SEGMENTS"
 	case statement.startsWith("copy") && has("on", "segment"):

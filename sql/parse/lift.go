@@ -21,6 +21,9 @@ type Additions struct {
 	NotEnforced []int32
 	// Placed marks an ALTER FUNCTION with EXECUTE ON or the like, which leaves COST 0 in the tree.
 	Placed bool
+	// External has the clauses of CREATE EXTERNAL TABLE, which leaves CREATE TABLE in the tree, or those that Greenplum adds to COPY.
+	External       []ExternalOption
+	ExternalRights []ExternalRight
 }
 
 // Encoding is an ENCODING clause. ALTER COLUMN's SET ENCODING is not one: it reads as SET.
@@ -49,6 +52,9 @@ func (l *lifter) overwrite(part phrase, text string) {
 }
 
 func (l *lifter) lift() error {
+	if done, err := l.liftExternal(); done || err != nil {
+		return err
+	}
 	if definesRoutine(l.statement) {
 		l.liftAttributes()
 		return nil
