@@ -40,6 +40,8 @@ type planner struct {
 	facts map[columnID]facts
 	// kept has the root of each share that has been planned.
 	kept map[int]*plan.Node
+	// leavesRead has the leaves that a scan reads, by its column of table ids.
+	leavesRead map[columnID][]plan.Leaf
 	// describesOnly says that the query reads virtual tables and no stored one, so it has no business on the segments.
 	describesOnly bool
 	// loop is set inside the step of a recursive query.
@@ -53,7 +55,7 @@ func Plan(ctx context.Context, q *logical.Query, cluster Cluster, env *function.
 	if q, err = rewrite.Query(ctx, q, env, cluster.Off); err != nil {
 		return nil, err
 	}
-	p := &planner{Cluster: cluster, ctx: ctx, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}}
+	p := &planner{Cluster: cluster, ctx: ctx, env: env, query: q, columns: q.Columns, facts: map[columnID]facts{}, kept: map[int]*plan.Node{}, leavesRead: map[columnID][]plan.Leaf{}}
 	p.describesOnly = has(q, logical.OpVirtual) && !has(q, logical.OpScan) && !has(q, logical.OpForeign)
 	root := p.plan(q.Root, logical.SetOf(q.Output...))
 	if q.Names != nil {
@@ -153,7 +155,11 @@ func (p *planner) operator(n *logical.Node, need logical.Set) *plan.Node {
 	case logical.OpFilter:
 		return p.filter(input, n.Conds, p.restrict(input.EstimatedRows, n.Conds))
 	case logical.OpCheck:
-		return p.above(p.once(input, n.Conds...), &plan.Node{Op: plan.Check, Table: n.Table, Cols: n.Keys, Conds: n.Conds}, input.EstimatedRows, costPerValue)
+		check := &plan.Node{Op: plan.Check, Table: n.Table, Cols: n.Keys, Conds: n.Conds}
+		if n.Partitions != nil {
+			check.Partitions = &plan.Partitions{Fences: n.Partitions.Fences}
+		}
+		return p.above(p.once(input, n.Conds...), check, input.EstimatedRows, costPerValue)
 	case logical.OpExpand:
 		return p.expand(input, n.Items)
 	case logical.OpWindow:

@@ -19,8 +19,14 @@ const (
 
 func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 	scan := &plan.Node{Op: plan.Scan, Table: n.Table, Name: n.Name, Cols: n.Cols, Source: n.Source, Output: n.Cols, Conds: conds, Changes: n.Changes, SkipFor: n.SkipFor}
-	stats := p.Stats(n.Table, n.Changes)
-	if stats == nil {
+	if slices.Contains(n.Source, logical.TableIDColumn) {
+		scan.TableID = n.TableID
+	}
+	stats, leaves := p.Stats(n.Table, n.Changes), 1
+	if n.Partitions != nil {
+		scan.Partitions = p.scanned(n, conds)
+		stats, leaves = p.leafStats(scan), max(len(scan.Partitions.Leaves), 1)
+	} else if stats == nil {
 		stats = catalog.NewStats(len(n.Table.Columns))
 	}
 	rows := clampRows(stats.Rows)
@@ -29,6 +35,8 @@ func (p *planner) scan(n *logical.Node, conds []*expr) *plan.Node {
 		switch at {
 		case logical.SegmentColumn:
 			p.facts[n.Cols[i]] = guessFacts(types.Int4, float64(p.Segments))
+		case logical.TableIDColumn:
+			p.facts[n.Cols[i]] = guessFacts(types.ObjectID, float64(leaves))
 		case logical.RowIDColumn:
 			p.facts[n.Cols[i]] = guessFacts(types.Int8, rows)
 		default:

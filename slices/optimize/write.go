@@ -28,10 +28,13 @@ func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
 		input = p.toAllCopies(input, table)
 	}
 	node := &plan.Node{Op: plan.Insert, Write: n.Write, Cols: n.Keys, Conds: n.Conds, Test: n.Test}
+	if n.Partitions != nil {
+		node.Partitions = p.written(n, input)
+	}
 	switch {
 	case n.Op == logical.OpClaim:
 		if node.Op = plan.Claim; !replicated && !input.IsAtHome(n.Keys[1]) {
-			input = p.motion(input, &plan.Node{Motion: plan.Explicit, Keys: n.Keys[1:]})
+			input = p.motion(input, &plan.Node{Motion: plan.Explicit, Keys: n.Keys[1:2]})
 		}
 	case input.Placement.Suits(table, n.Keys, p.Segments):
 	case p.isConstantRow(input) && p.isWholeStatement(n):
@@ -40,6 +43,9 @@ func (p *planner) writeOnAll(n *logical.Node, need logical.Set) *plan.Node {
 	default:
 		input = p.redistribute(input, plan.DistributionKey(table, n.Keys))
 		input.Placement = plan.Home(table, n.Keys, p.Segments)
+	}
+	if len(n.Cols) > 0 {
+		node.Mark, node.Output = n.Cols[0], slices.Concat(input.Output, n.Cols)
 	}
 	if p.above(input, node, input.EstimatedRows, input.Width*costPerByte); node.Placement.Span != (plan.Span{}) {
 		node.Placement = plan.Placement{Locus: plan.Strewn}

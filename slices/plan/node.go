@@ -203,6 +203,10 @@ type Node struct {
 	SkipFor logical.ClaimKind `cbor:"29,keyasint,omitempty"`
 	Write   *logical.Write    `cbor:"30,keyasint,omitempty"`
 
+	// TableID is a scan's tableoid. With Partitions that have a Root, a node works on their leaves, and an Insert gives each row's as Mark.
+	TableID    uint64      `cbor:"40,keyasint,omitempty"`
+	Partitions *Partitions `cbor:"41,keyasint,omitempty"`
+
 	Loop     logical.ColumnID `cbor:"31,keyasint,omitempty"`
 	Distinct bool             `cbor:"32,keyasint,omitempty"`
 

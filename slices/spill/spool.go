@@ -96,6 +96,11 @@ func (s *Spool) Finish() error {
 	if s.memory != nil {
 		return nil
 	}
+	return s.Flush()
+}
+
+// Flush frees the memory of a spool's last page, by writing it however short it is.
+func (s *Spool) Flush() error {
 	err := s.flush()
 	s.tail = vector.NewBatch(s.columns)
 	return err

@@ -35,6 +35,8 @@ type Relation struct {
 	System bool
 	// Changes is set to read what a command did to a table.
 	Changes *logical.Changes
+	// Tree is set to read a partitioned table as an earlier catalog has it.
+	Tree *catalog.Tree
 }
 
 // Context is what a statement is bound in.
@@ -169,7 +171,7 @@ func Load(ctx *Context, object *catalog.Object, positions []int) (*logical.Query
 		source.node.Cols = append(source.node.Cols, id)
 		source.columns = append(source.columns, column{expr: b.columns.Ref(id)})
 	}
-	row := b.proposed(b.scan(table, object.Key), slots, source)
+	row := b.proposed(b.scanObject(object, nil), slots, source)
 	return b.finish(&logical.Query{Root: b.store(row.node, row, nil, nil, false)})
 }
 

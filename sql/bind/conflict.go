@@ -36,7 +36,7 @@ func (b *binder) onConflict(clause *pg.OnConflictClause, proposed newRow, names 
 	if clause.Action == pg.OnConflictAction_ONCONFLICT_NOTHING {
 		node := proposed.node
 		for _, index := range arbiters {
-			existing := b.scan(t.table, t.name)
+			existing := b.scanObject(t.object, nil)
 			b.aliased(existing.scan, b.sourceOf(existing), nil)
 			node = logical.Join(logical.AntiJoin, node, existing.scan, b.sameKey(t.table.Indexes[index], proposed, existing)...)
 		}
@@ -69,6 +69,9 @@ func (b *binder) onConflict(clause *pg.OnConflictClause, proposed newRow, names 
 
 // freesKeys reports whether a write may leave a unique key of a table free, which the snapshot shows as taken.
 func freesKeys(w *logical.Write, table *catalog.Table) bool {
+	if w.Table.Generation != table.Generation && w.Table.InTree() && table.InTree() {
+		return w.Claim >= logical.Replace // One may hold the other.
+	}
 	return w.Table.Generation == table.Generation && (w.Claim == logical.Delete || slices.ContainsFunc(table.Indexes, func(index catalog.Index) bool {
 		return index.Unique && slices.ContainsFunc(index.Columns, func(at int) bool { return slices.Contains(w.Assigned, at) })
 	}))

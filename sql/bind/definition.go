@@ -119,7 +119,8 @@ func Literals(ctx *Context, object *catalog.Object, text *string) (map[int32]*lo
 				col = object.Table.Columns[i]
 			}
 		}
-		if slices.ContainsFunc(object.Table.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Texts(), text) }) {
+		if slices.ContainsFunc(object.Table.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Texts(), text) }) ||
+			slices.ContainsFunc(object.Table.PartitionKeys(), func(key catalog.PartitionKey) bool { return key.Text == *text }) && col.Name == "" {
 			col.Type = types.Text // Any value can be assigned to it.
 		}
 	}

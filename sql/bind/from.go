@@ -134,8 +134,8 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 		node, from.hidden = b.virtual(found)
 		ids = node.Cols[:len(found.Table.Columns)]
 	default:
-		t := b.scan(found.Table, found.Key)
-		t.scan.Changes, t.object, from = found.Changes, found.Object, b.sourceOf(t)
+		t := b.scanObject(found.Object, found.Tree).only(v)
+		t.scan.Changes, from = found.Changes, b.sourceOf(t)
 		from.columns, from.object = from.columns[:min(width, len(from.columns))], found.Object
 		return t.scan, b.guarded(from)
 	}
@@ -174,7 +174,7 @@ func (b *binder) virtual(found Relation) (node *logical.Node, hidden []column) {
 	}
 	if found.System {
 		id := b.columns.Computed(types.ObjectID)
-		node.Cols, node.Source, hidden = append(node.Cols, id), append(node.Source, len(node.Source)), []column{{name: "tableoid", expr: b.columns.Ref(id)}}
+		node.Cols, node.Source, hidden = append(node.Cols, id), append(node.Source, len(node.Source)), []column{{name: TableColumnName, expr: b.columns.Ref(id)}}
 	}
 	return node, hidden
 }

@@ -18,8 +18,11 @@ type stored struct {
 	table *catalog.Table
 	name  catalog.Key
 	scan  *logical.Node
-	// object is set for a table that the statement names.
-	object *catalog.Object
+	// The rest is set for a table that the statement names. tableID is the column of the id of each
+	// row's table or leaf, and newTableID that for each row that is stored in a partitioned one.
+	object              *catalog.Object
+	partitions          *logical.Partitions
+	tableID, newTableID logical.ColumnID
 }
 
 func (b *binder) scan(table *catalog.Table, name catalog.Key) *stored {
@@ -36,8 +39,14 @@ func (b *binder) scan(table *catalog.Table, name catalog.Key) *stored {
 	return &stored{table: table, name: name, scan: node}
 }
 
-// address returns the column of the row's id and, unless the table is replicated, that of its segment.
-func (t *stored) address() []logical.ColumnID { return slices.Clip(t.scan.Cols[len(t.table.Columns):]) }
+// address returns the column of the row's id, that of its segment unless the table is replicated, and that of its leaf if it is partitioned.
+func (t *stored) address() []logical.ColumnID {
+	hidden := t.scan.Cols[len(t.table.Columns):]
+	if t.tableID != 0 && t.partitions == nil {
+		hidden = hidden[:len(hidden)-1]
+	}
+	return slices.Clip(hidden)
+}
 
 // sourceOf returns the table's names.
 func (b *binder) sourceOf(t *stored) source {
@@ -47,6 +56,9 @@ func (b *binder) sourceOf(t *stored) source {
 	}
 	if address := t.address(); len(address) > 1 {
 		from.hidden = []column{{name: SegmentColumnName, expr: b.columns.Ref(address[1])}}
+	}
+	if t.tableID != 0 {
+		from.hidden = append(from.hidden, column{name: TableColumnName, expr: b.columns.Ref(t.tableID)})
 	}
 	return from
 }
@@ -62,9 +74,9 @@ func (b *binder) target(v *pg.RangeVar, onlyAdds bool) (*stored, source) {
 		return nil, source{}
 	}
 	b.checkForeignWrite(object.Table, onlyAdds)
-	t := b.scan(object.Table, object.Key)
+	t := b.scanObject(object, nil).only(v)
 	from := b.sourceOf(t)
-	from.object, t.object = object, object
+	from.object = object
 	return t, b.aliased(t.scan, b.guarded(from), v.Alias)
 }
 
@@ -76,7 +88,7 @@ func (b *binder) newWrite(t *stored) *logical.Write {
 
 // claim locks or removes the table's row in each row of input for which when, if given, is true.
 func (b *binder) claim(input *logical.Node, t *stored, kind logical.ClaimKind, when *logical.Expr) *logical.Node {
-	node := &logical.Node{Op: logical.OpClaim, Inputs: []*logical.Node{input}, Write: b.newWrite(t), Keys: t.address(), Test: when}
+	node := &logical.Node{Op: logical.OpClaim, Inputs: []*logical.Node{input}, Write: b.newWrite(t), Keys: t.address(), Test: when, Partitions: t.partitions}
 	node.Write.Claim, node.Write.Counted = kind, kind == logical.Delete && len(b.ctes) == 0
 	if kind >= logical.Replace && t.table.Distribution.Policy == catalog.Replicated {
 		for _, other := range b.writes {
@@ -130,6 +142,11 @@ func (b *binder) namesOf(row newRow, like source) source {
 	if row.table.Distribution.Policy != catalog.Replicated {
 		from.hidden = []column{{name: SegmentColumnName, expr: logical.Builtin("gp_execution_segment")}}
 	}
+	if row.newTableID != 0 {
+		from.hidden = append(from.hidden, column{name: TableColumnName, expr: b.columns.Ref(row.newTableID)})
+	} else if row.object != nil {
+		from.hidden = append(from.hidden, column{name: TableColumnName, expr: logical.Const(types.IntValue(int64(row.object.ID)), types.ObjectID)})
+	}
 	return from
 }
 
@@ -165,7 +182,9 @@ func (b *binder) store(input *logical.Node, row newRow, when *logical.Expr, assi
 			keyColumns, rekeyed = append(keyColumns, index.Columns...), rekeyed || changed
 		}
 	}
-	if rekeyed && len(table.Referrers) > 0 {
+	if table.InTree() {
+		b.route(node, row.stored, allReplace)
+	} else if rekeyed && len(table.Referrers) > 0 {
 		w.Prior = slices.Compact(slices.Sorted(slices.Values(keyColumns)))
 	}
 	for _, at := range w.Prior {

@@ -12,6 +12,9 @@ func (t *Table) Clone() *Table {
 			c.Indexes[i].Written = &WrittenIndex{Elements: slices.Clone(w.Elements), Keys: w.Keys, Predicate: w.Predicate}
 		}
 	}
+	if t.Partitioning != nil {
+		c.Partitioning = &Partitioning{t.Partitioning.Strategy, slices.Clone(t.Partitioning.Keys), slices.Clone(t.Partitioning.Templates)}
+	}
 	return &c
 }
 
@@ -165,6 +168,9 @@ func (o *Object) Texts() (texts []*string) {
 		}
 		for _, index := range o.Table.Indexes {
 			texts = append(texts, index.Texts()...)
+		}
+		for i := range o.Table.PartitionKeys() {
+			texts = append(texts, &o.Table.Partitioning.Keys[i].Text)
 		}
 	}
 	for i := range checks {

@@ -95,9 +95,11 @@ type Change struct {
 
 // Catalog is every object at one moment.
 type Catalog struct {
-	objects *iradix.Tree[*Object]
+	objects, families *iradix.Tree[*Object]
 	// contents has a *Contents for each database that has been asked for.
 	contents sync.Map
+	// trees has the *Tree of each partitioned table that has been asked for.
+	trees sync.Map
 	// byID and roles are filled in when they are first needed.
 	byID                 map[uint64]*Object
 	roles                map[RoleID]*Object
@@ -105,7 +107,9 @@ type Catalog struct {
 }
 
 // Empty returns a catalog with no objects.
-func Empty() *Catalog { return &Catalog{objects: iradix.New[*Object]()} }
+func Empty() *Catalog {
+	return &Catalog{objects: iradix.New[*Object](), families: iradix.New[*Object]()}
+}
 
 // Get returns an object, or nil.
 func (c *Catalog) Get(key Key) *Object {
@@ -170,13 +174,15 @@ func (c *Catalog) Apply(changes ...Change) *Catalog {
 	if len(changes) == 0 {
 		return c
 	}
-	txn := c.objects.Txn()
+	txn, families := c.objects.Txn(), c.families.Txn()
 	for _, change := range changes {
+		var old *Object
 		if change.Object == nil {
-			txn.Delete(change.Key.Path())
+			old, _ = txn.Delete(change.Key.Path())
 		} else {
-			txn.Insert(change.Key.Path(), change.Object)
+			old, _ = txn.Insert(change.Key.Path(), change.Object)
 		}
+		refile(families, old, change.Object)
 	}
-	return &Catalog{objects: txn.Commit()}
+	return &Catalog{objects: txn.Commit(), families: families.Commit()}
 }

@@ -16,6 +16,10 @@ type Index struct {
 	NullsEqual bool `cbor:",omitempty"`
 	// Written is set if the index was not declared as just its Columns and Included. It is only for showing.
 	Written *WrittenIndex `cbor:",omitempty"`
+	// Inherits is the id of the index of the parent for which this one stands in a partition.
+	// Placeholder says that it was made under ONLY, and is to become the next one like it that the partition is given.
+	Inherits    uint64 `cbor:",omitempty"`
+	Placeholder bool   `cbor:",omitempty"`
 	// Comment is the constraint's. The index has its own, as an object.
 	Comment string `cbor:",omitempty"`
 }

@@ -25,6 +25,10 @@ type Table struct {
 	OnCommit     OnCommit `cbor:",omitempty"`
 	// Compression is how new column files are compressed, unless a column has its own.
 	Compression Compression `cbor:",omitzero"`
+	// Partitioning is set for a partitioned table, and Partition for a partition. One table may be both.
+	Partitioning *Partitioning `cbor:",omitempty"`
+	Partition    *Partition    `cbor:",omitempty"`
+
 	// Foreign is set if the rows are outside the database. Generation then names no storage.
 	Foreign *Foreign `cbor:",omitempty"`
 

@@ -55,8 +55,10 @@ func (n *Node) derive() *derived {
 func (n *Node) computeOutput() []ColumnID {
 	var output []ColumnID
 	switch n.Op {
-	case OpFilter, OpSort, OpLimit, OpClaim, OpInsert, OpCheck:
+	case OpFilter, OpSort, OpLimit, OpClaim, OpCheck:
 		return n.Input().Output()
+	case OpInsert:
+		return append(n.Input().Output(), n.Cols...)
 	case OpExpand, OpProject:
 		if n.Op == OpExpand {
 			output = n.Input().Output()

@@ -14,7 +14,7 @@ type Op uint8
 
 // The operators, with the fields of Node that each uses.
 const (
-	// OpScan reads Table, known as Name: Cols[i] is its column Source[i], SegmentColumn or RowIDColumn.
+	// OpScan reads Table, known as Name: Cols[i] is its column Source[i], or a hidden one. With Partitions it reads the table's leaves.
 	OpScan Op = iota
 	// OpValues gives Rows as Cols. Its expressions read no column and hold no subquery.
 	OpValues
@@ -53,19 +53,20 @@ const (
 	// Loop is a column with no value, so that a tree with a work table counts as referring to an outer query.
 	OpWorkTable
 	// OpClaim locks or removes the stored row whose id is Keys[0] and whose segment is Keys[1], if its table
-	// is not replicated. It does so where Test is true or absent, and passes on all rows but repeats of a removal.
+	// is not replicated. With Partitions, Keys[2] is the id of the row's leaf. It does so where Test is true or absent, and passes on all rows but repeats of a removal.
 	OpClaim
 	// OpInsert stores Keys, which are the table's columns and then Write.Prior, where Test is true or absent.
-	// Conds are the table's checks. It passes on the rows that it has stored.
+	// Conds are the table's checks. It passes on the rows that it has stored, and adds the id of each one's leaf if it has Cols.
 	OpInsert
 	// OpCheck passes on its rows, and fails where an OpInsert into Table with its Keys and Conds would find one invalid.
 	OpCheck
 )
 
-// Among a scan's sources, SegmentColumn stands for gp_segment_id and RowIDColumn for the row version's id.
+// Among a scan's sources, SegmentColumn stands for gp_segment_id, RowIDColumn for the row version's id and TableIDColumn for tableoid.
 const (
 	SegmentColumn = -1
 	RowIDColumn   = -2
+	TableIDColumn = -3
 )
 
 // NoLimit is the Count that keeps all rows.
@@ -177,6 +178,9 @@ type Node struct {
 	Changes *Changes
 	SkipFor ClaimKind
 	Write   *Write
+
+	TableID    uint64
+	Partitions *Partitions
 
 	Items []Item
 	Conds []*Expr

@@ -85,7 +85,18 @@ func (s *Stored) SetType(name *pg_query.TypeName, parts ...string) {
 
 // SetRelation replaces a relation in FROM, and its aliases.
 func (s *Stored) SetRelation(v *pg_query.RangeVar, schema, name, alias string, columns []string) {
-	s.SetSource(v, quoteAll([]string{schema, name}, "."), alias, columns)
+	s.SetSource(v, Only(v)+quoteAll([]string{schema, name}, "."), alias, columns)
+}
+
+// IsOnly reports whether a relation's name was written after ONLY.
+func IsOnly(v *pg_query.RangeVar) bool { return !v.Inh && v.Location > 0 }
+
+// Only returns that word, with a space, if IsOnly.
+func Only(v *pg_query.RangeVar) string {
+	if IsOnly(v) {
+		return "ONLY "
+	}
+	return ""
 }
 
 // SetRelationName replaces just the name of a relation in FROM.
