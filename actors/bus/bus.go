@@ -156,6 +156,7 @@ const (
 	Requests   Service = "request"
 	Heartbeats Service = "heartbeat"
 	Copies     Service = "copy"
+	Agents     Service = "agent"
 )
 
 // Address is whom a request is for: a segment, in one of its terms.

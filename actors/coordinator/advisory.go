@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"troupe/dtx/lock"
 	"troupe/sql/catalog"
@@ -18,6 +19,9 @@ const maxAdvisoryLocks = 10_000
 // Advisory holds a session's advisory locks. Queries take them from tasks of their own.
 type Advisory struct {
 	database string
+	pid      int32
+	// waited is how long the session has waited for locks of any kind.
+	waited atomic.Int64
 	// holder owns the locks in the coordinator's table, since they may outlast the session's transaction.
 	holder *Transaction
 	// current is the owner of that transaction, and depth the length of history.
@@ -32,9 +36,28 @@ type Advisory struct {
 }
 
 // NewAdvisory returns those of a new session, which must be closed.
-func (c *Coordinator) NewAdvisory(database string) *Advisory {
-	return &Advisory{database: database, holder: c.Begin(), held: map[function.AdvisoryLock]int{}}
+func (c *Coordinator) NewAdvisory(database string, pid int32) *Advisory {
+	a := &Advisory{database: database, pid: pid, holder: c.Begin(), held: map[function.AdvisoryLock]int{}}
+	a.holder.advisory = a
+	return a
 }
+
+// session returns its pid, and noteWait adds a wait that has ended. They accept a nil Advisory.
+func (a *Advisory) session() int32 {
+	if a == nil {
+		return 0
+	}
+	return a.pid
+}
+
+func (a *Advisory) noteWait(since time.Time) {
+	if a != nil {
+		a.waited.Add(int64(time.Since(since)))
+	}
+}
+
+// Waited returns how long the session has waited for locks of any kind.
+func (a *Advisory) Waited() time.Duration { return time.Duration(a.waited.Load()) }
 
 // Begin starts the session's next transaction.
 func (a *Advisory) Begin() *Transaction {

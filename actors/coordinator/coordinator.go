@@ -55,6 +55,8 @@ type Coordinator struct {
 	locks     *lock.Table[lockKey]
 	lockWaits map[lock.Owner]lockWait
 	gates     map[lock.Owner][]lockKey
+	// pids has the session of each owner of locks.
+	pids      map[lock.Owner]int32
 	forgotten []snapshot.XID
 	retired   []retirement
 	// pins has the transactions that keep one snapshot, and so may read storage that has been retired.
@@ -70,7 +72,7 @@ var errShutdown = sqlerr.New(sqlerr.AdminShutdown, "the coordinator is shutting 
 func New(store *Store, l *link.Link, log *slog.Logger) (*Coordinator, error) {
 	c := &Coordinator{
 		Link: l, store: store, log: log, inProgress: map[snapshot.XID][]snapshot.Commands{}, unsettled: map[snapshot.XID]bool{},
-		readers: map[lock.Owner]snapshot.XID{}, pins: map[lock.Owner]bool{},
+		readers: map[lock.Owner]snapshot.XID{}, pins: map[lock.Owner]bool{}, pids: map[lock.Owner]int32{},
 		locks: lock.NewTable[lockKey](), lockWaits: map[lock.Owner]lockWait{}, gates: map[lock.Owner][]lockKey{},
 	}
 	c.life, c.halt = context.WithCancelCause(context.Background())

@@ -188,6 +188,7 @@ func (e *ending) finish() {
 	t := e.txn
 	delete(e.inProgress, t.stamp.XID)
 	delete(e.pins, t.owner)
+	delete(e.pids, t.owner)
 	delete(e.readers, t.owner)
 	e.validator.Finish(&t.footprint, e.machine.Committed)
 	e.openGates(t.owner)

@@ -42,7 +42,7 @@ func (c *Coordinator) load() (err error) {
 	if err != nil {
 		return err
 	}
-	c.catalog.Store(catalog.Empty().Apply(objects...))
+	c.catalog.Store(catalog.Predefined().Apply(objects...))
 	if c.stats, err = loadStatistics(c.store.kv, c.log); err != nil {
 		return err
 	}

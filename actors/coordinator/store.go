@@ -25,6 +25,7 @@ const (
 	objectRecord   = 'o' // path: a catalog.Object
 	decisionRecord = 'd' // transaction id: nothing
 	statsRecord    = 's' // generation: a catalog.Stats
+	historyRecord  = 'y' // query id: the report on it
 	settingRecord  = 'g' // name: the value with which sessions start
 	counterRecord  = 'q' // generation: the catalog.Position at which a SQL sequence resumes
 )

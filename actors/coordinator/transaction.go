@@ -144,6 +144,7 @@ func (t *Transaction) Snapshot(writesOn []int, latest bool) (*snapshot.Snapshot,
 			}
 			xid := snapshot.XID(number)
 			t.stamp.XID, c.inProgress[xid], c.unsettled[xid] = xid, nil, true
+			c.pids[t.owner] = t.advisory.session()
 			c.locks.Acquire(t.owner, lockKey{xid: xid}, lock.AccessExclusive)
 		}
 		now := c.takeSnapshot(t.owner)

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"slices"
+	"time"
 
 	"troupe/dtx/lock"
 	"troupe/dtx/snapshot"
@@ -28,6 +29,7 @@ type lockWait struct {
 	granted chan<- struct{}
 	key     lockKey
 	passes  bool
+	since   time.Time
 	// command is the one waited for, if the key is a transaction's.
 	command snapshot.Command
 }
@@ -96,7 +98,7 @@ func (t *Transaction) await(ctx context.Context, wait lockWait, mode lock.Mode, 
 			close(granted)
 			return nil
 		}
-		wait.granted = granted
+		wait.granted, wait.since, c.pids[t.owner] = granted, time.Now(), t.advisory.session()
 		return c.request(t.owner, mode, wait)
 	})
 	if err != nil {
@@ -107,6 +109,7 @@ func (t *Transaction) await(ctx context.Context, wait lockWait, mode lock.Mode, 
 		return nil
 	default:
 	}
+	defer t.advisory.noteWait(time.Now())
 	select {
 	case <-granted:
 		return nil
@@ -171,13 +174,4 @@ func (t *Transaction) TakePrecedence(ctx context.Context, tables []catalog.Key) 
 // YieldPrecedence undoes TakePrecedence.
 func (t *Transaction) YieldPrecedence() {
 	t.coordinator.send(func() { t.coordinator.openGates(t.owner) })
-}
-
-// Waiters returns how many transactions are waiting for a lock, a row or a key.
-func (c *Coordinator) Waiters() (int, error) {
-	count := make(chan int, 1)
-	if err := c.do(func() error { count <- len(c.lockWaits); return nil }); err != nil {
-		return 0, err
-	}
-	return <-count, nil
 }

@@ -5,12 +5,12 @@ package dispatch
 import (
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"troupe/actors/link"
 	"troupe/actors/message"
+	"troupe/actors/workload"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
 	"troupe/sql/sqlerr"
@@ -29,26 +29,31 @@ const (
 type Dispatcher struct {
 	link *link.Link
 	// local hands a request to the supervisor of the coordinator's own QEs.
-	local func(request message.Request, answer func(message.Answer))
-
-	mu      sync.Mutex
-	lastID  uint64
-	running map[motion.Run]Query
+	local  func(request message.Request, answer func(message.Answer))
+	gate   *workload.Gate
+	lastID atomic.Uint64
 }
 
 // New returns the dispatcher of an epoch.
-func New(l *link.Link, local func(message.Request, func(message.Answer))) *Dispatcher {
-	return &Dispatcher{link: l, local: local, running: map[motion.Run]Query{}}
+func New(l *link.Link, gate *workload.Gate, local func(message.Request, func(message.Answer))) *Dispatcher {
+	return &Dispatcher{link: l, gate: gate, local: local}
 }
 
 // Run runs a statement to its end, and returns the last answer of every segment that took part,
 // the coordinator included. When it returns, no QE of the statement is left on a segment that can be reached.
 // A statement that loses a gang runs again, on the same snapshot, unless it writes, uses a foreign table or has given a row.
-func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Dispatch) ([]message.Answer, error) {
-	d.mu.Lock()
-	d.lastID++
-	id := d.lastID
-	d.mu.Unlock()
+func (d *Dispatcher) Run(ctx context.Context, flight *Flight, dispatch message.Dispatch) ([]message.Answer, error) {
+	defer flight.change(func(f *FlightState) { f.Landed, f.Queued = time.Now(), false })
+	// The epoch keeps a query apart from those of an earlier coordinator.
+	id, remote := d.link.Epoch<<40|d.lastID.Add(1), dispatch.Plan.Segments()
+	if demand := workload.Demand(dispatch.Plan, d.link.Hosts()); demand > 0 && len(remote) > 0 {
+		ticket, admitted := d.gate.Ask(id, dispatch.Limits.Share, demand)
+		defer d.gate.Leave(ticket)
+		flight.change(func(f *FlightState) { f.Queued = !admitted })
+		if err := d.gate.Await(ctx, ticket); err != nil {
+			return nil, err
+		}
+	}
 	var gaveRows atomic.Bool
 	if write := dispatch.Client.Write; write != nil {
 		dispatch.Client.Write = func(ctx context.Context, b *vector.Batch) error {
@@ -56,14 +61,11 @@ func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Disp
 			return write(ctx, b)
 		}
 	}
-	env, remote := dispatch.Env, dispatch.Plan.Segments()
-	query := Query{ID: id, PID: env.BackendPID, User: env.User, Database: env.Database, Text: text, Started: time.Now(), Plan: dispatch.Plan}
-	// The epoch keeps a query apart from those of an earlier coordinator.
-	for dispatch.Run = (motion.Run{Query: d.link.Epoch<<40 | id}); ; dispatch.Run.Attempt++ {
+	for dispatch.Run = (motion.Run{Query: id}); ; dispatch.Run.Attempt++ {
 		if err := d.link.Await(ctx, remote); err != nil {
 			return nil, err
 		}
-		r := d.attempt(ctx, query, dispatch, remote)
+		r := d.attempt(ctx, flight, dispatch, remote)
 		if !sqlerr.Is(r.failure, sqlerr.InterconnectError) {
 			return r.answers, r.failure
 		} else if gaveRows.Load() || dispatch.Nests || r.unfinished > 0 || len(dispatch.Plan.WritesOn())+len(dispatch.Plan.Foreign()) > 0 || dispatch.Run.Attempt+1 == maxAttempts {
@@ -77,19 +79,14 @@ func (d *Dispatcher) Run(ctx context.Context, text string, dispatch message.Disp
 	}
 }
 
-func (d *Dispatcher) attempt(ctx context.Context, query Query, dispatch message.Dispatch, remote []int) *run {
-	d.mu.Lock()
-	d.running[dispatch.Run] = query
-	d.mu.Unlock()
-	defer func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		delete(d.running, dispatch.Run)
-	}()
-	r := &run{Dispatcher: d, dispatch: dispatch, remote: remote, conversation: d.link.Converse(remote, 2*(len(remote)+1))}
+func (d *Dispatcher) attempt(ctx context.Context, flight *Flight, dispatch message.Dispatch, remote []int) *run {
+	r := &run{Dispatcher: d, flight: flight, dispatch: dispatch, remote: remote, conversation: d.link.Converse(remote, 2*(len(remote)+1))}
 	defer r.conversation.Close()
 	r.hasLocal = slices.ContainsFunc(dispatch.Plan.Slices, func(s plan.Slice) bool { return s.OnCoordinator() })
 	r.dispatch.Hold, r.dispatch.Hosts = len(remote) > 0 && sendsToSegments(dispatch.Plan), r.conversation.Hosts()
+	flight.change(func(f *FlightState) {
+		f.Run, f.Hosts, f.Ended, f.Admitted, f.Queued = dispatch.Run, r.dispatch.Hosts, nil, time.Now(), false
+	})
 	r.await(ctx)
 	return r
 }
@@ -103,6 +100,7 @@ func sendsToSegments(p *plan.Plan) bool {
 // run is one statement in flight.
 type run struct {
 	*Dispatcher
+	flight       *Flight
 	dispatch     message.Dispatch
 	conversation *link.Conversation
 	remote       []int
@@ -173,12 +171,7 @@ func (r *run) dispatchRemote(withTemplate bool) {
 func (r *run) ended(answer message.Answer) {
 	r.unfinished--
 	r.answers = append(r.answers, answer)
-	// A segment forgets a gang that has ended, but the query's view still shows it.
-	r.mu.Lock()
-	query := r.running[r.dispatch.Run]
-	query.QEs = append(query.QEs, answer.QEs...)
-	r.running[r.dispatch.Run] = query
-	r.mu.Unlock()
+	r.flight.change(func(f *FlightState) { f.Ended = append(f.Ended, answer.QEs...) })
 	// Unless the statement writes, a complete result makes all other work pointless, along with any error in it.
 	if p := r.dispatch.Plan; answer.Failure() != nil || answer.Segment == plan.Coordinator && p.Slices[0].OnCoordinator() && len(p.WritesOn()) == 0 {
 		r.stop(answer.Failure())

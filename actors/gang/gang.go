@@ -9,9 +9,11 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"troupe/actors/agent"
 	"troupe/actors/crew"
 	"troupe/actors/message"
 	"troupe/slices/motion"
+	"troupe/slices/progress"
 	"troupe/slices/task"
 	"troupe/sql/sqlerr"
 	"troupe/sql/vector"
@@ -23,6 +25,7 @@ type Host struct {
 	Segment   int
 	Hub       *motion.Hub
 	Scheduler *task.Scheduler
+	Agent     *agent.Agent
 	Store     *table.Store
 	Log       *slog.Logger
 	// Connect returns the way to the others in a run. Until it is released, it calls lost if a message may have been.
@@ -52,6 +55,7 @@ type Supervisor struct {
 	answer   func(message.Answer)
 	qes      []*qe
 	budget   task.Budget
+	listed   agent.Gang
 
 	exchange   *motion.Exchange
 	disconnect func()
@@ -73,6 +77,7 @@ func NewSupervisor(host Host, d *message.Dispatch, answer func(message.Answer)) 
 			s.qes = append(s.qes, newQE(s, slice))
 		}
 	}
+	s.listed = agent.Gang{Run: d.Run, Segment: host.Segment, Progress: s.progress}
 	return s
 }
 
@@ -90,19 +95,20 @@ func (s *Supervisor) keepInline(_ context.Context, b *vector.Batch) error {
 	return nil
 }
 
-// Progress describes the QEs. Any goroutine may ask.
-func (s *Supervisor) Progress() []message.QE {
-	progress := make([]message.QE, len(s.qes))
+// progress describes the QEs. Any goroutine may ask.
+func (s *Supervisor) progress() []progress.QE {
+	all := make([]progress.QE, len(s.qes))
 	for i, q := range s.qes {
-		progress[i] = q.progress()
+		all[i] = q.work.Progress()
 	}
-	return progress
+	return all
 }
 
 // Receive handles the supervisor's messages.
 func (s *Supervisor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
+		s.host.Agent.Add(&s.listed)
 		root, self := ctx.ActorSystem().Root, ctx.Self()
 		fail := func(err error) { root.Send(self, Stop{err}) }
 		transport, release := s.host.Connect(s.dispatch, fail)
@@ -167,17 +173,15 @@ func (s *Supervisor) finish() {
 	}
 	answer := message.Answer{Rows: s.inline, Overflowed: errors.Is(s.failure, errOverflow)}
 	if s.dispatch.Template == nil {
-		answer.QEs = s.Progress()
+		answer.QEs = s.progress()
 	}
 	if !errors.As(s.failure, &answer.Conflict) && !answer.Overflowed {
 		answer.Err = sqlerr.From(s.failure)
 	}
-	for i, q := range s.qes {
+	for _, q := range s.qes {
 		q.cancel(context.Canceled)
 		answer.Outcomes = append(answer.Outcomes, q.work.Outcomes...)
-		if s.dispatch.Measure {
-			answer.QEs[i].Operators = q.operators()
-		}
 	}
 	s.answer(answer)
+	s.host.Agent.Remove(&s.listed, sqlerr.Is(s.failure, sqlerr.InternalError) || sqlerr.Is(s.failure, sqlerr.InterconnectError))
 }

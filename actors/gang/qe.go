@@ -4,25 +4,20 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
-	"sync/atomic"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"troupe/actors/crew"
-	"troupe/actors/message"
 	"troupe/slices/exec"
-	"troupe/slices/plan"
 	"troupe/sql/sqlerr"
 )
 
 // qe is the actor of a query executor. Its slice runs as a task, so that its mailbox stays free.
 type qe struct {
-	gang           *Supervisor
-	work           exec.QE
-	cancel         context.CancelCauseFunc
-	running        crew.Group
-	started, ended atomic.Bool
+	gang    *Supervisor
+	work    exec.QE
+	cancel  context.CancelCauseFunc
+	running crew.Group
 }
 
 // ended is the task's last word to its actor.
@@ -33,9 +28,10 @@ func newQE(s *Supervisor, slice int) *qe {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	q := &qe{gang: s, cancel: cancel, work: exec.QE{
 		Plan: d.Plan, Slice: slice, Env: d.Env, Snapshot: d.Snapshot, Client: d.Client, FirstIDs: d.FirstIDs,
-		Task: s.host.Scheduler.NewTask(ctx, &s.budget), Store: s.host.Store, Counters: make([]exec.Counter, d.Plan.Nodes),
+		Task: s.host.Scheduler.NewTask(ctx, &s.budget), Store: s.host.Store,
 	}}
 	q.work.Env.Segment = s.host.Segment
+	q.work.StartCounting()
 	return q
 }
 
@@ -44,7 +40,6 @@ func (q *qe) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
 		root, self := ctx.ActorSystem().Root, ctx.Self()
-		q.started.Store(true)
 		q.running.Go(func() { root.Send(self, ended{q.run()}) })
 	case Stop:
 		q.cancel(errStopped)
@@ -66,7 +61,6 @@ func (q *qe) run() (err error) {
 		if reason := recover(); reason != nil {
 			err = Recovered(host.Log, reason)
 		}
-		q.ended.Store(true)
 	}()
 	q.work.Port = q.gang.exchange.Port(q.work.Slice, q.work.Task, q.work.Meter)
 	return q.work.Task.Run(d.Run.Query, func() error {
@@ -87,38 +81,4 @@ func Recovered(log *slog.Logger, reason any) error {
 	}
 	log.Error("panic", "reason", reason, "stack", string(debug.Stack()))
 	return sqlerr.New(sqlerr.InternalError, "internal error: %v", reason)
-}
-
-func (q *qe) root() *plan.Node { return q.work.Plan.Slices[q.work.Slice].Root }
-
-func (q *qe) progress() message.QE {
-	p := message.QE{
-		Run: q.gang.dispatch.Run, Slice: q.work.Slice, Segment: q.gang.host.Segment, State: message.Running,
-		Rows: q.work.Counters[q.root().ID].Rows.Load(), PeakBytes: q.work.Task.PeakBytes(),
-	}
-	q.root().Walk(func(n *plan.Node) {
-		if len(n.Inputs) == 0 {
-			p.RowsRead += q.work.Counters[n.ID].Rows.Load()
-		}
-	})
-	switch {
-	case !q.started.Load():
-		p.State = message.Admitted
-	case q.ended.Load():
-		p.State = message.Done
-	case q.work.Task.Waiting():
-		p.State = message.Waiting
-	}
-	return p
-}
-
-func (q *qe) operators() (all []message.Operator) {
-	q.root().Walk(func(n *plan.Node) {
-		c := &q.work.Counters[n.ID]
-		all = append(all, message.Operator{
-			ID: n.ID, Rows: c.Rows.Load(), Removed: c.Removed.Load(), FirstRow: time.Duration(c.FirstRow.Load()), End: time.Duration(c.End.Load()),
-			PeakBytes: c.PeakBytes.Load(), SpilledBytes: c.SpilledBytes.Load(),
-		})
-	})
-	return all
 }

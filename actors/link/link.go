@@ -64,6 +64,9 @@ func New(epoch uint64, watch *probe.Watch, standby *mirror.Primary) *Link {
 // Segments returns how many the cluster has now. That never falls.
 func (l *Link) Segments() int { return len(l.watch.Registry.Current().Segments) }
 
+// Hosts returns how many the cluster has.
+func (l *Link) Hosts() int { return len(l.watch.Registry.Current().Hosts) }
+
 // All lists the segments.
 func (l *Link) All() []int {
 	all := make([]int, l.Segments())

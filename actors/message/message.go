@@ -3,19 +3,19 @@
 package message
 
 import (
-	"time"
-
 	"troupe/dtx/commit"
 	"troupe/dtx/snapshot"
 	"troupe/slices/exec"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
+	"troupe/slices/progress"
 	"troupe/slices/task"
 	"troupe/sql/catalog"
 	"troupe/sql/function"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 	"troupe/storage/kv"
+	"troupe/storage/table"
 )
 
 // Request is one of the things that its fields name.
@@ -39,6 +39,8 @@ type Request struct {
 	// Settle asks for it once all work of earlier epochs has ended, and the transactions below this id are aborted unless they are prepared.
 	Settle snapshot.XID
 	Export *Export
+	// Measure asks for the Sizes of some generations.
+	Measure []catalog.Generation
 }
 
 // Dispatch has a segment run its share of a plan.
@@ -64,8 +66,6 @@ type Dispatch struct {
 	Hold bool
 	// Inline has the result ride on the answer.
 	Inline bool
-	// Measure asks for the counters of every operator.
-	Measure bool
 	// Nests says that its functions run statements, whose effects a second attempt would repeat.
 	Nests bool `cbor:"-"`
 	// Client is for the coordinator's own QEs, whose dispatch is not serialised.
@@ -128,7 +128,7 @@ type Answer struct {
 	// Admitted marks the first answer to a dispatch that is held.
 	Admitted bool
 	// QEs and Outcomes describe a gang that has ended, and Conflict is set in place of Err if it met one.
-	QEs      []QE
+	QEs      []progress.QE
 	Outcomes []exec.Outcome
 	Conflict *snapshot.Conflict
 	// Rows has an inline result, as encoded batches, unless it Overflowed.
@@ -142,6 +142,7 @@ type Answer struct {
 	Committed bool
 	Status    *Status
 	Exported  *Exported
+	Sizes     []table.Size
 }
 
 // Failure returns Err or Conflict, or nil if there is neither.
@@ -157,41 +158,6 @@ func (a Answer) Failure() error {
 
 // Status is a segment at one moment.
 type Status struct {
-	QEs         []QE
 	InDoubt     []snapshot.XID
 	Generations []catalog.Generation
-}
-
-// State is what a QE is doing.
-type State string
-
-// A QE is Waiting for rows, for room to send them, or for the client.
-const (
-	Admitted State = "admitted"
-	Running  State = "running"
-	Waiting  State = "waiting"
-	Done     State = "done"
-)
-
-// QE describes one query executor.
-type QE struct {
-	_ struct{} `cbor:",toarray"`
-
-	Run            motion.Run
-	Slice, Segment int
-	State          State
-	// Rows is how many its slice has given so far, and RowsRead how many its scans and Motions have.
-	Rows, RowsRead int64
-	PeakBytes      int64
-	// Operators is set if the dispatch asked for it.
-	Operators []Operator
-}
-
-// Operator is the counters of one plan node in one QE.
-type Operator struct {
-	ID                      int
-	Rows, Removed           int64
-	PeakBytes, SpilledBytes int64
-	// FirstRow and End count from the QE's start. End is 0 if the operator never ran.
-	FirstRow, End time.Duration
 }

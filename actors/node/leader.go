@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"troupe/actors/agent"
 	"troupe/actors/coordinator"
 	"troupe/actors/dispatch"
 	"troupe/actors/link"
@@ -14,6 +15,7 @@ import (
 	"troupe/actors/probe"
 	"troupe/actors/segment"
 	"troupe/actors/topology"
+	"troupe/actors/workload"
 	"troupe/slices/plan"
 	"troupe/sql/sqlerr"
 )
@@ -26,6 +28,8 @@ type Leader struct {
 	*Node
 	Coordinator *coordinator.Coordinator
 	Dispatcher  *dispatch.Dispatcher
+	Collector   *agent.Collector
+	Queues      *workload.Queues
 }
 
 func (n *Node) serveCoordinator(ctx context.Context, term *probe.Term) (err error) {
@@ -44,10 +48,16 @@ func (n *Node) serveCoordinator(ctx context.Context, term *probe.Term) (err erro
 		return err
 	}
 	root := n.tree.system.Root
-	own, stopOwn := n.tree.spawn(segment.Props(segment.Config{Host: host}), nil)
+	own, stopOwn := n.tree.spawn(segment.Props(segment.Config{Host: host}), n.restarts(plan.Coordinator))
 	defer stopOwn()
+	n.Agent.Serving(plan.Coordinator, term.Number)
+	defer n.Agent.Serving(plan.Coordinator, 0)
 	// Its state is the cluster's, so it starts again only in a new epoch.
-	pid, stop := n.tree.spawn(c.Props(), func(reason any) { c.Halt(fmt.Errorf("the coordinator failed: %v", reason)) })
+	pid, stop := n.tree.spawn(c.Props(), func(reason string) bool {
+		n.Agent.Restarting(plan.Coordinator, reason)
+		c.Halt(fmt.Errorf("the coordinator failed: %s", reason))
+		return false
+	})
 	defer stop()
 	c.Start(root, pid)
 	term.Opened()
@@ -58,10 +68,17 @@ func (n *Node) serveCoordinator(ctx context.Context, term *probe.Term) (err erro
 	defer context.AfterFunc(ctx, func() {
 		time.AfterFunc(partingTime, func() { c.Halt(sqlerr.New(sqlerr.AdminShutdown, "this host is no longer the coordinator")) })
 	})()
-	dispatcher := dispatch.New(c.Link, func(request message.Request, answer func(message.Answer)) {
+	dispatcher := dispatch.New(c.Link, &workload.Gate{Scheduler: n.scheduler}, func(request message.Request, answer func(message.Answer)) {
 		root.Send(own, segment.Request{Request: request, Answer: answer})
 	})
-	return errors.Join(n.config.Lead(serving, &Leader{n, c, dispatcher}), context.Cause(c.Life()))
+	leader := &Leader{n, c, dispatcher, n.newCollector(), &workload.Queues{Limit: func(id uint64) int {
+		if group := c.Catalog().Group(id); group != nil {
+			return group.Group.Concurrency
+		}
+		return -1
+	}}}
+	go leader.followGroups(serving)
+	return errors.Join(n.config.Lead(serving, leader), context.Cause(c.Life()))
 }
 
 // changeTimeout is how long an operator's change of the topology waits for a majority.

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"troupe/actors/agent"
 	"troupe/actors/bus"
 	"troupe/actors/coordinator"
 	"troupe/actors/message"
@@ -58,6 +59,7 @@ type Testing struct {
 type Node struct {
 	Registry *topology.Registry
 	Watch    *probe.Watch
+	Agent    *agent.Agent
 
 	config    Config
 	bus       *bus.Bus
@@ -126,6 +128,7 @@ func Start(config Config) (*Node, error) {
 	}
 	// With both full, the collector would have too little room to work in.
 	n.cache.Wanted = func() int64 { return n.scheduler.ReservedBytes() / 2 }
+	n.Agent = agent.New(n.scheduler, config.Dir)
 	if n.bus, err = bus.Start(filepath.Join(config.Dir, "bus"), config.Network, config.Log); err != nil {
 		return nil, err
 	}
@@ -139,6 +142,7 @@ func Start(config Config) (*Node, error) {
 		return nil, err
 	}
 	n.watching.run(n.Watch.Run)
+	n.watching.run(func(ctx context.Context) { every(ctx, time.Second, n.Agent.Sample) })
 	n.leading.run(n.keepCopies)
 	return n, nil
 }
@@ -165,7 +169,7 @@ func (n *Node) join(t *topology.Topology) (err error) {
 	}
 	n.Registry = topology.NewRegistry(n.config.Dir, t, bucket)
 	n.Watch = probe.NewWatch(probe.Config{Self: n.config.Host, Bus: n.bus, Registry: n.Registry, Reach: n.reach, Log: n.config.Log, Refused: n.end})
-	return errors.Join(n.bus.Serve(bus.Requests, n.receive), n.bus.Serve(bus.Copies, n.receiveCopy), n.Watch.Listen())
+	return errors.Join(n.bus.Serve(bus.Requests, n.receive), n.bus.Serve(bus.Copies, n.receiveCopy), n.bus.Serve(bus.Agents, n.receiveWatch), n.Watch.Listen())
 }
 
 // keepCopies starts a keeper for each copy that the host has, or is given later.

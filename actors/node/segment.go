@@ -37,7 +37,7 @@ func (n *Node) gangHost(ctx context.Context, number int) (gang.Host, error) {
 		n.hubs[number] = hub
 		n.mu.Unlock()
 	}
-	return gang.Host{Segment: number, Hub: hub, Scheduler: n.scheduler, Log: n.config.Log, Connect: n.connect, BeforeQE: n.config.Testing.BeforeQE}, nil
+	return gang.Host{Segment: number, Hub: hub, Scheduler: n.scheduler, Agent: n.Agent, Log: n.config.Log, Connect: n.connect, BeforeQE: n.config.Testing.BeforeQE}, nil
 }
 
 // serveSegment runs a segment's supervisor for one term, which ends early if the store cannot be opened.
@@ -62,7 +62,7 @@ func (n *Node) serveSegment(ctx context.Context, term *probe.Term) error {
 		}()
 		return table.Open(term.Folder.Dir, table.Options{Cache: n.cache, Trace: n.config.Testing.Trace, Mirror: term.Mirror()})
 	}
-	pid, stop := n.tree.spawn(segment.Props(segment.Config{Host: host, Open: open, Epoch: n.Registry.Current().Coordinator.Term}), nil)
+	pid, stop := n.tree.spawn(segment.Props(segment.Config{Host: host, Open: open, Epoch: n.Registry.Current().Coordinator.Term}), n.restarts(number))
 	defer stop()
 	n.setPrimary(number, primary{term.Number, pid})
 	defer n.setPrimary(number, primary{})
@@ -74,6 +74,15 @@ func (n *Node) setPrimary(number int, p primary) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.primaries[number] = p
+	n.Agent.Serving(number, p.term)
+}
+
+// restarts returns the strategy for a segment's supervisor.
+func (n *Node) restarts(number int) func(string) bool {
+	return func(reason string) bool {
+		n.Agent.Restarting(number, reason)
+		return true
+	}
 }
 
 // receive passes a request from the bus to a segment's supervisor.

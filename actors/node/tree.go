@@ -1,6 +1,7 @@
 package node
 
 import (
+	"fmt"
 	"log/slog"
 	"sync/atomic"
 
@@ -20,8 +21,8 @@ type tree struct {
 // child is one of those, and the message that asks the root to spawn it.
 type child struct {
 	props *actor.Props
-	// failed, if set, hears of a failure, after which the child is stopped. Otherwise it is restarted.
-	failed           func(reason any)
+	// failed hears of a failure, and says whether the child is to be restarted or stopped.
+	failed           func(reason string) (restart bool)
 	pid              *actor.PID
 	spawned, stopped chan struct{}
 	stopping         bool
@@ -63,16 +64,15 @@ func (t *tree) HandleFailure(_ *actor.ActorSystem, root actor.Supervisor, failed
 	if c == nil || c.stopping {
 		return
 	}
-	if t.log.Error("an actor failed", "actor", failed.Id, "reason", reason); c.failed == nil {
+	if t.log.Error("an actor failed", "actor", failed.Id, "reason", reason); c.failed(fmt.Sprint(reason)) {
 		root.RestartChildren(failed)
-		return
+	} else {
+		root.StopChildren(failed)
 	}
-	c.failed(reason)
-	root.StopChildren(failed)
 }
 
 // spawn starts a child, and returns the function that stops it and waits.
-func (t *tree) spawn(props *actor.Props, failed func(reason any)) (_ *actor.PID, stop func()) {
+func (t *tree) spawn(props *actor.Props, failed func(reason string) (restart bool)) (_ *actor.PID, stop func()) {
 	c := &child{props: props, failed: failed, spawned: make(chan struct{}), stopped: make(chan struct{})}
 	t.system.Root.Send(t.root, c)
 	<-c.spawned

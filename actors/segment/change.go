@@ -34,6 +34,7 @@ func (s *supervisor) change(r message.Request) (answer message.Answer, broken er
 	if r.Export != nil {
 		answer.Exported, err = s.exports.step(s.life, s.Host.Store, r.Export)
 	}
+	answer.Sizes = s.Host.Store.Sizes(r.Measure)
 	for _, generation := range r.Drop {
 		if err = s.Host.Store.Drop(generation); err != nil {
 			break

@@ -40,7 +40,7 @@ type supervisor struct {
 	incarnation, epoch uint64
 	// down is why the store could not be opened.
 	down      error
-	gangs     map[motion.Run]running
+	gangs     map[motion.Run]*actor.PID
 	templates map[uint64]*plan.Plan
 	exports   exports
 	// disk counts the goroutines that work on the store for the actor, and ofEpoch those of the latest epoch.
@@ -51,11 +51,6 @@ type supervisor struct {
 	// life ends when the store is about to close, so that a long clean-up does not hold that up.
 	life     context.Context
 	stopWork context.CancelFunc
-}
-
-type running struct {
-	pid *actor.PID
-	*gang.Supervisor
 }
 
 // storeFailed tells the supervisor that its store can no longer be trusted.
@@ -70,7 +65,7 @@ func Props(config Config) *actor.Props {
 	return actor.PropsFromProducer(func() actor.Actor {
 		// This is the first moment of a restart at which the old gangs are gone.
 		current.close()
-		current = &supervisor{Config: config, incarnation: rand.Uint64() | 1, epoch: current.epoch, gangs: map[motion.Run]running{}, templates: map[uint64]*plan.Plan{}}
+		current = &supervisor{Config: config, incarnation: rand.Uint64() | 1, epoch: current.epoch, gangs: map[motion.Run]*actor.PID{}, templates: map[uint64]*plan.Plan{}}
 		current.ofEpoch, current.earlier = new(sync.WaitGroup), make(chan struct{})
 		close(current.earlier)
 		current.life, current.stopWork = context.WithCancel(context.Background())
@@ -89,7 +84,7 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		s.handle(ctx, m)
 	case *actor.Terminated:
 		for run, g := range s.gangs {
-			if g.pid.Equal(m.Who) {
+			if g.Equal(m.Who) {
 				delete(s.gangs, run)
 			}
 		}
@@ -147,18 +142,17 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 	case r.Dispatch != nil && !s.fillTemplate(r.Dispatch):
 		answer(message.Answer{LacksTemplate: true})
 	case r.Dispatch != nil:
-		g := gang.NewSupervisor(s.Host, r.Dispatch, answer)
-		s.gangs[r.Dispatch.Run] = running{ctx.Spawn(gang.Props(g)), g}
+		s.gangs[r.Dispatch.Run] = ctx.Spawn(gang.Props(gang.NewSupervisor(s.Host, r.Dispatch, answer)))
 	case r.Start != nil:
 		if g, ok := s.gangs[*r.Start]; ok {
-			ctx.Send(g.pid, gang.Start{})
+			ctx.Send(g, gang.Start{})
 		}
 	case r.Stop != nil:
 		if g, ok := s.gangs[*r.Stop]; ok {
-			ctx.Send(g.pid, gang.Stop{})
+			ctx.Send(g, gang.Stop{})
 		}
 	case r.Inspect:
-		answer(message.Answer{Status: s.status()})
+		answer(message.Answer{Status: s.storeStatus()})
 	default:
 		root, self, ofEpoch, earlier := ctx.ActorSystem().Root, ctx.Self(), s.ofEpoch, s.earlier
 		ofEpoch.Add(1)
@@ -177,7 +171,7 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 // beginEpoch stops what an earlier coordinator has started.
 func (s *supervisor) beginEpoch(ctx actor.Context, epoch uint64) {
 	for _, g := range s.gangs {
-		ctx.Send(g.pid, gang.Stop{Cause: s.errNewerCoordinator()})
+		ctx.Send(g, gang.Stop{Cause: s.errNewerCoordinator()})
 	}
 	last, before, earlier := s.ofEpoch, s.earlier, make(chan struct{})
 	s.epoch, s.ofEpoch, s.earlier = epoch, new(sync.WaitGroup), earlier
@@ -213,14 +207,6 @@ func (s *supervisor) fillTemplate(d *message.Dispatch) bool {
 		d.Plan = optimize.Fill(template, d.Params, &env, []int{s.Host.Segment})
 	}
 	return template != nil
-}
-
-func (s *supervisor) status() *message.Status {
-	status := s.storeStatus()
-	for _, g := range s.gangs {
-		status.QEs = append(status.QEs, g.Progress()...)
-	}
-	return status
 }
 
 func (s *supervisor) storeStatus() *message.Status {

@@ -18,7 +18,7 @@ import (
 func (s *Scope) Describe(ctx context.Context) (params []types.Type, columns []pgwire.Column, err error) {
 	node := s.Node
 	if explain := node.GetExplainStmt(); explain != nil {
-		node, columns = explain.Query, planColumns
+		node, columns = explain.Query, planColumns(explain)
 	}
 	if declare := node.GetDeclareCursorStmt(); declare != nil {
 		node = declare.Query

@@ -15,6 +15,9 @@ import (
 
 // definition returns the tag and the work of a statement that changes the catalog, or nil.
 func (s *Scope) definition() (tag string, define func(context.Context) error) {
+	if s.OnResourceGroup {
+		return s.groupDefinition()
+	}
 	// The work edits its tree, and a prepared statement may run again.
 	switch n := proto.CloneOf(s.Node).Node.(type) {
 	case *pg.Node_CreateForeignTableStmt:
@@ -64,6 +67,8 @@ func (s *Scope) definition() (tag string, define func(context.Context) error) {
 		return "ALTER ROLE", work(s.alterRole, n.AlterRoleStmt)
 	case *pg.Node_AlterRoleSetStmt:
 		return "ALTER ROLE", work(s.alterRoleSet, n.AlterRoleSetStmt)
+	case *pg.Node_AlterDatabaseStmt:
+		return "ALTER DATABASE", work(s.alterDatabase, n.AlterDatabaseStmt)
 	case *pg.Node_AlterDatabaseSetStmt:
 		return "ALTER DATABASE", work(s.alterDatabaseSet, n.AlterDatabaseSetStmt)
 	case *pg.Node_DropRoleStmt:

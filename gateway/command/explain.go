@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"time"
 
@@ -11,12 +10,18 @@ import (
 	"troupe/actors/message"
 	"troupe/gateway/pgwire"
 	"troupe/slices/explain"
-	"troupe/slices/plan"
+	"troupe/slices/progress"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
 
-var planColumns = []pgwire.Column{{Name: "QUERY PLAN", Type: types.Text}}
+// planColumns returns those of an EXPLAIN. If its options are wrong, running it will say so.
+func planColumns(stmt *pg.ExplainStmt) []pgwire.Column {
+	if on, _ := explainOptions(stmt.Options); on["json"] {
+		return []pgwire.Column{{Name: "QUERY PLAN", Type: types.JSON}}
+	}
+	return []pgwire.Column{{Name: "QUERY PLAN", Type: types.Text}}
+}
 
 func explainOptions(given []*pg.Node) (map[string]bool, error) {
 	chosen := map[string]bool{}
@@ -28,7 +33,7 @@ func explainOptions(given []*pg.Node) (map[string]bool, error) {
 				return nil, err
 			}
 		case "format":
-			if o.Value != "text" {
+			if chosen["json"] = o.Value == "json"; o.Value != "text" && o.Value != "json" {
 				return nil, sqlerr.Unsupported("EXPLAIN in the format \"%s\"", o.Value)
 			}
 		default:
@@ -49,75 +54,50 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 	s.planOnly = !on["analyze"]
 	q, err := s.bindQuery(ctx, stmt.Query)
 	if err != nil || q == nil {
-		return texts("EXPLAIN", planColumns, []string{"Utility statements have no plan structure"}), err
+		text := "Utility statements have no plan structure"
+		if on["json"] {
+			text = `["Utility Statement"]`
+		}
+		return texts("EXPLAIN", planColumns(stmt), []string{text}), err
 	}
 	p, err := s.plan(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	planning, shown := time.Since(started), explain.Options{Costs: on["costs"], Verbose: on["verbose"], Timing: on["timing"], Zone: s.Env.Zone()}
-	var qes []message.QE
+	var qes []progress.QE
+	var summary explain.Summary
 	if on["analyze"] {
-		done, err := s.complete(ctx, message.Dispatch{Plan: p, Measure: true}, false)
+		done, err := s.complete(ctx, message.Dispatch{Plan: p}, false)
 		if err != nil {
 			return nil, err
 		}
 		for _, answer := range done.answers {
 			qes = append(qes, answer.QEs...)
 		}
-		shown.Actual = actuals(qes)
+		if shown.Actual = explain.Actuals(qes); on["summary"] {
+			summary.Execution = time.Since(started) - planning
+		}
+		summary.Advice = s.Activity.Advice()
 	}
-	running := time.Since(started) - planning
+	if on["summary"] {
+		summary.Planning = planning
+	}
+	if on["json"] {
+		return texts("EXPLAIN", planColumns(stmt), []string{explain.JSON(p, shown, summary)}), nil
+	}
 	lines := append(explain.Lines(p, shown), "Optimizer: Troupe")
 	if on["summary"] {
 		if lines = append(lines, "Planning Time: "+explain.Milliseconds(planning)+" ms"); on["analyze"] {
-			lines = append(append(lines, sliceMemory(p, qes)...), "Execution Time: "+explain.Milliseconds(running)+" ms")
+			lines = append(append(lines, explain.SliceMemory(p, qes)...), "Execution Time: "+explain.Milliseconds(summary.Execution)+" ms")
 		}
+	}
+	for _, advice := range summary.Advice {
+		lines = append(lines, "Advice: "+advice.Text)
 	}
 	rows := make([][]string, len(lines))
 	for i := range lines {
 		rows[i] = lines[i : i+1]
 	}
-	return texts("EXPLAIN", planColumns, rows...), nil
-}
-
-// actuals combines each operator's counters from the segments that ran it.
-func actuals(qes []message.QE) map[int]explain.Actual {
-	all := map[int]explain.Actual{}
-	for _, qe := range qes {
-		for _, o := range qe.Operators {
-			if o.End == 0 {
-				continue
-			}
-			a := all[o.ID]
-			if a.Workers == 0 || o.Rows > a.Rows {
-				a.Rows, a.Removed, a.FirstRow, a.End, a.Segment = o.Rows, o.Removed, o.FirstRow, o.End, qe.Segment
-			}
-			a.Workers, a.TotalRows = a.Workers+1, a.TotalRows+o.Rows
-			a.Memory.Add(qe.Segment, o.PeakBytes)
-			a.Spilled.Add(qe.Segment, o.SpilledBytes)
-			all[o.ID] = a
-		}
-	}
-	return all
-}
-
-func sliceMemory(p *plan.Plan, qes []message.QE) (lines []string) {
-	for slice, s := range p.Slices {
-		total, largest := int64(0), message.QE{Segment: s.Segments[0]}
-		for _, qe := range qes {
-			if qe.Slice != slice {
-				continue
-			}
-			if total += qe.PeakBytes; qe.PeakBytes > largest.PeakBytes {
-				largest = qe
-			}
-		}
-		memory := fmt.Sprintf("%dK bytes", total/int64(len(s.Segments))>>10)
-		if !s.OnCoordinator() {
-			memory += fmt.Sprintf(" avg x %d workers, %dK bytes max (seg%d)", len(s.Segments), largest.PeakBytes>>10, largest.Segment)
-		}
-		lines = append(lines, fmt.Sprintf("  (slice%d)    Executor memory: %s.", slice, memory))
-	}
-	return lines
+	return texts("EXPLAIN", planColumns(stmt), rows...), nil
 }

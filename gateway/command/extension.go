@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/dtx/lock"
+	"troupe/gateway/sysview"
 	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -15,8 +16,10 @@ import (
 
 func (s *Scope) createExtension(ctx context.Context, stmt *pg.CreateExtensionStmt) error {
 	name := catalog.Key{Name: types.Embedding.InternalName()}
-	if stmt.Extname != name.Name && stmt.Extname != "plpgsql" {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "extension \"%s\" is not available", stmt.Extname).WithHint("Troupe has plpgsql and vector.")
+	if sysview.IsUnlisted(stmt.Extname) {
+		return s.mustBeSuperuser("create this extension") // Every database has it.
+	} else if stmt.Extname != name.Name && stmt.Extname != "plpgsql" {
+		return sqlerr.New(sqlerr.FeatureNotSupported, "extension \"%s\" is not available", stmt.Extname).WithHint("Troupe has plpgsql, vector, gp_toolkit and diskquota.")
 	} else if err := s.lock(ctx, catalog.Key{Database: catalog.Global, Schema: "extensions", Name: s.Env.Database}, lock.Exclusive); err != nil {
 		return err
 	} else if stmt.Extname == "plpgsql" || s.Txn.Catalog().Extension(s.Env.Database) != nil {

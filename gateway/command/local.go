@@ -34,6 +34,7 @@ type Local struct {
 	actsOnCommit   bool
 	drawn          drawn
 	unnamedCursors int
+	withinQuota    quotaCheck
 }
 
 func (s *Scope) isOfAnotherSession(key catalog.Key) bool {

@@ -33,7 +33,7 @@ func (s *Scope) names() names {
 		if schema == "$user" {
 			schema = s.Env.User
 		}
-		if found := n.catalog.Get(s.schemaKey(schema)); schema == temporaryAlias || sysview.IsSchema(schema) || schema != "" && found != nil && s.need(found, catalog.Usage) == nil {
+		if found := n.catalog.Get(s.schemaKey(schema)); schema == temporaryAlias || sysview.IsSchema(schema) || sysview.IsUnlisted(schema) || schema != "" && found != nil && s.need(found, catalog.Usage) == nil {
 			n.path = append(n.path, schema)
 		}
 	}
@@ -131,7 +131,7 @@ func withArticle(kind string) string {
 func (s *Scope) reader(visible names) *sysview.Reader {
 	return &sysview.Reader{
 		Server: s.Server, Catalog: visible.catalog, Database: visible.database, PID: s.Env.BackendPID, Role: s.Role, Settings: *s.Settings,
-		Path: visible.path, Temporary: visible.temporary, Search: visible.search, Cursors: s.Local.Cursors,
+		Path: visible.path, Temporary: visible.temporary, Search: visible.search, Cursors: s.Local.Cursors, Statement: s.Activity, EditDatabase: s.editDatabase,
 	}
 }
 

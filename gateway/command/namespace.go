@@ -1,8 +1,10 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -89,9 +91,15 @@ func (s *Scope) createDatabase(ctx context.Context, stmt *pg.CreatedbStmt) error
 		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to create database")
 	}
 	var named *pg.RoleSpec
+	var limit *int
 	for _, o := range options(stmt.Options) {
+		var err error
 		if o.Name == "owner" {
 			named = &pg.RoleSpec{Rolename: o.Value}
+		} else if o.Name == "connection_limit" {
+			if limit, err = connectionLimit(o.Value); err != nil {
+				return err
+			}
 		} else if !slices.Contains(databaseDefaults[o.Name], strings.ToLower(o.Value)) {
 			return sqlerr.Unsupported("CREATE DATABASE with %s = \"%s\"", strings.ToUpper(o.Name), o.Value)
 		}
@@ -99,7 +107,7 @@ func (s *Scope) createDatabase(ctx context.Context, stmt *pg.CreatedbStmt) error
 	taken := func() error { return s.alreadyExists(sqlerr.DuplicateDatabase, "database", stmt.Dbname, false) }
 	owner, err := s.newOwner(ctx, named)
 	if err == nil {
-		err = s.createNamespace(ctx, catalog.Key{Database: stmt.Dbname}, &catalog.Traits{Owner: owner}, taken)
+		err = s.createNamespace(ctx, catalog.Key{Database: stmt.Dbname}, &catalog.Traits{Owner: owner, ConnectionLimit: limit}, taken)
 	}
 	if err != nil {
 		return err
@@ -107,11 +115,46 @@ func (s *Scope) createDatabase(ctx context.Context, stmt *pg.CreatedbStmt) error
 	return s.createNamespace(ctx, catalog.Key{Database: stmt.Dbname, Schema: coordinator.DefaultSchema}, coordinator.DefaultSchemaTraits(owner), taken)
 }
 
-func (s *Scope) alterDatabaseSet(ctx context.Context, stmt *pg.AlterDatabaseSetStmt) error {
-	database, err := s.namespace(ctx, catalog.Key{Database: stmt.Dbname}, traitsLock)
-	if err == nil {
-		err = s.mustOwn(database)
+// connectionLimit returns nil for none.
+func connectionLimit(given string) (*int, error) {
+	limit, err := strconv.Atoi(cmp.Or(given, "-1"))
+	if err != nil || limit < -1 {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "invalid connection limit: %s", given)
+	} else if limit == -1 {
+		return nil, nil
 	}
+	return &limit, nil
+}
+
+// ownDatabase locks one that is to be altered.
+func (s *Scope) ownDatabase(ctx context.Context, name string) (*catalog.Object, error) {
+	database, err := s.namespace(ctx, catalog.Key{Database: name}, traitsLock)
+	if err != nil {
+		return nil, err
+	}
+	return database, s.mustOwn(database)
+}
+
+func (s *Scope) alterDatabase(ctx context.Context, stmt *pg.AlterDatabaseStmt) error {
+	database, err := s.ownDatabase(ctx, stmt.Dbname)
+	if err != nil {
+		return err
+	}
+	for _, o := range options(stmt.Options) {
+		if o.Name != "connection_limit" {
+			return sqlerr.Unsupported("ALTER DATABASE with %s", strings.ToUpper(o.Name))
+		}
+		limit, err := connectionLimit(o.Value)
+		if err != nil {
+			return err
+		}
+		s.put(database.WithTraits(func(t *catalog.Traits) { t.ConnectionLimit = limit }))
+	}
+	return nil
+}
+
+func (s *Scope) alterDatabaseSet(ctx context.Context, stmt *pg.AlterDatabaseSetStmt) error {
+	database, err := s.ownDatabase(ctx, stmt.Dbname)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type Session interface {
 	Savepoint() (undo func() error)
 	// End commits or rolls back, and begins another transaction.
 	End(ctx context.Context, commit bool) error
+	// Later has the session do some work between two batches of a query. Unlike the rest, any goroutine may call it.
+	Later(work func() error)
 }
 
 // nesting is what a statement inherits from the routines that it is in. A client's own statement has the zero value.

@@ -3,12 +3,13 @@ package command
 import (
 	"context"
 	"errors"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 	"google.golang.org/protobuf/proto"
 
+	"troupe/actors/dispatch"
 	"troupe/actors/message"
+	"troupe/actors/node"
 	"troupe/gateway/pgwire"
 	"troupe/slices/exec"
 	"troupe/slices/optimize"
@@ -19,9 +20,6 @@ import (
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
 )
-
-// maxShownBytes is how much of a statement's text the live view keeps.
-const maxShownBytes = 8 << 10
 
 // bindQuery binds a query, a statement that changes rows, or a CREATE TABLE AS, whose table it creates.
 // The query is nil if there is nothing more to do.
@@ -118,9 +116,9 @@ func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result
 	if err != nil {
 		return nil, err
 	}
-	dispatch := message.Dispatch{Plan: p}
+	d := message.Dispatch{Plan: p}
 	if len(q.Writes) > 0 || s.calls.nests(p) {
-		done, err := s.complete(ctx, dispatch, q.Names != nil)
+		done, err := s.complete(ctx, d, q.Names != nil)
 		if err != nil {
 			return nil, err
 		}
@@ -134,12 +132,14 @@ func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result
 			return result, err
 		}
 	}
-	if dispatch, err = s.prepare(dispatch); err != nil {
+	if d, err = s.prepare(d); err != nil {
 		return nil, err
 	}
+	s.Activity.Hold()
 	return startStream(columnsOf(q), s.noticeRejects, func(ctx context.Context, write batchWriter) error {
-		dispatch.Client = exec.Client{Write: write}
-		_, err := s.dispatch(ctx, dispatch)
+		defer s.Activity.End(nil)
+		d.Client = exec.Client{Write: write}
+		_, err := s.dispatch(ctx, d)
 		return err
 	}), nil
 }
@@ -179,17 +179,23 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 	return d, err
 }
 
-func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) ([]message.Answer, error) {
-	text := s.Text
-	if len(text) > maxShownBytes {
-		text = strings.ToValidUTF8(text[:maxShownBytes], "") + "..."
+func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) (answers []message.Answer, err error) {
+	if group := s.Server.Node.Coordinator.Catalog().Group(s.Activity.Group()); group != nil {
+		// Costs are shown, and so given, in microseconds.
+		if d.Limits.Share = node.ShareOf(group); d.Plan.Slices[0].Root.Cost/1000 < float64(group.Group.MinCost) && s.standsAlone(d) {
+			s.Activity.Bypass()
+		}
 	}
-	settle, err := s.reachForeign(d.Plan)
-	if err != nil {
-		return nil, err
-	}
-	answers, err := s.Server.Node.Dispatcher.Run(ctx, text, d)
-	return answers, withSchema(settle(answers, err), d.Plan)
+	err = s.Activity.Fly(ctx, d.Plan, s.Role, func(ctx context.Context, flight *dispatch.Flight) (err error) {
+		answers, err = s.Server.Node.Dispatcher.Run(ctx, flight, d)
+		return err
+	})
+	return answers, withSchema(err, d.Plan)
+}
+
+// standsAlone reports whether a dispatch is the main work of its transaction.
+func (s *Scope) standsAlone(d message.Dispatch) bool {
+	return !s.InBlock && !s.InPipeline && !d.Nests && !s.isOwnStatement() && s.variables == nil
 }
 
 // withSchema completes the subject of an error from a segment, which knows a table only by its name.

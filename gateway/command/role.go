@@ -88,6 +88,8 @@ func roleDenied(verb, detail string) error {
 // mayManage fails unless the current role may alter or drop another.
 func (s *Scope) mayManage(role *catalog.Object, verb string) error {
 	switch own := s.ownRole(); {
+	case strings.HasPrefix(role.Key.Name, "pg_"):
+		return sqlerr.New(sqlerr.ReservedName, "role name \"%s\" is reserved", role.Key.Name)
 	case own.Superuser:
 		return nil
 	case role.Role.Superuser:
@@ -121,6 +123,8 @@ func (s *Scope) createRole(ctx context.Context, stmt *pg.CreateRoleStmt) error {
 	}
 	role := &catalog.Role{Inherit: true, ConnectionLimit: -1, Login: stmt.StmtType == pg.RoleStmtType_ROLESTMT_USER}
 	if err := s.setAttributes(role, stmt.Options, "create"); err != nil {
+		return err
+	} else if err := s.assignGroup(ctx, role); err != nil {
 		return err
 	} else if err := s.claimRole(ctx, stmt.Role); err != nil {
 		return err
@@ -210,7 +214,7 @@ func (s *Scope) storedPassword(given *pg.Node) (string, error) {
 func (s *Scope) alterRole(ctx context.Context, stmt *pg.AlterRoleStmt) error {
 	name := s.roleName(stmt.Role)
 	only := func(option string) bool {
-		return len(stmt.Options) == 1 && stmt.Options[0].GetDefElem().Defname == option
+		return s.ResourceGroup == "" && len(stmt.Options) == 1 && stmt.Options[0].GetDefElem().Defname == option
 	}
 	if only("rolemembers") {
 		return s.setMembers(ctx, name, stmt.Options, stmt.Action > 0)
@@ -222,7 +226,9 @@ func (s *Scope) alterRole(ctx context.Context, stmt *pg.AlterRoleStmt) error {
 	if err != nil {
 		return err
 	}
-	s.editRole(object, func(role *catalog.Role) { err = s.setAttributes(role, stmt.Options, "alter") })
+	s.editRole(object, func(role *catalog.Role) {
+		err = firstError(s.setAttributes(role, stmt.Options, "alter"), s.assignGroup(ctx, role))
+	})
 	if err == nil && !s.Txn.Catalog().IsSuperuser(catalog.FirstRole) {
 		return roleDenied("alter", "The first role must stay a superuser.")
 	}

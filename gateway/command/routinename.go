@@ -8,6 +8,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/dtx/lock"
+	"troupe/gateway/sysview"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/function"
@@ -33,7 +34,7 @@ func (s routines) Named(parts []string) (found []*catalog.Object, _ error) {
 		schemas = s.searchPath()
 	case name.Schema == temporaryAlias:
 		schemas[0] = s.Local.schema
-	case s.current(s.schemaKey(name.Schema)) == nil && name.Schema != "information_schema":
+	case s.current(s.schemaKey(name.Schema)) == nil && !sysview.IsSchema(name.Schema) && !sysview.IsUnlisted(name.Schema):
 		return nil, undefinedSchema(name.Schema)
 	}
 	for _, schema := range schemas {

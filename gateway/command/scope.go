@@ -9,6 +9,7 @@ import (
 
 	"troupe/actors/coordinator"
 	"troupe/dtx/lock"
+	"troupe/gateway/activity"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/setting"
 	"troupe/gateway/sysview"
@@ -29,6 +30,8 @@ type Scope struct {
 	Client   pgwire.Client
 	Local    *Local
 	Session  Session
+	// Activity is the client's statement, as watchers see it. This may be a part of that.
+	Activity *activity.Statement
 	// Role is the one whose rights the statement has. Env.User is its name.
 	Role   catalog.RoleID
 	Env    function.Env

@@ -59,6 +59,8 @@ func (s *Scope) editedDefaults(values map[string]string, stmt *pg.VariableSetStm
 		return nil, err
 	case strings.HasPrefix(name, "transaction_") || setting.IsIdentity(name) || stmt.Kind == pg.VariableSetKind_VAR_SET_MULTI:
 		return nil, sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter \"%s\" can only be set within a session", name)
+	case s.Node.GetAlterSystemStmt() == nil && setting.CheckPerSession(name) != nil:
+		return nil, setting.CheckPerSession(name)
 	case stmt.Kind == pg.VariableSetKind_VAR_RESET || stmt.Kind == pg.VariableSetKind_VAR_SET_DEFAULT:
 		delete(edited, name)
 		return edited, trial.Reset(name, false)
@@ -117,6 +119,9 @@ func Configure(settings *setting.Settings, name string, value types.Value, local
 }
 
 func (s *Scope) setValue(name, value string, local bool) error {
+	if err := setting.CheckPerSession(name); err != nil {
+		return err
+	}
 	if strings.EqualFold(name, "transaction_isolation") && s.HasQueried && !strings.EqualFold(value, s.Settings.Get(name)) {
 		return sqlerr.New(sqlerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
 	}

@@ -63,6 +63,9 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 			}
 		})
 	}
+	if err := s.checkQuotas(ctx, writers); err != nil {
+		return done, err
+	}
 	defer func() { err = s.discreet(err, tables) }()
 	if holdRows {
 		done.rows = s.newHeldRows(d.Plan)
@@ -110,6 +113,8 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 	}
 	changes := s.account(&done, writers, d.Snapshot.Own.Command)
 	if err := s.settleKeys(ctx, done.answers, writers, d.Snapshot.Own.Command); err != nil {
+		return done, err
+	} else if err := s.checkHardQuotas(ctx, writers); err != nil {
 		return done, err
 	}
 	return done, s.enforceForeignKeys(ctx, changes)

@@ -101,11 +101,9 @@ func (c *conn) run() error {
 	if err != nil {
 		return err
 	}
-	if err := c.server.register(c); err != nil {
-		return err
-	}
+	c.server.register(c)
 	c.server.running.Go(func() { c.in.watch(c.ctx) })
-	login.PID = c.pid
+	login.PID, login.Signals = c.pid, c
 	session, err := c.server.config.Backend.Open(c.ctx, login, c)
 	if err != nil {
 		return err
@@ -201,12 +199,15 @@ func (c *conn) takeSource(text string) error {
 	return err
 }
 
-// cancelRequest does nothing to an idle session, whose last request has ended already.
-func (c *conn) cancelRequest() {
+// Cancel implements Signals. It does nothing to an idle session, whose last request has ended already.
+func (c *conn) Cancel() {
 	if cancel := c.cancel.Load(); cancel != nil {
-		(*cancel)(errCanceled)
+		(*cancel)(ErrCanceled)
 	}
 }
+
+// Terminate implements Signals.
+func (c *conn) Terminate() { c.socket.end(errShutdown) }
 
 // fail aborts the transaction and then reports e, so a client that does not read holds no locks.
 func (c *conn) fail(e *sqlerr.Error, endsExchange bool) error {

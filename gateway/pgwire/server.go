@@ -23,8 +23,6 @@ import (
 )
 
 const (
-	// DefaultMaxConnections is the limit on sessions if Config sets none.
-	DefaultMaxConnections = 250
 	// maxLoggingIn bounds the clients that have yet to log in. More wait in the listener's queue.
 	maxLoggingIn = 1024
 
@@ -34,7 +32,7 @@ const (
 
 var (
 	errShutdown = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
-	errCanceled = sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to user request")
+	ErrCanceled = sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to user request")
 )
 
 // Config is what a Server needs.
@@ -44,8 +42,6 @@ type Config struct {
 	Admit func(auth.Attempt) (*auth.Verifier, error)
 	// TLS is nil if clients cannot have it.
 	TLS *tls.Config
-	// MaxConnections limits the sessions. Clients that have not logged in do not count.
-	MaxConnections int
 	// LoginTimeout is how long a client has to log in; 0 means a minute.
 	LoginTimeout time.Duration
 	// Logger may be nil.
@@ -68,9 +64,6 @@ type Server struct {
 
 // Serve starts serving l, which it now owns, in the background.
 func Serve(l net.Listener, config Config) *Server {
-	if config.MaxConnections <= 0 {
-		config.MaxConnections = DefaultMaxConnections
-	}
 	if config.LoginTimeout <= 0 {
 		config.LoginTimeout = defaultLoginTimeout
 	}
@@ -90,21 +83,17 @@ func (s *Server) Close() {
 	s.running.Wait()
 }
 
-// Cancel cancels the statement that a session is running, if any, and reports whether the session exists.
-func (s *Server) Cancel(pid int32) bool {
-	c := s.session(pid)
-	if c != nil {
-		c.cancelRequest()
-	}
-	return c != nil
+// Adopt serves a connection that has not come through the listener, and which it now owns.
+func (s *Server) Adopt(socket net.Conn) {
+	s.loggingIn <- struct{}{}
+	s.running.Go(newConn(s, socket).serve)
 }
 
 func (s *Server) accept() {
 	for {
 		socket, err := s.listener.Accept()
 		if err == nil {
-			s.loggingIn <- struct{}{}
-			s.running.Go(newConn(s, socket).serve)
+			s.Adopt(socket)
 			continue
 		}
 		if s.ctx.Err() != nil || errors.Is(err, net.ErrClosed) {
@@ -121,22 +110,18 @@ func (s *Server) session(pid int32) *conn {
 	return s.sessions[pid]
 }
 
-// register gives a client that has logged in its place, its pid and its cancel key.
-func (s *Server) register(c *conn) error {
+// register gives a client that has logged in its pid and its cancel key.
+func (s *Server) register(c *conn) {
 	var secret [4]byte
 	rand.Read(secret[:])
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.sessions) >= s.config.MaxConnections {
-		return sqlerr.New(sqlerr.TooManyConnections, "sorry, too many clients already")
-	}
 	for c.pid == 0 || s.sessions[c.pid] != nil {
 		s.lastPID = s.lastPID%math.MaxInt32 + 1
 		c.pid = s.lastPID
 	}
 	c.secret = binary.BigEndian.Uint32(secret[:])
 	s.sessions[c.pid] = c
-	return nil
 }
 
 func (s *Server) unregister(c *conn) {

@@ -3,6 +3,7 @@ package pgwire
 import (
 	"errors"
 	"io"
+	"net/netip"
 	"reflect"
 	"runtime"
 	"strings"
@@ -33,8 +34,10 @@ func TestLoginParameters(t *testing.T) {
 	config.RuntimeParams = map[string]string{"DateStyle": "ISO", "options": `-c datestyle=SQL  -csearch_path=a,\ b --work-mem=1MB`}
 	conn, err := pgconn.ConnectConfig(t.Context(), config)
 	check(t, err)
-	want := Login{int32(conn.PID()), "alice", "alice", map[string]string{"datestyle": "ISO", "search_path": "a, b", "work_mem": "1MB"}}
-	if got := <-server.logins; !reflect.DeepEqual(got, want) {
+	want := Login{PID: int32(conn.PID()), User: "alice", Database: "alice", Settings: map[string]string{"datestyle": "ISO", "search_path": "a, b", "work_mem": "1MB"}}
+	got := <-server.logins
+	want.Address, want.Signals = netip.MustParseAddrPort(conn.Conn().LocalAddr().String()), got.Signals
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	check(t, conn.Close(t.Context()))
@@ -42,7 +45,7 @@ func TestLoginParameters(t *testing.T) {
 }
 
 func TestRefusedLogins(t *testing.T) {
-	server := startServer(t, Config{MaxConnections: 1})
+	server := startServer(t, Config{})
 	wrong := refusal(t, strings.Replace(server.url(), "secret", "guess", 1))
 	unknown := refusal(t, strings.Replace(server.url(), "alice", "bob", 1))
 	unknown.Message = strings.Replace(unknown.Message, "bob", "alice", 1)
@@ -53,9 +56,6 @@ func TestRefusedLogins(t *testing.T) {
 		t.Errorf("missing database: %v", got)
 	}
 	c := logIn(t, server.url())
-	if got := refusal(t, server.url()); got.Code != "53300" {
-		t.Errorf("full server: %v", got)
-	}
 	c.send(frame("X", ""))
 	c.expect("EOF")
 	logIn(t, server.url())
@@ -112,7 +112,7 @@ func TestClaimedLengthAllocatesNothing(t *testing.T) {
 }
 
 func TestCancelRequest(t *testing.T) {
-	server := startServer(t, Config{MaxConnections: 1})
+	server := startServer(t, Config{})
 	c := logIn(t, server.url())
 	cancel := func(secret []byte) {
 		other := server.dial(t)
@@ -137,7 +137,7 @@ func TestCancelRequest(t *testing.T) {
 	c.send(raw("cdefgh"), query(""))
 	c.expect("EmptyQueryResponse, Ready I")
 
-	if server.Cancel(int32(c.pid) + 1) {
+	if server.session(int32(c.pid)+1) != nil {
 		t.Error("canceled a session that does not exist")
 	}
 }
@@ -159,7 +159,7 @@ func TestCancelReachesStalledWrite(t *testing.T) {
 	for _, statement := range []string{endlessRows, copyEndless} {
 		server := startServer(t, Config{})
 		c := stall(t, server, statement)
-		server.Cancel(int32(c.pid))
+		server.session(int32(c.pid)).Cancel()
 		server.expectEvents(t, "failed")
 		for {
 			m, err := c.frontend.Receive()
@@ -204,7 +204,7 @@ func TestWatchKeepsPipelinedMessages(t *testing.T) {
 	server.expectEvents(t, "started")
 	c.send(query("BEGIN"))
 	time.Sleep(3 * probeInterval)
-	server.Cancel(int32(c.pid))
+	server.session(int32(c.pid)).Cancel()
 	c.expect(intColumn + ", ERROR 57014, Ready I, BEGIN, Ready T")
 }
 

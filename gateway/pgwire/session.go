@@ -3,6 +3,7 @@ package pgwire
 import (
 	"context"
 	"io"
+	"net/netip"
 	"time"
 
 	"troupe/sql/charset"
@@ -24,6 +25,16 @@ type Login struct {
 	User, Database string
 	// Settings are the other start-up parameters, including those given in "options".
 	Settings map[string]string
+	// Address is the client's, if it has one.
+	Address netip.AddrPort
+	Signals Signals
+}
+
+// Signals is what other sessions may do to one, from any goroutine.
+type Signals interface {
+	// Cancel stops its statement, if it is running one, and Terminate ends it.
+	Cancel()
+	Terminate()
 }
 
 // Client is what a session may ask of its connection during one of its own calls.

@@ -36,8 +36,8 @@ func (c *conn) logIn() (Login, error) {
 		return Login{}, err
 	}
 	// A connection that has no IP address matches only the rules for all addresses.
-	client, _ := netip.ParseAddrPort(c.socket.RemoteAddr().String())
-	verifier, err := c.server.config.Admit(auth.Attempt{Address: client.Addr(), Encrypted: c.encrypted, User: login.User, Database: login.Database})
+	login.Address, _ = netip.ParseAddrPort(c.socket.RemoteAddr().String())
+	verifier, err := c.server.config.Admit(auth.Attempt{Address: login.Address.Addr(), Encrypted: c.encrypted, User: login.User, Database: login.Database})
 	if err != nil {
 		return Login{}, err
 	}
@@ -97,7 +97,7 @@ func (c *conn) relayCancel(body []byte) {
 	}
 	target := c.server.session(int32(m.ProcessID))
 	if target != nil && subtle.ConstantTimeEq(int32(target.secret), int32(m.SecretKey)) == 1 {
-		target.cancelRequest()
+		target.Cancel()
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"troupe/sql/types"
 )
 
-// queryChanges has the calls of set_config that the session has yet to apply. A query makes them from a task of its own.
+// queryChanges has the calls of set_config and the like that the session has yet to apply. A query makes them from a task of its own.
 type queryChanges struct {
 	mutex   sync.Mutex
 	pending []func(*setting.Settings) error

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"maps"
-	"sync"
 	"time"
 
 	"troupe/dtx/lock"
@@ -20,10 +19,6 @@ type Backend struct {
 	Server sysview.Server
 	// Rules returns those in force.
 	Rules func() (auth.Rules, error)
-
-	mu sync.Mutex
-	// sessions counts those of each role.
-	sessions map[catalog.RoleID]int
 }
 
 // Admit applies the rules, and returns the password that the client must prove, or nil if it is trusted.
@@ -49,25 +44,6 @@ func (b *Backend) Admit(attempt auth.Attempt) (*auth.Verifier, error) {
 	return new(auth.Decoy(attempt.User)), nil
 }
 
-// enter counts a session against its role's limit.
-func (b *Backend) enter(role *catalog.Object) (leave func(), err error) {
-	id, limit := catalog.RoleID(role.ID), role.Role.ConnectionLimit
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.sessions == nil {
-		b.sessions = map[catalog.RoleID]int{}
-	}
-	if limit >= 0 && b.sessions[id] >= limit && !role.Role.Superuser {
-		return nil, sqlerr.New(sqlerr.TooManyConnections, "too many connections for role \"%s\"", role.Key.Name)
-	}
-	b.sessions[id]++
-	return func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.sessions[id]--
-	}, nil
-}
-
 // Open starts a session.
 func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Client) (_ pgwire.Session, err error) {
 	cluster := b.Server.Node.Coordinator
@@ -75,7 +51,8 @@ func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Cl
 	if unconfirmed != nil && cluster.Link.CutOff() == nil {
 		return nil, unconfirmed
 	}
-	s := &session{server: b.Server, login: login, client: client, status: pgwire.Idle, presence: cluster.Begin(), advisory: cluster.NewAdvisory(login.Database)}
+	s := &session{server: b.Server, login: login, client: client, status: pgwire.Idle, advisory: cluster.NewAdvisory(login.Database, login.PID)}
+	s.presence = s.advisory.Begin()
 	s.prepared, s.cursors = map[string]*prepared{}, map[string]*cursor{}
 	defer func() {
 		if err != nil {
@@ -99,6 +76,11 @@ func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Cl
 	if held, _ := objects.Held(s.role, database, nil); held&catalog.Connect == 0 {
 		return nil, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied for database \"%s\"", login.Database).WithDetail("User does not have CONNECT privilege.")
 	}
+	for name := range login.Settings {
+		if err := setting.CheckPerSession(name); err != nil {
+			return nil, err
+		}
+	}
 	wanted := map[string]string{}
 	for _, values := range []map[string]string{cluster.Settings.All(), database.TraitsOrDefault().Settings, role.Role.Settings, login.Settings} {
 		maps.Copy(wanted, values)
@@ -113,7 +95,7 @@ func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Cl
 		return nil, err
 	}
 	s.settings.EndTransaction(true)
-	if s.leave, err = b.enter(role); err != nil {
+	if err = s.enter(objects, role, database); err != nil {
 		return nil, err
 	}
 	return s, nil

@@ -5,6 +5,7 @@ import (
 
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
+	"troupe/gateway/setting"
 	"troupe/sql/sqlerr"
 )
 
@@ -45,4 +46,10 @@ func (n nested) End(ctx context.Context, commit bool) error {
 	}
 	n.rollback()
 	return nil
+}
+
+func (n nested) Later(work func() error) {
+	n.changes.mutex.Lock()
+	defer n.changes.mutex.Unlock()
+	n.changes.pending = append(n.changes.pending, func(*setting.Settings) error { return work() })
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"troupe/actors/coordinator"
+	"troupe/gateway/activity"
 	"troupe/gateway/command"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/setting"
@@ -20,9 +21,9 @@ import (
 type session struct {
 	server sysview.Server
 	login  pgwire.Login
-	// role is the one that logged in, and leave gives up its place.
+	// role is the one that logged in.
 	role     catalog.RoleID
-	leave    func()
+	activity *activity.Session
 	client   pgwire.Client
 	settings *setting.Settings
 	changes  queryChanges
@@ -99,6 +100,7 @@ func (s *session) Fail() {
 }
 
 func (s *session) Sync(ctx context.Context) error {
+	defer s.noteIdle()
 	if s.status != pgwire.Idle {
 		return nil
 	}
@@ -111,12 +113,13 @@ func (s *session) Close() {
 	s.local.Close()
 	s.advisory.Close()
 	s.presence.Rollback()
-	s.leave()
+	s.activity.Close()
 }
 
 func (s *session) begin() {
 	if s.txn == nil {
 		s.txn, s.txnStart, s.hasQueried, s.hasRun = s.advisory.Begin(), time.Now(), false, false
+		s.activity.BeginTransaction(s.txnStart)
 	}
 }
 
@@ -132,6 +135,7 @@ func (s *session) commit(ctx context.Context) error {
 	s.txn, s.savepoints = nil, nil
 	err := s.local.Commit(txn)
 	s.advisory.EndTransaction()
+	s.activity.EndTransaction()
 	s.closeCursors(func(c *cursor) bool {
 		c.committed = c.committed || err == nil
 		return !c.committed
@@ -148,6 +152,7 @@ func (s *session) rollback() {
 		s.txn = nil
 		txn.Rollback()
 		s.advisory.EndTransaction()
+		s.activity.EndTransaction()
 	}
 	s.changes.take()
 	s.settings.EndTransaction(false)

@@ -58,7 +58,7 @@ func (s *statement) scope(params []types.Type) (*command.Scope, error) {
 	own := &querySettings{*s.settings, &s.changes}
 	return &command.Scope{
 		Statement: s.parsed, Session: nested{s.session}, Server: s.server, Txn: s.txn, Settings: s.settings, Client: s.client, Local: &s.local, Role: catalog.RoleID(id.Current.ID),
-		Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
+		Activity: s.activity.State().Statement, Cache: &s.cache, Params: params, InBlock: s.status != pgwire.Idle, HasQueried: s.hasQueried,
 		Env: function.Env{
 			Database: s.login.Database, User: id.Current.Key.Name, SessionUser: id.Session.Key.Name, BackendPID: s.login.PID, Segment: -1, Setting: own.lookup, Configure: own.configure,
 			TransactionStart: types.TimestampOf(s.txnStart), StatementStart: types.TimestampOf(time.Now()), TimeZone: s.settings.Get("timezone"),
@@ -68,7 +68,10 @@ func (s *statement) scope(params []types.Type) (*command.Scope, error) {
 	}, err
 }
 
-func (s *statement) Describe(ctx context.Context, declared []types.OID) ([]types.Type, []pgwire.Column, error) {
+func (s *statement) Describe(ctx context.Context, declared []types.OID) (_ []types.Type, _ []pgwire.Column, err error) {
+	// It may wait for a lock.
+	listed := s.activity.Begin(s.parsed.Text)
+	defer func() { listed.EndDescribing(err) }()
 	if s.status == pgwire.Failed && !s.recovers() {
 		return nil, nil, errAborted
 	}
@@ -114,10 +117,18 @@ func (s *statement) Refresh(params []types.Type) []types.Type {
 	return scope.Refreshed(params)
 }
 
-func (s *statement) Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (pgwire.Result, error) {
+func (s *statement) Start(ctx context.Context, params []types.Type, values []types.Value, alone bool) (result pgwire.Result, err error) {
 	if s.status == pgwire.Failed && !s.recovers() {
 		return nil, errAborted
 	}
+	listed := s.activity.Begin(s.parsed.Text)
+	defer func() {
+		if err != nil || result == nil {
+			listed.End(err)
+		} else {
+			result = &watched{Result: result, statement: listed}
+		}
+	}()
 	scope, err := s.scope(params)
 	if err != nil {
 		return nil, err
@@ -153,6 +164,11 @@ func (s *statement) startIn(ctx context.Context, scope *command.Scope, limit *ti
 	}
 	ctx, stop := limit.apply(ctx)
 	defer stop()
+	if s.parsed.Node.GetVariableSetStmt() == nil && s.parsed.Node.GetVariableShowStmt() == nil {
+		if err := s.enterGroup(ctx, scope); err != nil {
+			return nil, err
+		}
+	}
 	result, err := s.run(ctx, scope)
 	if err != nil {
 		return nil, err

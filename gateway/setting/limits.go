@@ -44,9 +44,11 @@ func size(least int64) check {
 	}
 }
 
-func upTo(most int) check {
+func upTo(most int) check { return between(0, most) }
+
+func between(least, most int) check {
 	return func(name, value string) (string, error) {
-		if n, err := strconv.Atoi(value); err != nil || n < 0 || n > most {
+		if n, err := strconv.Atoi(value); err != nil || n < least || n > most {
 			return "", invalid(name, value)
 		}
 		return value, nil

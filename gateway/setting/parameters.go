@@ -58,6 +58,11 @@ var parameters = map[string]parameter{
 	"idle_in_transaction_session_timeout":         {"0", timeout, false},
 	"gp_create_table_random_default_distribution": {"off", boolean, false},
 
+	// Only ALTER SYSTEM sets these.
+	"max_connections":                {"250", between(5, 100_000), false},
+	"superuser_reserved_connections": {"3", upTo(1000), false},
+	"diskquota.hard_limit":           {"off", boolean, false},
+
 	// Dumps set these, to the one value that Troupe has.
 	"default_tablespace":  {"", only("", "pg_default"), false},
 	"default_with_oids":   {"off", alwaysOff, false},
@@ -74,6 +79,7 @@ var parameters = map[string]parameter{
 	"maintenance_work_mem":  {"64MB", anything, false},
 	"synchronous_commit":    {"on", anything, false},
 
+	"gp_resource_manager":   {"group", only("group", "group-v2"), false},
 	"gp_role":               {value: "dispatch"},
 	"in_hot_standby":        {"off", nil, true},
 	"integer_datetimes":     {"on", nil, true},
@@ -85,6 +91,14 @@ var parameters = map[string]parameter{
 	"server_encoding":       {"UTF8", nil, true},
 	"server_version":        {function.ServerVersion, nil, true},
 	"server_version_num":    {value: versionNumber(function.ServerVersion)},
+}
+
+// CheckPerSession fails if a parameter is one for the whole cluster.
+func CheckPerSession(name string) error {
+	if slices.Contains([]string{"max_connections", "superuser_reserved_connections", "diskquota.hard_limit"}, canonical(name)) {
+		return sqlerr.New(sqlerr.CantChangeRuntimeParam, "parameter \"%s\" cannot be changed now", name).WithHint("Use ALTER SYSTEM, or \"troupe config\".")
+	}
+	return nil
 }
 
 // hints matches the planner's other knobs, which scripts set and which change no result, and users' own parameters.

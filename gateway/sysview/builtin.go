@@ -29,9 +29,12 @@ type builtinIndex struct {
 
 var builtins = sync.OnceValue(func() builtinIndex {
 	index := builtinIndex{byName: map[string][]builtin{}}
-	for i, f := range append(function.All(), supportFunctions()...) {
+	for _, f := range append(function.All(), supportFunctions()...) {
+		if schema, _, _ := strings.Cut(f.Name, "."); IsUnlisted(schema) {
+			continue
+		}
 		name, informational := strings.CutPrefix(f.Name, InformationSchema+".")
-		b := builtin{f, uint32(firstBuiltinID + i), either(informational, InformationSchema, Schema), name}
+		b := builtin{f, uint32(firstBuiltinID + len(index.all)), either(informational, InformationSchema, Schema), name}
 		index.all, index.byName[name] = append(index.all, b), append(index.byName[name], b)
 	}
 	return index

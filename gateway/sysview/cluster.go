@@ -4,18 +4,15 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"troupe/actors/probe"
-	"troupe/slices/explain"
 	"troupe/slices/plan"
-	"troupe/sql/catalog"
 	"troupe/sql/types"
 )
 
 // DescribesCluster reports whether a view is one of those that a coordinator which is cut off can still answer for.
 func DescribesCluster(name string) bool {
-	return slices.Contains([]string{"gp_segment_configuration", "gp_configuration_history", "troupe_copies", "troupe_hosts", "troupe_gangs", "troupe_lagging_tables"}, name)
+	return slices.Contains([]string{"gp_segment_configuration", "gp_configuration_history", "troupe_copies", "troupe_hosts", "troupe_gangs", "troupe_supervisors", "troupe_queries", "troupe_lagging_tables", "pg_stat_activity"}, name)
 }
 
 // copyStatus is one copy of a segment, or of the coordinator, as this host knows it.
@@ -55,7 +52,6 @@ func init() {
 	sources["troupe_copies"] = source{rows: (*Reader).copies}
 	sources["troupe_hosts"] = source{rows: (*Reader).hosts}
 	sources["troupe_settings"] = source{rows: (*Reader).settings}
-	sources["troupe_gangs"] = source{rows: (*Reader).gangs}
 }
 
 func (r *Reader) segments(context.Context) (rows []row) {
@@ -112,27 +108,6 @@ func (r *Reader) settings(context.Context) (rows []row) {
 	all := r.Node.Coordinator.Settings.All()
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		rows = append(rows, values{text(name), text(all[name])})
-	}
-	return rows
-}
-
-// gangs has the queries of other sessions. It shows a query's text only to those who have the rights of its role.
-func (r *Reader) gangs(ctx context.Context) (rows []row) {
-	for _, q := range r.Node.Dispatcher.Queries(ctx) {
-		if q.PID == r.PID {
-			continue
-		}
-		if user := r.Catalog.Get(catalog.RoleKey(q.User)); !r.Catalog.IsSuperuser(r.Role) && (user == nil || !r.Catalog.HasRightsOf(r.Role, catalog.RoleID(user.ID))) {
-			q.Text = "<insufficient privilege>"
-		}
-		seconds := types.FloatValue(time.Since(q.Started).Seconds())
-		for _, qe := range q.QEs {
-			rows = append(rows, values{
-				number(q.ID), number(q.PID), text(q.User), text(q.Database), text(q.Text), seconds,
-				number(qe.Slice), text(explain.SliceTitle(q.Plan, qe.Slice)), number(qe.Segment),
-				text(string(qe.State)), number(qe.RowsRead), number(qe.Rows), number(qe.PeakBytes),
-			})
-		}
 	}
 	return rows
 }

@@ -1,6 +1,7 @@
 package sysview
 
 import (
+	"context"
 	"strings"
 
 	"troupe/sql/catalog"
@@ -34,6 +35,10 @@ func readerOf(env *function.Env, name string) (*Reader, error) {
 }
 
 func scalar(signature string, run compute) function.Func {
+	return scalarIn(signature, func(_ *function.Env, r *Reader, args values) (types.Value, error) { return run(r, args) })
+}
+
+func scalarIn(signature string, run func(*function.Env, *Reader, values) (types.Value, error)) function.Func {
 	f, result := readSignature(signature)
 	f.Result = must(types.Lookup(result, nil))
 	f.Kernel = func(c *function.Call) error {
@@ -48,7 +53,7 @@ func scalar(signature string, run compute) function.Func {
 				}
 			}
 			var value types.Value
-			if value, err = run(r, args); err == nil {
+			if value, err = run(c.Env, r, args); err == nil {
 				c.Out.AppendValue(value)
 			}
 		}
@@ -59,6 +64,27 @@ func scalar(signature string, run compute) function.Func {
 
 // declare declares a strict function.
 func declare(signature string, run compute) { function.Declare(scalar(signature, run)) }
+
+// declareWaiting declares a strict function that asks the cluster, or acts on it.
+func declareWaiting(signature string, run func(context.Context, *Reader, values) (types.Value, error)) {
+	f := scalarIn(signature, func(env *function.Env, r *Reader, args values) (value types.Value, err error) {
+		err = waitIn(env, func(ctx context.Context) error {
+			value, err = run(ctx, r, args)
+			return err
+		})
+		return value, err
+	})
+	f.Volatility = function.Volatile
+	function.Declare(f)
+}
+
+// waitIn frees the worker during a call, if the function runs in a query.
+func waitIn(env *function.Env, call func(context.Context) error) error {
+	if env.Block == nil {
+		return call(context.Background())
+	}
+	return env.Block(call)
+}
 
 // declareLax declares one that is also called with NULLs.
 func declareLax(signature string, run compute) {

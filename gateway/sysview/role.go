@@ -1,6 +1,7 @@
 package sysview
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -22,7 +23,8 @@ func init() {
 	sources["pg_settings"] = source{rows: (*Reader).sessionSettings}
 	sources["pg_database"] = source{rows: func(r *Reader, _ context.Context) []row {
 		return each(r.databases(), func(o *catalog.Object) row {
-			return fields{"oid": number(o.ID), "datname": text(o.Key.Database), "datdba": number(o.Owner()), "datacl": r.aclOf(o)}
+			limit := cmp.Or(o.TraitsOrDefault().ConnectionLimit, new(-1))
+			return fields{"oid": number(o.ID), "datname": text(o.Key.Database), "datdba": number(o.Owner()), "datacl": r.aclOf(o), "datconnlimit": number(*limit)}
 		})
 	}}
 	declare("pg_get_userbyid(oid) name", func(r *Reader, args values) (types.Value, error) {
@@ -63,6 +65,7 @@ func roleRow(o *catalog.Object) row {
 		"rolcreaterole": flag(role.CreateRole), "rolcreatedb": flag(role.CreateDB), "rolcanlogin": flag(role.Login),
 		"rolreplication": flag(role.Replication), "rolbypassrls": flag(role.BypassRLS), "rolconnlimit": number(role.ConnectionLimit),
 		"rolvaliduntil": either(role.ValidUntil.IsZero(), types.Null, number(types.TimestampOf(role.ValidUntil))), "rolconfig": settingArray(role.Settings),
+		"rolresgroup": number(role.GroupID()),
 	}
 }
 

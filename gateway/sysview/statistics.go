@@ -8,29 +8,11 @@ import (
 	"troupe/sql/types"
 )
 
-// This file shows what tables and sequences hold, to those who may read them, and how large they are.
+// This file shows what tables and sequences hold, to those who may read them.
 
 func init() {
 	sources["pg_stats"] = source{each: (*Reader).statistics}
-	for _, name := range []string{"pg_relation_size", "pg_table_size", "pg_total_relation_size"} {
-		ofObject(name+"(regclass) int8", isRelation, func(r *Reader, o *catalog.Object, _ values) types.Value { return number(r.bytesOf(o)) })
-	}
-	// An index takes no disk.
-	ofObject("pg_indexes_size(regclass) int8", isRelation, func(*Reader, *catalog.Object, values) types.Value { return number(0) })
-	for _, t := range []string{"oid", "name"} {
-		declare("pg_database_size("+t+") int8", func(r *Reader, args values) (types.Value, error) {
-			database, err := r.databaseGiven(args[0], t == "oid")
-			if database == nil {
-				return types.Null, err
-			} else if err := r.need(database, catalog.Connect); err != nil {
-				return types.Null, err
-			}
-			return r.bytesIn(database.Key), nil
-		})
-	}
-	declare("pg_tablespace_size(oid) int8", func(r *Reader, args values) (types.Value, error) {
-		return either(args[0].Word == 1663, r.bytesIn(catalog.Key{}), number(0)), nil
-	})
+	ofObject("troupe_uncompressed_size(oid) int8", isRelation, func(r *Reader, o *catalog.Object, _ values) types.Value { return number(r.bytesOf(o)) })
 	declare("pg_sequence_last_value(regclass) int8", func(r *Reader, args values) (types.Value, error) {
 		o := r.object(args[0].Word)
 		if o == nil || o.Sequence == nil {
@@ -41,14 +23,6 @@ func init() {
 		at := r.Node.Coordinator.Counters.Position(o.Sequence)
 		return either(at.Called, number(at.Value), types.Null), nil
 	})
-}
-
-func (r *Reader) bytesIn(key catalog.Key) types.Value {
-	var sum int64
-	for _, o := range r.Catalog.Inside(key) {
-		sum += r.bytesOf(o)
-	}
-	return number(sum)
 }
 
 // bytesOf estimates the size of a table's values, before compression.

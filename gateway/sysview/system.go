@@ -25,12 +25,18 @@ var (
 	catalogViews string
 	//go:embed information_schema.sql
 	informationViews string
+	//go:embed monitor.txt
+	monitorText string
+	//go:embed toolkit.sql
+	toolkitViews string
 )
 
 // The oids of the system's schemas, and the first of its views'.
 const (
 	schemaID            = 11
 	informationSchemaID = 13000
+	toolkitID           = 13001
+	diskQuotaID         = 13002
 	firstViewID         = 12000
 )
 
@@ -65,13 +71,15 @@ func system() *systemObjects {
 		s.byID, s.byKey, s.relations = map[uint64]*catalog.Object{}, map[catalog.Key]*catalog.Object{}, map[catalog.Key]*relation{}
 		s.add(&catalog.Object{Key: catalog.Key{Schema: Schema}, ID: schemaID}, catalog.Usage)
 		s.add(&catalog.Object{Key: catalog.Key{Schema: InformationSchema}, ID: informationSchemaID}, catalog.Usage)
-		for line := range strings.Lines(strings.ReplaceAll(tablesText, "\n ", " ")) {
+		s.add(&catalog.Object{Key: catalog.Key{Schema: Toolkit}, ID: toolkitID}, catalog.Usage)
+		s.add(&catalog.Object{Key: catalog.Key{Schema: DiskQuota}, ID: diskQuotaID}, catalog.Usage)
+		for line := range strings.Lines(strings.ReplaceAll(tablesText+monitorText, "\n ", " ")) {
 			if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
 				s.addRelation(readTable(words))
 			}
 		}
-		for _, match := range viewDefinition.FindAllStringSubmatch(catalogViews+informationViews, -1) {
-			view := &catalog.Object{Key: catalog.Key{Schema: match[1], Name: match[2]}, ID: uint64(firstViewID + len(s.objects)), View: &catalog.View{Query: match[3]}}
+		for _, match := range viewDefinition.FindAllStringSubmatch(catalogViews+informationViews+toolkitViews, -1) {
+			view := &catalog.Object{Key: catalog.Key{Schema: match[1], Name: match[2]}, ID: uint64(firstViewID + len(s.byID)), View: &catalog.View{Query: match[3]}}
 			s.addRelation(&relation{object: view, bound: sync.OnceValue(func() *catalog.View { return bindView(view) })})
 		}
 	})
@@ -88,7 +96,9 @@ func (s *systemObjects) add(o *catalog.Object, public catalog.Privileges) {
 	if !slices.Contains(secret, o.Key.Name) {
 		o.Traits.Grants = append(o.Traits.Grants, catalog.Grant{Grantor: catalog.FirstRole, Granted: public})
 	}
-	s.objects, s.byID[o.ID], s.byKey[o.Key] = append(s.objects, o), o, o
+	if s.byID[o.ID], s.byKey[o.Key] = o, o; !IsUnlisted(o.Key.Schema) {
+		s.objects = append(s.objects, o)
+	}
 }
 
 func (s *systemObjects) addRelation(rel *relation) {
@@ -104,8 +114,12 @@ func must[T any](value T, err error) T {
 }
 
 func readTable(words []string) *relation {
-	table := &catalog.Table{Name: words[0]}
-	rel := &relation{object: &catalog.Object{Key: catalog.Key{Schema: Schema, Name: table.Name}, ID: must(strconv.ParseUint(words[1], 10, 32)), Table: table}}
+	key := catalog.Key{Schema: Schema, Name: words[0]}
+	if schema, name, qualified := strings.Cut(words[0], "."); qualified {
+		key = catalog.Key{Schema: schema, Name: name}
+	}
+	table := &catalog.Table{Name: key.Name}
+	rel := &relation{object: &catalog.Object{Key: key, ID: must(strconv.ParseUint(words[1], 10, 32)), Table: table}}
 	for _, word := range words[2:] {
 		name, rest, _ := strings.Cut(word, ":")
 		typeName, given, _ := strings.Cut(rest, "=")
@@ -155,7 +169,7 @@ func (r *Reader) systemRelation(name catalog.Key) *relation {
 	if name.Schema != "" {
 		return relations[catalog.Key{Schema: name.Schema, Name: name.Name}]
 	}
-	if relations[catalog.Key{Schema: Schema, Name: name.Name}] == nil && relations[catalog.Key{Schema: InformationSchema, Name: name.Name}] == nil {
+	if !slices.ContainsFunc([]string{Schema, InformationSchema, Toolkit, DiskQuota}, func(schema string) bool { return relations[catalog.Key{Schema: schema, Name: name.Name}] != nil }) {
 		return nil
 	}
 	for _, schema := range r.schemas() {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"troupe/actors/node"
+	"troupe/gateway/activity"
 	"troupe/gateway/setting"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
@@ -19,14 +20,21 @@ import (
 const (
 	Schema            = "pg_catalog"
 	InformationSchema = "information_schema"
+	Toolkit           = "gp_toolkit"
+	DiskQuota         = "diskquota"
 )
 
 // IsSchema reports whether a schema is one of the system's.
 func IsSchema(name string) bool { return name == Schema || name == InformationSchema }
 
+// IsUnlisted reports whether a schema is one of Greenplum's extensions. Every database has their objects,
+// but the catalogs do not list them, since PostgreSQL's tools would take them for the user's.
+func IsUnlisted(name string) bool { return name == Toolkit || name == DiskQuota }
+
 // Server is what the tables describe.
 type Server struct {
-	Node *node.Leader
+	Node     *node.Leader
+	Activity *activity.Registry
 	// Port is where clients connect.
 	Port int
 }
@@ -46,6 +54,10 @@ type Reader struct {
 	// Search finds an object of the catalog by its name as written.
 	Search func(name catalog.Key, wanted func(*catalog.Object) bool) *catalog.Object
 
+	// Statement is the client's. EditDatabase changes the database's traits in its transaction, by the end of the query.
+	Statement    *activity.Statement
+	EditDatabase func(edit func(*catalog.Traits)) error
+	measured     measured
 	// searched is filled in when it is first needed.
 	searched     []string
 	listSearched sync.Once
@@ -85,10 +97,10 @@ func (r *Reader) holder(id int64) *catalog.Object {
 
 // get returns the object that has a key, or nil.
 func (r *Reader) get(key catalog.Key) *catalog.Object {
-	if IsSchema(key.Schema) {
-		return system().byKey[catalog.Key{Schema: key.Schema, Name: key.Name}]
+	if found := r.Catalog.Get(key); found != nil && !IsSchema(key.Schema) {
+		return found
 	}
-	return r.Catalog.Get(key)
+	return system().byKey[catalog.Key{Schema: key.Schema, Name: key.Name}]
 }
 
 func (r *Reader) contents() *catalog.Contents { return r.Catalog.Contents(r.Database) }

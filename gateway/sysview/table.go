@@ -1,6 +1,7 @@
 package sysview
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -22,6 +23,11 @@ type (
 	fields map[string]types.Value
 	// lazy computes a column when it is read.
 	lazy func(column string) types.Value
+	// extended computes only its last.
+	extended struct {
+		values
+		last func() types.Value
+	}
 )
 
 var unset = types.Value{Null: true, Word: -1}
@@ -29,6 +35,13 @@ var unset = types.Value{Null: true, Word: -1}
 func (v values) cell(column *catalog.Column) types.Value { return v[column.ID-1] }
 
 func (l lazy) cell(column *catalog.Column) types.Value { return l(column.Name) }
+
+func (e extended) cell(column *catalog.Column) types.Value {
+	if int(column.ID) > len(e.values) {
+		return e.last()
+	}
+	return e.values.cell(column)
+}
 
 func (f fields) cell(column *catalog.Column) types.Value {
 	if value, ok := f[column.Name]; ok {
@@ -40,6 +53,8 @@ func (f fields) cell(column *catalog.Column) types.Value {
 // source makes a table's rows: some at once, and some for each object of the database.
 type source struct {
 	rows func(*Reader, context.Context) []row
+	// read is in place of rows, if that may fail.
+	read func(*Reader, context.Context) ([]row, error)
 	each func(*Reader, *catalog.Object) []row
 	// key, if set, is a column of oids by which a read is narrowed to some objects.
 	// It has the ids of the objects or their constraints, unless holders finds them.
@@ -78,10 +93,15 @@ func (rel *relation) virtual(r *Reader) *logical.Virtual {
 			}
 			return nil
 		}
+		var rows []row
+		var err error
 		if from.rows != nil {
-			if err := emitAll(from.rows(r, ctx)); err != nil {
-				return err
-			}
+			rows = from.rows(r, ctx)
+		} else if from.read != nil {
+			rows, err = from.read(r, ctx)
+		}
+		if err := cmp.Or(err, emitAll(rows)); err != nil {
+			return err
 		}
 		for _, o := range from.objects(r, fixed[table.ColumnIndex(from.key)], fixed[table.ColumnIndex(from.name)]) {
 			if err := emitAll(from.each(r, o)); err != nil {
@@ -105,7 +125,7 @@ func (s source) estimate(r *Reader, table *catalog.Table) *logical.Virtual {
 		v.Rows = typicalRows
 	case s.each != nil:
 		v.Rows, v.Distinct[table.ColumnIndex(s.key)] = objects*float64(max(s.perObject, 1)), objects
-	case s.rows != nil:
+	case s.rows != nil || s.read != nil:
 		v.Rows = typicalRows
 	}
 	for at, c := range table.Columns {

@@ -20,6 +20,7 @@ import (
 	"troupe/actors/bus"
 	"troupe/actors/node"
 	"troupe/actors/topology"
+	"troupe/gateway/activity"
 	"troupe/gateway/auth"
 	"troupe/gateway/pgwire"
 	"troupe/gateway/session"
@@ -167,7 +168,12 @@ func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
 		s.Log.Info("this host is the coordinator, and takes clients", "epoch", leader.Coordinator.Link.Epoch)
 		defer func() { err = errors.Join(err, s.refuse()) }()
 	}
-	backend := &session.Backend{Server: sysview.Server{Node: leader, Port: s.Port}, Rules: func() (auth.Rules, error) {
+	sessions, closeHistory, err := activity.Open(leader, s.Log)
+	if err != nil {
+		return err
+	}
+	defer closeHistory()
+	backend := &session.Backend{Server: sysview.Server{Node: leader, Activity: sessions, Port: s.Port}, Rules: func() (auth.Rules, error) {
 		rules, err := readRules(s.Dir)
 		if err != nil {
 			s.Log.Error("no client can connect", "error", err)

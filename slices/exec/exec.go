@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"troupe/dtx/snapshot"
@@ -42,16 +41,6 @@ type Client struct {
 	Write func(ctx context.Context, b *vector.Batch) error
 }
 
-// Counter measures one operator. Any goroutine may read it while the query runs.
-type Counter struct {
-	task.Meter
-	Rows atomic.Int64
-	// FirstRow and End are times since the QE started, and 0 until they come.
-	FirstRow, End atomic.Int64
-	// Removed counts the rows that a scan's join filters have dropped.
-	Removed atomic.Int64
-}
-
 // Outcome is what one operator has done to a table on one segment.
 type Outcome struct {
 	Node int
@@ -74,8 +63,6 @@ type QE struct {
 	// Store is set on a segment, and Client on the coordinator.
 	Store  *table.Store
 	Client Client
-	// Counters has one for every node of the plan.
-	Counters []Counter
 
 	// FirstIDs has, for each Insert into a replicated table, the id of its first row.
 	FirstIDs map[int]uint64
@@ -84,8 +71,8 @@ type QE struct {
 	Outcomes []Outcome
 
 	loops
-	sender  *motion.Sender
-	started time.Time
+	gauges
+	sender *motion.Sender
 }
 
 // Run runs the slice, inside its task.
@@ -96,7 +83,7 @@ func (q *QE) Run() error {
 		return q.Task.Sleep(time.Duration(min(seconds, 1e9) * float64(time.Second)))
 	}
 	q.Env.Block = func(wait func(context.Context) error) error {
-		return q.Task.Block(func() error { return wait(q.Task.Context()) })
+		return q.Task.BlockOn(task.OnFunction, func() error { return wait(q.Task.Context()) })
 	}
 	slice := q.Plan.Slices[q.Slice]
 	if slice.Parent == plan.NoParent {
@@ -104,10 +91,10 @@ func (q *QE) Run() error {
 			if q.Client.Write == nil {
 				return nil
 			}
-			return q.Task.Block(func() error { return q.Client.Write(q.Task.Context(), b) })
+			return q.Task.BlockOn(task.OnClient, func() error { return q.Client.Write(q.Task.Context(), b) })
 		})
 	}
-	q.sender = q.Port.Sender()
+	q.sender = q.Port.Sender(q.traffic)
 	err := q.run(slice.Root, q.sender.Send)
 	if err == nil {
 		return q.sender.Finish()
@@ -131,14 +118,19 @@ func (q *QE) run(n *plan.Node, out emit) error {
 	if rows := q.Task.Budget().BatchRows; rows > 0 {
 		out = inPieces(rows, out)
 	}
+	counter.Began.CompareAndSwap(0, q.elapsed())
+	counter.End.Store(0)
+	parent := q.enter(int32(n.ID))
 	err := q.operator(n, func(b *vector.Batch) error {
 		if counter.Rows.Add(int64(b.Rows)) == int64(b.Rows) {
-			counter.FirstRow.Store(int64(time.Since(q.started)))
+			counter.FirstRow.Store(q.elapsed())
 		}
+		defer q.enter(q.enter(parent))
 		// Rows may share one wide value, as after a join, and whoever copies them copies it for each.
 		return b.Split(out)
 	})
-	counter.End.Store(int64(time.Since(q.started)))
+	q.enter(parent)
+	counter.End.Store(q.elapsed())
 	return err
 }
 

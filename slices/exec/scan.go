@@ -78,6 +78,7 @@ func (q *QE) scan(n *plan.Node, out emit) error {
 		return err
 	}
 	defer groups.Close()
+	q.Counters[n.ID].Stored.Add(groups.Rows())
 	for {
 		if s.group, err = groups.Next(); err != nil || s.group == nil {
 			return err
@@ -127,6 +128,7 @@ func (s *scanner) awaitFilters() error {
 const maxSmallRows = 64
 
 func (s *scanner) scanGroup(out emit) error {
+	s.Counters[s.node.ID].Scanned.Add(int64(s.group.Rows))
 	if s.small = nil; s.group.Rows <= maxSmallRows && s.group.Gathered() != nil {
 		s.small = s.group.Gathered()
 		return s.scanPiece(piece{count: s.group.Rows}, out)

@@ -8,6 +8,7 @@ import (
 
 	"troupe/slices/joinfilter"
 	"troupe/slices/plan"
+	"troupe/slices/task"
 	"troupe/sql/eval"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -64,7 +65,7 @@ func (q *QE) readVirtual(n *plan.Node, out emit) error {
 		return err
 	}
 	b := q.newBatch(n.Output)
-	err = n.Virtual.Read(q.Task.Context(), n.Source, fixed, func(row []types.Value) error {
+	err = n.Virtual.Read(q.Task.Lend(), n.Source, fixed, func(row []types.Value) error {
 		for i, value := range row {
 			b.Cols[i].AppendValue(value)
 		}
@@ -83,7 +84,7 @@ func (q *QE) readVirtual(n *plan.Node, out emit) error {
 func (q *QE) readClient(n *plan.Node, out emit) error {
 	b := q.newBatch(n.Output)
 	for more := true; more; {
-		err := q.Task.Block(func() error {
+		err := q.Task.BlockOn(task.OnClient, func() error {
 			err := q.Client.Read(q.Task.Context(), b, vector.BatchRows)
 			if errors.Is(err, io.EOF) {
 				more, b.Rows, err = false, 0, nil

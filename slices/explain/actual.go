@@ -1,10 +1,12 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"troupe/slices/plan"
+	"troupe/slices/progress"
 )
 
 // Actual is what an operator did. Its rows and times are those of its busiest segment.
@@ -53,6 +55,48 @@ func (a Actual) details() (lines []string) {
 	}
 	if a.Spilled.Total > 0 {
 		lines = append(lines, "Spilled to Disk: "+a.Spilled.String())
+	}
+	return lines
+}
+
+// Actuals combines each operator's counters from the segments that ran it.
+func Actuals(qes []progress.QE) map[int]Actual {
+	all := map[int]Actual{}
+	for _, qe := range qes {
+		for _, o := range qe.Operators {
+			if o.End == 0 {
+				continue
+			}
+			a := all[o.ID]
+			if a.Workers == 0 || o.Rows > a.Rows {
+				a.Rows, a.Removed, a.FirstRow, a.End, a.Segment = o.Rows, o.Removed, cmp.Or(o.FirstRow, o.End), o.End, qe.Segment
+			}
+			a.Workers, a.TotalRows = a.Workers+1, a.TotalRows+o.Rows
+			a.Memory.Add(qe.Segment, o.PeakBytes)
+			a.Spilled.Add(qe.Segment, o.SpilledBytes)
+			all[o.ID] = a
+		}
+	}
+	return all
+}
+
+// SliceMemory returns the lines on each slice's memory.
+func SliceMemory(p *plan.Plan, qes []progress.QE) (lines []string) {
+	for slice, s := range p.Slices {
+		total, largest := int64(0), progress.QE{Segment: s.Segments[0]}
+		for _, qe := range qes {
+			if qe.Slice != slice {
+				continue
+			}
+			if total += qe.PeakBytes; qe.PeakBytes > largest.PeakBytes {
+				largest = qe
+			}
+		}
+		memory := fmt.Sprintf("%dK bytes", total/int64(len(s.Segments))>>10)
+		if !s.OnCoordinator() {
+			memory += fmt.Sprintf(" avg x %d workers, %dK bytes max (seg%d)", len(s.Segments), largest.PeakBytes>>10, largest.Segment)
+		}
+		lines = append(lines, fmt.Sprintf("  (slice%d)    Executor memory: %s.", slice, memory))
 	}
 	return lines
 }

@@ -1,12 +1,14 @@
-// Package explain writes a plan as text, in the form that Greenplum's users know.
+// Package explain writes a plan as text or JSON, in the form that Greenplum's users know.
 package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"troupe/slices/plan"
+	"troupe/slices/progress"
 	"troupe/sql/logical"
 	"troupe/sql/types"
 )
@@ -25,11 +27,57 @@ type printer struct {
 	// described has the text of the columns that have no name of their own.
 	described map[logical.ColumnID]func() string
 	shown     map[int]bool
-	lines     []string
+	lines     []line
+}
+
+// line is a node of the tree. One that is a hash stands for a join's table, and has the figures of its input.
+type line struct {
+	progress.Step
+	hash bool
 }
 
 // Lines returns the tree of a plan.
-func Lines(p *plan.Plan, options Options) []string {
+func Lines(p *plan.Plan, options Options) (lines []string) {
+	w := walk(p, options)
+	for _, l := range w.lines {
+		indent, arrow := strings.Repeat(" ", 6*l.Depth+2), ""
+		if l.Depth > 0 {
+			arrow = indent[6:] + "->  "
+		}
+		if lines = append(lines, arrow+l.Title+w.figures(l.Step)); l.hash {
+			continue
+		}
+		for _, detail := range append(l.Details, w.Actual[l.ID].details()...) {
+			lines = append(lines, indent+detail)
+		}
+	}
+	return lines
+}
+
+// maxDetailBytes cuts short what a live report repeats every second, such as a long IN list.
+const maxDetailBytes = 500
+
+// Steps returns the operators of a plan, parents first.
+func Steps(p *plan.Plan, zone types.Zone) (steps []progress.Step) {
+	// hashes has the depths of those above the line, which are left out.
+	var hashes []int
+	for _, l := range walk(p, Options{Zone: zone}).lines {
+		if hashes = slices.DeleteFunc(hashes, func(depth int) bool { return depth >= l.Depth }); l.hash {
+			hashes = append(hashes, l.Depth)
+			continue
+		}
+		for i, detail := range l.Details {
+			if len(detail) > maxDetailBytes {
+				l.Details[i] = strings.ToValidUTF8(detail[:maxDetailBytes], "") + "..."
+			}
+		}
+		l.Depth -= len(hashes)
+		steps = append(steps, l.Step)
+	}
+	return steps
+}
+
+func walk(p *plan.Plan, options Options) *printer {
 	w := &printer{Options: options, plan: p, described: map[logical.ColumnID]func() string{}, shown: map[int]bool{}}
 	for _, slice := range p.Slices {
 		slice.Root.Walk(w.describeColumns)
@@ -41,7 +89,7 @@ func Lines(p *plan.Plan, options Options) []string {
 			w.node(slice.Root, at, 1)
 		}
 	}
-	return w.lines
+	return w
 }
 
 func (w *printer) node(n *plan.Node, slice, depth int) {
@@ -49,10 +97,7 @@ func (w *printer) node(n *plan.Node, slice, depth int) {
 		w.node(n.Input(), slice, depth)
 		return
 	}
-	w.heading(w.title(n, slice)+w.figures(n, slice), depth)
-	for _, detail := range append(w.details(n), w.Actual[n.ID].details()...) {
-		w.lines = append(w.lines, strings.Repeat(" ", 6*depth+2)+detail)
-	}
+	w.lines = append(w.lines, line{Step: progress.Step{Node: n, In: slice, Depth: depth, Title: w.title(n, slice), Details: w.details(n)}})
 	switch {
 	case n.Op == plan.Motion, n.Op == plan.Shared && !w.shown[n.Slice]:
 		w.shown[n.Slice] = true
@@ -63,7 +108,7 @@ func (w *printer) node(n *plan.Node, slice, depth int) {
 		if len(n.JoinKeys)+len(n.TestKeys) == 0 {
 			name = "Materialize"
 		}
-		w.heading(name+w.figures(n.Inputs[1], slice), depth+1)
+		w.lines = append(w.lines, line{progress.Step{Node: n.Inputs[1], In: slice, Depth: depth + 1, Title: name}, true})
 		hashed := n.Inputs[1]
 		if hashed.Op == plan.Materialize {
 			hashed = hashed.Input()
@@ -76,20 +121,18 @@ func (w *printer) node(n *plan.Node, slice, depth int) {
 	}
 }
 
-func (w *printer) heading(text string, depth int) {
-	if depth > 0 {
-		text = strings.Repeat(" ", 6*depth-4) + "->  " + text
+// estimate returns the rows expected on each segment.
+func (w *printer) estimate(n progress.Step) float64 {
+	if n.Placement.Partitioned() {
+		return max(n.EstimatedRows/float64(len(w.plan.Slices[n.In].Segments)), 1)
 	}
-	w.lines = append(w.lines, text)
+	return max(n.EstimatedRows, 1)
 }
 
-func (w *printer) figures(n *plan.Node, slice int) (text string) {
-	if rows := n.EstimatedRows; w.Costs {
-		if n.Placement.Partitioned() {
-			rows /= float64(len(w.plan.Slices[slice].Segments))
-		}
+func (w *printer) figures(n progress.Step) (text string) {
+	if w.Costs {
 		// Costs are shown in microseconds.
-		text = fmt.Sprintf("  (cost=0.00..%.2f rows=%.0f width=%.0f)", n.Cost/1000, max(rows, 1), n.Width)
+		text = fmt.Sprintf("  (cost=0.00..%.2f rows=%.0f width=%.0f)", n.Cost/1000, w.estimate(n), n.Width)
 	}
 	actual, ran := w.Actual[n.ID]
 	switch {
@@ -99,8 +142,6 @@ func (w *printer) figures(n *plan.Node, slice int) (text string) {
 		return text + " (never executed)"
 	case !w.Timing:
 		return text + fmt.Sprintf(" (actual rows=%d loops=1)", actual.Rows)
-	case actual.FirstRow == 0:
-		actual.FirstRow = actual.End
 	}
 	return text + fmt.Sprintf(" (actual time=%s..%s rows=%d loops=1)", Milliseconds(actual.FirstRow), Milliseconds(actual.End), actual.Rows)
 }

@@ -170,7 +170,7 @@ func (p *Port) awaitInput(ready func() bool) error {
 				return err
 			}
 		}
-		stalled, err := p.task.Wait(p.wake, !p.spills)
+		stalled, err := p.task.Wait(task.Receiving, p.wake, !p.spills)
 		if err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func (p *Port) AwaitFilter(id int) (parts [][]byte, err error) {
 		return len(parts) == p.plan.Filters[id].Parts
 	}
 	for !p.test(complete) {
-		if stalled, err := p.task.Wait(p.wake, true); stalled || err != nil {
+		if stalled, err := p.task.Wait(task.Filtering, p.wake, true); stalled || err != nil {
 			return nil, err
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 
 	"troupe/slices/plan"
+	"troupe/slices/task"
 	"troupe/sql/eval"
 	"troupe/sql/vector"
 )
@@ -31,6 +33,23 @@ type Sender struct {
 	span    plan.Span
 	dealt   int
 	encoded []byte
+	traffic *Traffic
+}
+
+// Traffic counts what a sender has sent. Any goroutine may read it.
+type Traffic struct {
+	// Bytes and Frames leave out what stays on the segment.
+	Bytes, Frames atomic.Int64
+	// Routed has the rows for each receiver of a Redistribute. Receivers lag by their windows, so only this shows skew at once.
+	Routed []atomic.Int64
+}
+
+// NewTraffic returns the counters for a QE of a slice.
+func NewTraffic(p *plan.Plan, slice int) *Traffic {
+	if s := p.Slices[slice]; s.Parent != plan.NoParent && s.Motion == plan.Redistribute {
+		return &Traffic{Routed: make([]atomic.Int64, len(p.Slices[s.Parent].Segments))}
+	}
+	return new(Traffic)
 }
 
 type outEdge struct {
@@ -41,9 +60,9 @@ type outEdge struct {
 }
 
 // Sender returns the Motion that takes the QE's result.
-func (p *Port) Sender() *Sender {
+func (p *Port) Sender(traffic *Traffic) *Sender {
 	s, slice := p.senders[p.slice], p.plan.Slices[p.slice]
-	s.flushRows = p.hub.window.FrameRows
+	s.flushRows, s.traffic = p.hub.window.FrameRows, traffic
 	s.buffers = make([]*vector.Batch, 1)
 	switch slice.Motion {
 	case plan.Gather:
@@ -72,6 +91,9 @@ func (s *Sender) Unwanted() bool {
 func (s *Sender) Send(b *vector.Batch) error {
 	if len(s.buffers) > 1 {
 		s.route(b)
+		for i := range s.traffic.Routed {
+			s.traffic.Routed[i].Add(int64(len(s.routed[i])))
+		}
 	}
 	for i, buffer := range s.buffers {
 		switch {
@@ -174,13 +196,16 @@ func (s *Sender) transmit(at int, kind frameKind, payload []byte) error {
 		return stopped || edge.sent < edge.credited+uint64(s.port.hub.window.Frames)
 	}
 	for !s.port.test(hasRoom) {
-		if _, err := s.port.task.Wait(s.port.wake, false); err != nil {
+		if _, err := s.port.task.Wait(task.Sending, s.port.wake, false); err != nil {
 			return err
 		}
 	}
 	if stopped {
 		return nil
 	}
-	edge.sent++
+	if edge.sent++; s.receivers()[at] != s.port.hub.segment {
+		s.traffic.Bytes.Add(int64(len(payload)))
+		s.traffic.Frames.Add(1)
+	}
 	return s.port.post(s.receivers()[at], kind, s.port.slice, edge.sent, payload)
 }

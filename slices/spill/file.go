@@ -44,6 +44,7 @@ func (f *File) Write(payload []byte) (written Extent, err error) {
 		if f.file, err = os.CreateTemp(f.dir, "spill"); err != nil {
 			return written, err
 		}
+		f.meter.Files.Add(1)
 		if err := os.Remove(f.file.Name()); err != nil {
 			return written, err
 		}
@@ -54,6 +55,7 @@ func (f *File) Write(payload []byte) (written Extent, err error) {
 	written = Extent{f.size, len(payload)}
 	f.size += size
 	f.meter.SpilledBytes.Add(size)
+	f.meter.FileBytes.Add(size)
 	_, err = f.file.WriteAt(payload, written.offset)
 	return written, err
 }
@@ -70,6 +72,8 @@ func (f *File) Close() {
 	if f.file != nil {
 		_ = f.file.Close()                 // Nothing in it is wanted any more.
 		_ = f.budget.AddFileBytes(-f.size) // Only growing can fail.
+		f.meter.Files.Add(-1)
+		f.meter.FileBytes.Add(-f.size)
 		f.file, f.size = nil, 0
 	}
 }

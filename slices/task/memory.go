@@ -24,6 +24,7 @@ type Limits struct {
 	MemoryBytes, FileBytes int64
 	// BatchRows makes batches smaller than usual, so that tests reach their edges with few rows.
 	BatchRows int
+	Share     Share
 }
 
 // Budget is what the tasks of one query on one segment have used of their limits.
@@ -44,7 +45,9 @@ func (b *Budget) AddFileBytes(bytes int64) error {
 // Meter measures one operator. Any goroutine may read it.
 type Meter struct {
 	PeakBytes, SpilledBytes atomic.Int64
-	reserved                int64
+	// FileBytes and Files are what it has on disk now.
+	FileBytes, Files atomic.Int64
+	reserved         int64
 }
 
 // ReservedBytes returns the memory that all tasks have reserved.
@@ -74,9 +77,13 @@ func (r *Reservation) Room() int64 {
 	node, budget := &r.task.scheduler.memory, r.task.budget
 	free := node.limit - node.used.Load() + r.bytes
 	room := max((free-node.limit/8)/2, min(smallBytes, free))
-	if budget.MemoryBytes > 0 {
-		room = min(room, max((budget.MemoryBytes-budget.memory.Load()+r.bytes)/2, min(smallBytes, budget.MemoryBytes/8)))
+	within := func(limit, used int64) {
+		if limit > 0 {
+			room = min(room, max((limit-used+r.bytes)/2, min(smallBytes, limit/8)))
+		}
 	}
+	within(budget.MemoryBytes, budget.memory.Load())
+	within(r.task.payer.memoryLimit.Load(), r.task.payer.memory.Load())
 	return room
 }
 
@@ -118,13 +125,24 @@ func (r *Reservation) Set(bytes int64) {
 func (t *Task) charge(bytes int64) {
 	t.scheduler.memory.used.Add(bytes)
 	t.budget.memory.Add(bytes)
+	t.payer.memory.Add(bytes)
+}
+
+// follow takes the task's memory along to the group that its query is in now.
+func (t *Task) follow(g *group) {
+	if g != t.payer {
+		t.payer.memory.Add(-t.total.reserved)
+		t.payer = g
+		g.memory.Add(t.total.reserved)
+	}
 }
 
 // Detach makes the reservation outlast its task, until the function returned is called.
 func (r *Reservation) Detach() (release func()) {
 	t, bytes := r.task, r.bytes
 	t.total.reserved, r.bytes = t.total.reserved-bytes, 0
-	return func() { t.charge(-bytes) }
+	heir := &Task{scheduler: t.scheduler, budget: t.budget, payer: t.payer}
+	return func() { heir.charge(-bytes) }
 }
 
 // Release gives the memory back.

@@ -6,83 +6,81 @@ package task
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 )
 
+// stallTime is how long all of a query's tasks must have been waiting for it to count as stalled.
+// It is far longer than a message takes.
+const stallTime = 25 * time.Millisecond
+
+// State is what a task is doing.
+type State uint8
+
+// A task that is Ready waits for a worker. The states from Receiving on wait for something else.
 const (
-	// timeSlice is how long a task keeps its worker while others want one.
-	timeSlice = 10 * time.Millisecond
-	// stallTime is how long all of a query's tasks must have been waiting for it to count as stalled.
-	// It is far longer than a message takes.
-	stallTime = 25 * time.Millisecond
+	Unstarted State = iota
+	Ended
+	Running
+	Ready
+	Receiving
+	Sending
+	Filtering
+	OnClient
+	OnStorage
+	OnFunction
+	Sleeping
+	// States is how many there are.
+	States
 )
 
-// Scheduler runs the tasks of one node.
-type Scheduler struct {
-	workers chan struct{}
-	queued  atomic.Int32
-	memory  pool
-
-	mu      sync.Mutex
-	queries map[uint64]*activity
-}
-
-// activity tracks whether any task of a query can make progress.
-type activity struct {
-	tasks     int
-	active    atomic.Int32
-	idleSince atomic.Int64
+// Wait names what a task in the state waits for, if anything.
+func (s State) Wait() string {
+	return [States]string{
+		Ready: "cpu", Receiving: "rows", Sending: "receiver", Filtering: "join filter",
+		OnClient: "client", OnStorage: "i/o", OnFunction: "function", Sleeping: "sleep",
+	}[s]
 }
 
 var clockStart = time.Now()
 
 func clock() time.Duration { return time.Since(clockStart) }
 
-// NewScheduler returns a scheduler with some workers, whose tasks may reserve memoryBytes in all.
-func NewScheduler(workers int, memoryBytes int64) *Scheduler {
-	return &Scheduler{workers: make(chan struct{}, workers), memory: pool{limit: memoryBytes}, queries: map[uint64]*activity{}}
-}
-
 // Task is one goroutine's claim on the scheduler.
 type Task struct {
 	ctx       context.Context
 	scheduler *Scheduler
-	query     *activity
-	working   bool
-	since     time.Duration
-	waiting   atomic.Bool
+	query     *query
 	budget    *Budget
 	total     Meter
+	// payer is the group whose memory the task holds.
+	payer *group
+
+	// The scheduler's lock guards turn. It signals granted when a task that has had to queue gets a worker.
+	turn      turn
+	granted   chan struct{}
+	displaced atomic.Bool
+
+	state atomic.Uint32
+	since atomic.Int64
+	spent [States]atomic.Int64
 }
 
 // NewTask returns a task that ends early if ctx does.
 func (s *Scheduler) NewTask(ctx context.Context, budget *Budget) *Task {
-	return &Task{ctx: ctx, scheduler: s, budget: budget}
+	return &Task{ctx: ctx, scheduler: s, budget: budget, payer: &s.nobody}
 }
 
 // Run does the task's work, for a query, on the calling goroutine. It frees the worker
 // and the memory at the end, even after a panic.
 func (t *Task) Run(query uint64, work func() error) error {
-	s := t.scheduler
-	s.mu.Lock()
-	if s.queries[query] == nil {
-		s.queries[query] = &activity{}
-	}
-	t.query = s.queries[query]
-	t.query.tasks++
-	s.mu.Unlock()
+	t.query = t.scheduler.join(query, t.budget.Share)
 	t.query.active.Add(1)
 	defer func() {
-		t.release()
+		t.release(Ended)
 		t.rest()
 		t.charge(-t.total.reserved)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if t.query.tasks--; t.query.tasks == 0 {
-			delete(s.queries, query)
-		}
+		t.scheduler.leave(query)
 	}()
 	if err := t.acquire(); err != nil {
 		return err
@@ -90,22 +88,35 @@ func (t *Task) Run(query uint64, work func() error) error {
 	return work()
 }
 
-func (t *Task) acquire() error {
-	t.scheduler.queued.Add(1)
-	defer t.scheduler.queued.Add(-1)
-	select {
-	case t.scheduler.workers <- struct{}{}:
-		t.working, t.since = true, clock()
-	case <-t.ctx.Done():
+func (t *Task) enter(state State) {
+	now := int64(clock())
+	t.spent[t.state.Load()].Add(now - t.since.Swap(now))
+	t.state.Store(uint32(state))
+}
+
+func (t *Task) acquire() error { return t.await(t.scheduler.ask(t)) }
+
+// await follows a request for a worker, which may have been granted at once.
+func (t *Task) await(granted bool) error {
+	if !granted {
+		t.enter(Ready)
+		select {
+		case <-t.granted:
+		case <-t.ctx.Done():
+			t.scheduler.withdraw(t)
+			return context.Cause(t.ctx)
+		}
 	}
+	t.enter(Running)
+	t.follow(t.turn.group)
 	return context.Cause(t.ctx)
 }
 
-func (t *Task) release() {
-	if t.working {
-		t.working = false
-		<-t.scheduler.workers
+func (t *Task) release(next State) {
+	if State(t.state.Load()) == Running {
+		t.scheduler.giveUp(t)
 	}
+	t.enter(next)
 }
 
 func (t *Task) rest() {
@@ -113,35 +124,63 @@ func (t *Task) rest() {
 	t.query.active.Add(-1)
 }
 
+// Times returns the task's state, and how long it has been in each. Any goroutine may ask.
+func (t *Task) Times() (state State, spent [States]time.Duration) {
+	for i := Running; i < States; i++ {
+		spent[i] = time.Duration(t.spent[i].Load())
+	}
+	if state = State(t.state.Load()); state >= Running {
+		spent[state] += clock() - time.Duration(t.since.Load())
+	}
+	return state, spent
+}
+
+// Worked returns how long the task has held a worker. Only the task itself may ask.
+func (t *Task) Worked() time.Duration {
+	worked := time.Duration(t.spent[Running].Load())
+	if State(t.state.Load()) == Running {
+		worked += clock() - time.Duration(t.since.Load())
+	}
+	return worked
+}
+
 // Context returns the context that ends when the task is cancelled.
 func (t *Task) Context() context.Context { return t.ctx }
-
-// Waiting reports whether the task waits for anything but a worker. Any goroutine may ask.
-func (t *Task) Waiting() bool { return t.waiting.Load() }
 
 // Check fails if the task has been cancelled, and lets another have its turn. Work calls it often.
 func (t *Task) Check() error {
 	if t.ctx.Err() != nil {
 		return context.Cause(t.ctx)
 	}
-	if t.scheduler.queued.Load() == 0 || clock()-t.since < timeSlice {
+	if !t.displaced.Load() && clock()-time.Duration(t.since.Load()) < timeSlice {
 		return nil
 	}
-	t.release()
-	return t.acquire()
+	return t.await(t.scheduler.renew(t))
 }
 
-// Block frees the worker during a call that waits for something outside the query,
-// such as the client. The query is not stalled meanwhile.
-func (t *Task) Block(call func() error) error {
-	t.release()
-	t.waiting.Store(true)
-	err := call()
-	t.waiting.Store(false)
-	if err != nil {
+// Block frees the worker during a call that waits for a disk or a network. The query is not stalled meanwhile.
+func (t *Task) Block(call func() error) error { return t.BlockOn(OnStorage, call) }
+
+// BlockOn is Block for any wait.
+func (t *Task) BlockOn(state State, call func() error) error {
+	t.release(state)
+	if err := call(); err != nil {
 		return err
 	}
 	return t.acquire()
+}
+
+type contextKey struct{}
+
+// Lend returns the task's context, for code that it calls and that may use Blocking.
+func (t *Task) Lend() context.Context { return context.WithValue(t.ctx, contextKey{}, t) }
+
+// Blocking is Block, for the task that has lent a context, if one has.
+func Blocking(ctx context.Context, call func() error) error {
+	if t, lent := ctx.Value(contextKey{}).(*Task); lent {
+		return t.Block(call)
+	}
+	return call()
 }
 
 // Sleep frees the worker for a time.
@@ -149,7 +188,7 @@ func (t *Task) Sleep(d time.Duration) error {
 	if d <= 0 {
 		return t.Check()
 	}
-	return t.Block(func() error {
+	return t.BlockOn(Sleeping, func() error {
 		timer := time.NewTimer(d)
 		defer timer.Stop()
 		select {
@@ -162,14 +201,14 @@ func (t *Task) Sleep(d time.Duration) error {
 
 // Wait frees the worker until another part of the query signals. If watchStall is set,
 // it also returns once no task of the query on this node has been able to run for a while.
-func (t *Task) Wait(signal <-chan struct{}, watchStall bool) (stalled bool, err error) {
+func (t *Task) Wait(state State, signal <-chan struct{}, watchStall bool) (stalled bool, err error) {
 	var ticks <-chan time.Time
 	if watchStall {
 		ticker := time.NewTicker(stallTime)
 		defer ticker.Stop()
 		ticks = ticker.C
 	}
-	err = t.Block(func() error {
+	err = t.BlockOn(state, func() error {
 		t.rest()
 		defer t.query.active.Add(1)
 		for !stalled {

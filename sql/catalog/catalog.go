@@ -47,13 +47,14 @@ func (k Key) Sibling(name string) Key { return Key{k.Database, k.Schema, name} }
 type Object struct {
 	Key      Key
 	ID       uint64
-	Table    *Table    `cbor:",omitempty"`
-	View     *View     `cbor:",omitempty"`
-	Sequence *Sequence `cbor:",omitempty"`
-	Type     *Type     `cbor:",omitempty"`
-	Routine  *Routine  `cbor:",omitempty"`
-	Role     *Role     `cbor:",omitempty"`
-	Traits   *Traits   `cbor:",omitempty"`
+	Table    *Table         `cbor:",omitempty"`
+	View     *View          `cbor:",omitempty"`
+	Sequence *Sequence      `cbor:",omitempty"`
+	Type     *Type          `cbor:",omitempty"`
+	Routine  *Routine       `cbor:",omitempty"`
+	Role     *Role          `cbor:",omitempty"`
+	Group    *ResourceGroup `cbor:",omitempty"`
+	Traits   *Traits        `cbor:",omitempty"`
 	// IndexOf names the table, in the same schema, that describes the index. The object only holds the name.
 	IndexOf string `cbor:",omitempty"`
 }
@@ -77,6 +78,8 @@ func (o *Object) Kind() string {
 		return "function"
 	case o.Role != nil:
 		return "role"
+	case o.Group != nil:
+		return "resource group"
 	case o.IndexOf != "":
 		return "index"
 	case o.Key.Schema != "":
@@ -100,10 +103,11 @@ type Catalog struct {
 	contents sync.Map
 	// trees has the *Tree of each partitioned table that has been asked for.
 	trees sync.Map
-	// byID and roles are filled in when they are first needed.
-	byID                 map[uint64]*Object
-	roles                map[RoleID]*Object
-	indexIDs, indexRoles sync.Once
+	// byID, roles and groups are filled in when they are first needed.
+	byID                             map[uint64]*Object
+	roles                            map[RoleID]*Object
+	groups                           []*Object
+	indexIDs, indexRoles, listGroups sync.Once
 }
 
 // Empty returns a catalog with no objects.

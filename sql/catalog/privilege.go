@@ -66,6 +66,11 @@ type Traits struct {
 	// Settings has the values with which a database's sessions start.
 	Settings map[string]string `cbor:",omitempty"`
 	Comment  string            `cbor:",omitempty"`
+	// The rest is for a database. ConnectionLimit is nil if it has none.
+	ConnectionLimit *int `cbor:",omitempty"`
+	// Quotas has, by the id of a schema or a role, the most bytes that its tables in the database may take.
+	Quotas       map[uint64]int64 `cbor:",omitempty"`
+	QuotasPaused bool             `cbor:",omitempty"`
 }
 
 // DefaultGrants is what the objects of one kind get when one role creates them. Kind is table, sequence, function, type or schema.

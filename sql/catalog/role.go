@@ -32,6 +32,8 @@ type Role struct {
 	ExternalRights []ExternalRight `cbor:",omitempty"`
 	// ConnectionLimit is -1 if there is none.
 	ConnectionLimit int
+	// Group is the id of its resource group, or 0 for the usual one.
+	Group uint64 `cbor:",omitempty"`
 	// Verifier is the stored password, or empty. No view may show it.
 	Verifier   string    `cbor:",omitempty"`
 	ValidUntil time.Time `cbor:",omitzero"`

@@ -24,6 +24,10 @@ type Additions struct {
 	// External has the clauses of CREATE EXTERNAL TABLE, which leaves CREATE TABLE in the tree, or those that Greenplum adds to COPY.
 	External       []ExternalOption
 	ExternalRights []ExternalRight
+	// OnResourceGroup marks a statement on one, which leaves CREATE or DROP PUBLICATION or ALTER DATABASE in the tree.
+	OnResourceGroup bool
+	// ResourceGroup is the one that a statement on a role names.
+	ResourceGroup string
 }
 
 // Encoding is an ENCODING clause. ALTER COLUMN's SET ENCODING is not one: it reads as SET.
@@ -52,6 +56,9 @@ func (l *lifter) overwrite(part phrase, text string) {
 }
 
 func (l *lifter) lift() error {
+	if done, err := l.liftResourceGroup(); done || err != nil {
+		return err
+	}
 	if done, err := l.liftExternal(); done || err != nil {
 		return err
 	}

@@ -125,3 +125,11 @@ func (f *File) readError(err error) error {
 func (f *File) damaged(detail string, args ...any) error {
 	return sqlerr.New(sqlerr.DataCorrupted, "column file %q is damaged", f.path).WithDetail(detail, args...)
 }
+
+// DiskBytes returns the size of the group's chunks.
+func (g *Group) DiskBytes() (bytes int64) {
+	for _, chunk := range g.chunks {
+		bytes += chunk.length
+	}
+	return bytes
+}

@@ -27,18 +27,27 @@ func LimitSpace(free func() uint64) (lift func()) {
 
 // CheckSpace fails with 53100 unless the file system of dir has so many bytes free.
 func CheckSpace(dir string, bytes int64) error {
-	var stat syscall.Statfs_t
-	if err := syscall.Statfs(dir, &stat); err != nil {
-		return &os.PathError{Op: "statfs", Path: dir, Err: err}
+	free, err := FreeBytes(dir)
+	if err != nil {
+		return err
 	}
-	free := stat.Bavail * uint64(stat.Bsize)
-	if limit := spaceLimit.Load(); limit != nil {
-		free = min(free, (*limit)())
-	}
-	if free < uint64(bytes) {
+	if free < bytes {
 		return sqlerr.New(sqlerr.DiskFull, "could not write to %q: not enough free space", dir).
 			WithDetail("%d MiB are free, and %d MiB are needed.", free>>20, bytes>>20).
 			WithHint("Free some disk space, or drop a table.")
 	}
 	return nil
+}
+
+// FreeBytes returns the space that is left on a folder's disk.
+func FreeBytes(dir string) (int64, error) {
+	var stat syscall.Statfs_t
+	if err := syscall.Statfs(dir, &stat); err != nil {
+		return 0, &os.PathError{Op: "statfs", Path: dir, Err: err}
+	}
+	free := stat.Bavail * uint64(stat.Bsize)
+	if limit := spaceLimit.Load(); limit != nil {
+		free = min(free, (*limit)())
+	}
+	return int64(free), nil
 }

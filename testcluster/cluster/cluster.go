@@ -112,11 +112,18 @@ func (c *Cluster) AwaitIdle(t testing.TB) {
 	}
 }
 
+// Inspect returns the status of every segment that is up.
+func (c *Cluster) Inspect(t testing.TB) []message.Answer {
+	link := c.Node.Coordinator.Link
+	answers, _ := link.Ask(t.Context(), link.All(), message.Request{Inspect: true})
+	return slices.DeleteFunc(answers, func(a message.Answer) bool { return a.Status == nil })
+}
+
 // AwaitSettled waits until the second phase of every commit is over.
 func (c *Cluster) AwaitSettled(t testing.TB) {
 	t.Helper()
 	Await(t, "the second phase", func() bool {
-		return !slices.ContainsFunc(c.Node.Dispatcher.Inspect(t.Context()), func(a message.Answer) bool { return len(a.Status.InDoubt) > 0 })
+		return !slices.ContainsFunc(c.Inspect(t), func(a message.Answer) bool { return len(a.Status.InDoubt) > 0 })
 	})
 }
 

@@ -108,7 +108,7 @@ func TestKillAtEverySync(t *testing.T) {
 			if got := state(t, conn); got != acknowledged.state && got != inFlight.state {
 				t.Errorf("got %q, want %q or %q", got, acknowledged.state, inFlight.state)
 			}
-			for _, answer := range c.Node.Dispatcher.Inspect(t.Context()) {
+			for _, answer := range c.Inspect(t) {
 				if len(answer.Status.InDoubt) > 0 {
 					t.Errorf("segment %d is in doubt about %v", answer.Segment, answer.Status.InDoubt)
 				}

@@ -64,7 +64,8 @@ type server struct {
 
 func troupeServer(c *cluster.Cluster) server {
 	return server{name: "troupe", url: c.URL(), waiters: func(t *testing.T) int {
-		count, err := c.Node.Coordinator.Waiters()
+		waits, err := c.Node.Coordinator.Locks(false)
+		count := len(waits)
 		if err != nil {
 			t.Fatal(err)
 		}

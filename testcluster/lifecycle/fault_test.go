@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"troupe/actors/agent"
 	"troupe/actors/message"
 	"troupe/actors/node"
 	"troupe/slices/plan"
@@ -91,7 +92,7 @@ func TestAFailedSegmentRestartsFromDisk(t *testing.T) {
 		done := background(conn, sql)
 		awaitQEs(t, c, pid)
 		cluster.Await(t, "a gang on the segment", func() bool {
-			return slices.ContainsFunc(c.Node.Dispatcher.Inspect(t.Context()), func(a message.Answer) bool { return a.Segment == 1 && len(a.Status.QEs) > 0 })
+			return slices.ContainsFunc(c.Node.Agent.Report().Supervisors, func(s agent.Supervisor) bool { return s.Segment == 1 && s.QEs > 0 })
 		})
 		failSegment(t, c, 1)
 		expectCode(t, (<-done).err, "40001")
