@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -170,6 +171,7 @@ func (a *Agent) Report() (r Report) {
 			r.Supervisors = append(r.Supervisors, *s)
 		}
 	}
+	slices.SortFunc(r.Supervisors, func(a, b Supervisor) int { return a.Segment - b.Segment })
 	capacity := time.Since(earlier.at).Seconds() * float64(a.scheduler.Workers())
 	for _, usage := range a.scheduler.Usage() {
 		r.Groups = append(r.Groups, Group{usage, min(100*(usage.Worked-earlier.worked[usage.Group]).Seconds()/capacity, 100)})

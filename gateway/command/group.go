@@ -21,7 +21,9 @@ import (
 
 const maxGroups = 100
 
-func (s *Scope) groupDefinition() (tag string, define func(context.Context) error) {
+func (s *Scope) groupDefinition() (string, func(context.Context) error) {
+	var tag string
+	var define func(context.Context) error
 	switch n := s.Node.Node.(type) {
 	case *pg.Node_CreatePublicationStmt:
 		tag, define = "CREATE RESOURCE GROUP", work(s.createGroup, n.CreatePublicationStmt)

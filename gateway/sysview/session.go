@@ -64,7 +64,7 @@ func (r *Reader) databaseID(name string) types.Value {
 func clientBackend(s *activity.Session) bool { return s.Address.IsValid() }
 
 func (r *Reader) sessions(ctx context.Context) []row {
-	observe := sync.OnceValue(func() *activity.Moment { return r.Activity.Observe(ctx, r.viewer()) })
+	observe := sync.OnceValue(func() *activity.Moment { return r.observe(ctx) })
 	return each(r.Activity.Sessions(), func(s *activity.Session) row {
 		state := s.State()
 		f := fields{

@@ -114,7 +114,7 @@ func (m *merged) skew() *Advice {
 			if !skewed || len(step.Keys) == 0 {
 				return 0, nil
 			}
-			return b.most, Advise(Skew, n.ID, "Segment %d is skewed: %s sends it %s, since few values of %s are that common.", segments[b.at], name(n), b, detail(n, "Hash Key"))
+			return b.most, Advise(Skew, n.ID, "Segment %d is skewed: %s sends it %s, since some value of %s is very common.", segments[b.at], name(n), b, detail(n, "Hash Key"))
 		}
 		if len(parts) < len(segments) || !step.Placement.Partitioned() {
 			return 0, nil

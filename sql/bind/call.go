@@ -30,6 +30,9 @@ func (b *binder) call(c *pg.FuncCall, s *scope) *logical.Expr {
 	if call := b.invocation(c, args, names, false); call != nil {
 		return b.routineCall(c, call, s)
 	}
+	if e := b.onOwnSegment(c, name, args, s); e != nil {
+		return e
+	}
 	f, args, err := resolveCall(c, name, args, names)
 	if err != nil {
 		if e := b.castOrField(c, name, args); e != nil {

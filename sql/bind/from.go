@@ -58,6 +58,10 @@ func (b *binder) fromItem(item *pg.Node, outer *scope, earlier []source) (*logic
 		rel := b.materialize(b.subselect(n.RangeSubselect.Subquery, outer))
 		return rel.node, []source{b.aliased(rel.node, source{columns: rel.columns}, n.RangeSubselect.Alias)}
 	case *pg.Node_RangeFunction:
+		if call := distRandomCall(n.RangeFunction); call != nil {
+			node, from := b.distRandom(call)
+			return node, []source{b.aliased(node, from, n.RangeFunction.Alias)}
+		}
 		node, from := b.fromFunction(n.RangeFunction, lateralScope(outer, earlier, "functions in FROM"))
 		return node, []source{b.aliased(node, from, n.RangeFunction.Alias)}
 	case *pg.Node_JoinExpr:

@@ -104,6 +104,8 @@ type source struct {
 	// object is set for a relation of the catalog, and rowType for a lone function. They give the type of a whole row.
 	object  *catalog.Object
 	rowType types.Type
+	// segment is set for gp_dist_random, to the one that each row is from.
+	segment *logical.Expr
 	// inDefinition marks the row that a constraint, index or generated column reads.
 	inDefinition bool
 	// present, if set, is NULL where an outer join found no row of the entry.
