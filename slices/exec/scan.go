@@ -7,6 +7,7 @@ import (
 	"troupe/dtx/snapshot"
 	"troupe/slices/joinfilter"
 	"troupe/slices/plan"
+	"troupe/sql/catalog"
 	"troupe/sql/eval"
 	"troupe/sql/logical"
 	"troupe/sql/types"
@@ -68,7 +69,10 @@ func (q *QE) scan(n *plan.Node, out emit) error {
 		read := cond.Columns().List()
 		s.addCond(&scanCond{expr: cond, predicate: eval.CompilePredicate([]*logical.Expr{cond}, read, &q.Env), columns: read, inputs: q.newBatch(read)})
 	}
-	if err := s.awaitFilters(); err != nil {
+	if n.Table.Generation == catalog.EverySegmentGeneration {
+		s.small = &vector.Batch{Rows: 1}
+		return s.scanPiece(piece{count: 1}, out)
+	} else if err := s.awaitFilters(); err != nil {
 		return err
 	}
 	// The store may wait for a commit, which needs no worker, so this one need not be freed.
