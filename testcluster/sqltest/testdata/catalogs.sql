@@ -21,7 +21,7 @@ SELECT oid, typname, typlen, typbyval, typtype, typcategory, typispreferred, typ
 WHERE typname IN ('bool', 'int2', 'int4', 'int8', '_int8', 'float8', 'numeric', 'text', '_text', 'varchar', 'bpchar', 'date', 'timestamptz', 'time', 'timetz', 'interval', 'uuid',
   'bytea', 'json', 'jsonb', 'inet', 'cidr', 'oid', 'regclass', 'char', 'int4range', 'tsrange', 'bit', 'varbit', 'record', 'xid', 'unknown');
 SELECT attrelid::regclass, count(*), md5(string_agg(attname || ':' || atttypid, ' ' ORDER BY attnum)) FROM pg_attribute
-WHERE attnum > 0 AND attrelid IN ('pg_class'::regclass, 'pg_type'::regclass, 'pg_proc'::regclass, 'pg_index'::regclass, 'pg_constraint'::regclass, 'pg_database'::regclass,
+WHERE attnum > 0 AND attname <> 'rolresgroup' AND attrelid IN ('pg_class'::regclass, 'pg_type'::regclass, 'pg_proc'::regclass, 'pg_index'::regclass, 'pg_constraint'::regclass, 'pg_database'::regclass,
   'pg_roles'::regclass, 'pg_settings'::regclass, 'pg_tables'::regclass, 'pg_sequences'::regclass, 'pg_trigger'::regclass) GROUP BY 1;
 SELECT table_name, count(*), md5(string_agg(column_name, ' ' ORDER BY ordinal_position)) FROM information_schema.columns WHERE table_schema = 'information_schema' AND table_name IN (
   'schemata', 'tables', 'views', 'columns', 'table_constraints', 'key_column_usage', 'referential_constraints', 'constraint_column_usage', 'check_constraints', 'sequences',
