@@ -100,6 +100,14 @@ linters:
           files: [$all, "!${config-path}/actors/**"]
           deny:
             - { pkg: github.com/asynkron/protoactor-go, desc: only actors may import it }
+        parquet:
+          files: [$all, "!${config-path}/storage/external/parquet/**"]
+          deny:
+            - { pkg: github.com/parquet-go/, desc: only storage/external/parquet may import it }
+        minio:
+          files: [$all, "!${config-path}/storage/external/source/**", "!$test"]
+          deny:
+            - { pkg: github.com/minio/minio-go, desc: only storage/external/source may import it }
         duckdb:
           files: [$all, "!${config-path}/testcluster/bench/**"]
           deny:

@@ -22,9 +22,10 @@ import (
 
 // Coordinator is the actor, and the handle through which sessions send it messages.
 type Coordinator struct {
-	Link     *link.Link
-	Counters *Counters
-	Settings *Settings
+	Link      *link.Link
+	Counters  *Counters
+	ErrorLogs *ErrorLogs
+	Settings  *Settings
 
 	store   *Store
 	log     *slog.Logger

@@ -52,6 +52,9 @@ func (c *Coordinator) load() (err error) {
 	if c.Counters, err = loadCounters(c.store.kv, c.Catalog()); err != nil {
 		return err
 	}
+	if c.ErrorLogs, err = loadErrorLogs(c.store.kv, c.Catalog()); err != nil {
+		return err
+	}
 	if c.Settings, err = loadSettings(c.store.kv); err != nil {
 		return err
 	}

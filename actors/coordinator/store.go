@@ -27,6 +27,7 @@ const (
 	statsRecord    = 's' // generation: a catalog.Stats
 	historyRecord  = 'y' // query id: the report on it
 	settingRecord  = 'g' // name: the value with which sessions start
+	errorLogRecord = 'e' // number: a LogPage
 	counterRecord  = 'q' // generation: the catalog.Position at which a SQL sequence resumes
 )
 

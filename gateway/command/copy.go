@@ -26,8 +26,6 @@ func (s *Scope) copy(ctx context.Context, stmt *pg.CopyStmt) (pgwire.Result, err
 	switch {
 	case stmt.IsProgram:
 		return nil, sqlerr.Unsupported("COPY with PROGRAM")
-	case s.External != nil:
-		return nil, sqlerr.Unsupported("COPY with SEGMENT REJECT LIMIT")
 	case stmt.WhereClause != nil:
 		return nil, sqlerr.Unsupported("COPY with WHERE")
 	case stmt.Filename != "" && !filepath.IsAbs(stmt.Filename):
@@ -39,16 +37,28 @@ func (s *Scope) copy(ctx context.Context, stmt *pg.CopyStmt) (pgwire.Result, err
 			return nil, sqlerr.From(err).WithHint("Anyone can COPY to stdout or from stdin, as psql's \\copy does.")
 		}
 	}
-	format, err := external.NewFormat(options(stmt.Options), s.Settings.Encoding())
+	var added []external.Option
+	for _, o := range s.External {
+		added = append(added, external.Option{Name: o.Name, Value: o.Value, HasValue: true})
+	}
+	limit, added, err := external.TakeRejectLimit(added)
+	if err != nil {
+		return nil, err
+	}
+	format, err := external.NewFormat(append(options(stmt.Options), added...), s.Settings.Encoding())
 	if err != nil {
 		return nil, err
 	}
 	format.Clock = s.Env.Clock()
-	run := s.copyTo
-	if stmt.IsFrom {
-		run = s.copyFrom
+	var rows int64
+	switch {
+	case limit != nil && (format.Binary() || !stmt.IsFrom):
+		err = sqlerr.Unsupported("SEGMENT REJECT LIMIT in COPY TO or in BINARY mode")
+	case stmt.IsFrom:
+		rows, err = s.copyFrom(ctx, stmt, format, external.NewRejects(limit))
+	default:
+		rows, err = s.copyTo(ctx, stmt, format)
 	}
-	rows, err := run(ctx, stmt, format)
 	return counted("COPY", rows), err
 }
 
@@ -73,7 +83,7 @@ func copiedColumns(table *catalog.Table, list []*pg.Node) (positions []int, err 
 	return positions, nil
 }
 
-func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external.Format) (rows int64, err error) {
+func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external.Format, rejects *external.Rejects) (rows int64, err error) {
 	if err := s.checkWritable("COPY FROM"); err != nil {
 		return 0, err
 	}
@@ -109,7 +119,7 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 		return 0, err
 	}
 	defer func() { err = firstError(err, source.Close()) }()
-	reader, err := external.NewReader(source, format, table.Name, columns)
+	reader, err := external.NewReader(external.Input{Data: source, File: stmt.Filename, Rejects: rejects}, format, table.Name, columns)
 	if err != nil {
 		return 0, err
 	}
@@ -119,6 +129,11 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 		return reader.Read(b, maxRows)
 	}
 	done, err := s.complete(ctx, message.Dispatch{Plan: p, Client: exec.Client{Read: read}}, false)
+	if rejects != nil {
+		if err = firstError(err, s.logRejects(object, rejects.Limit, rejects.Count, rejects.Rows)); err == nil {
+			s.noticeRejects()
+		}
+	}
 	return done.counted, err
 }
 
@@ -166,7 +181,9 @@ func (s *Scope) copiedQuery(ctx context.Context, stmt *pg.CopyStmt) (*pg.Node, e
 	if err != nil {
 		return nil, err
 	}
-	if found.View != nil {
+	if found.IsForeign() {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot copy from foreign table \"%s\"", found.Key.Name).WithHint("Try the COPY (SELECT ...) TO variant.")
+	} else if found.View != nil {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot copy from view \"%s\"", found.Key.Name).WithHint("Try the COPY (SELECT ...) TO variant.")
 	}
 	positions, err := copiedColumns(found.Table, stmt.Attlist)

@@ -176,7 +176,7 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 	if err == nil {
 		d.Snapshot, err = s.shareSight(d.Plan, d.Snapshot)
 	}
-	return d, err
+	return d, firstError(err, s.reachForeign(d.Plan))
 }
 
 func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) (answers []message.Answer, err error) {
@@ -190,7 +190,7 @@ func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) (answers []mes
 		answers, err = s.Server.Node.Dispatcher.Run(ctx, flight, d)
 		return err
 	})
-	return answers, withSchema(err, d.Plan)
+	return answers, withSchema(s.settleForeign(d.Plan, answers, err), d.Plan)
 }
 
 // standsAlone reports whether a dispatch is the main work of its transaction.

@@ -45,7 +45,7 @@ func columnAddress(o *catalog.Object, at int) address {
 func (c constraint) address() address { return address{class: "pg_constraint", id: number(c.id)} }
 
 func init() {
-	sources["pg_depend"] = source{key: "objid", perObject: 3, holders: (*Reader).holders, each: func(r *Reader, o *catalog.Object) []row {
+	sources["pg_depend"] = source{key: "objid", perObject: 3, rows: (*Reader).externalMembers, holders: (*Reader).holders, each: func(r *Reader, o *catalog.Object) []row {
 		d := dependencies{Reader: r}
 		if !isSystem(o) && !isSchema(o) {
 			d.ofObject(o)

@@ -22,7 +22,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		Version: function.TroupeVersion, SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(devCommand(), initCommand(), nodeCommand(), statusCommand(), gangsCommand(),
-		recoverCommand(), expandCommand(), backupCommand(), restoreCommand(), configCommand())
+		recoverCommand(), expandCommand(), backupCommand(), restoreCommand(), configCommand(), fdistCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

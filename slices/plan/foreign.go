@@ -8,6 +8,10 @@ type Reach struct {
 	Token string
 	// Segments lists, for each of the table's locations, those that use it.
 	Segments [][]int
+	// Hosts has that of every segment.
+	Hosts []string
+	// Table is set if it has a reject limit.
+	Table *catalog.Object `cbor:"-"`
 }
 
 // ForeignTable returns the foreign table that the node reads or writes, or nil.

@@ -47,7 +47,7 @@ func load(source io.Reader, list string, columns []Column) (*vector.Batch, error
 	if err != nil {
 		return nil, err
 	}
-	r, err := NewReader(source, f, "t", columns)
+	r, err := NewReader(Input{Data: source}, f, "t", columns)
 	all, batch := newBatch(columns), newBatch(columns)
 	for err == nil {
 		err = r.Read(batch, 2)
@@ -147,7 +147,7 @@ func TestRead(t *testing.T) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, list := range []string{"delimiter=, header=match", "format=csv header=match"} {
 		for _, ending := range []string{"\n", "\r\n", "\r"} {
-			for _, tail := range []string{"", ending, ending + `\.`, ending + `\.` + ending, ending + "\\.\n"} {
+			for _, tail := range []string{"", ending, ending + ending + "  " + ending, ending + `\.`, ending + `\.` + ending, ending + "\\.\n"} {
 				data := byteOrderMark + strings.Join([]string{"a,b", "1,é", "2,x"}, ending) + tail
 				if got := show(load(strings.NewReader(data), list, twoTexts)); got != "1|é;2|x;" {
 					t.Errorf("%s %q: got %q", list, data, got)
@@ -167,8 +167,12 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"format=csv", "1;a\n", "22P02", `line 1, column id: "1;a"`, "DELIMITER ';'"},
 		{"delimiter=,", "\"1\",a\n", "22P02", `line 1, column id: ""1""`, "FORMAT csv"},
 		{"delimiter=|", "1|a|\n", "22P04", `line 1: "1|a|"`, "ends with a delimiter"},
-		{"", "1\ta\n\n", "22P02", `line 2, column id: ""`, "blank"},
-		{"format=csv", "1,a\r\n\r\n", "22P04", `line 2: ""`, "blank"},
+		{"format=csv", "1,a\r\n\r\nx,b\r\n", "22P02", `line 3, column id: "x"`, ""},
+		{"format=csv header", "Sales\nID,B\n", "22P04", `line 2: "ID,B"`, "title"},
+		{"format=csv", "Sales 2024\nid,b\n", "22P02", `line 1, column id: "Sales 2024"`, "title"},
+		{"format=csv delimiter=;", "1,5;a\n", "22P02", `line 1, column id: "1,5"`, "decimal comma"},
+		{"format=csv", "1,5,a\n", "22P04", `line 1: "1,5,a"`, "decimal comma"},
+		{"encoding=win1252", byteOrderMark + "1\ta\n", "22P04", "line 1", "UTF8"},
 		{"", "1\ta\n2\tcaf\xe9\n", "22021", "line 2", "ENCODING"},
 		{"header", "\xff\xfe1\x00\r\x00\n\x00", "22021", "line 1", "UTF-16"},
 		{"", "1\x00\t\x00a\x00", "22021", "line 1", "UTF-16"},
@@ -285,7 +289,7 @@ func orderLines(t testing.TB, csv bool) (r Reader, batch *vector.Batch, lineByte
 	}
 	f, err := NewFormat(options(list), charset.Encoding{})
 	if err == nil {
-		r, err = NewReader(&repeating{data: bytes.Repeat([]byte(line), 1000)}, f, "t", columns)
+		r, err = NewReader(Input{Data: &repeating{data: bytes.Repeat([]byte(line), 1000)}}, f, "t", columns)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -20,7 +20,7 @@ type splitter struct {
 
 func (s *splitter) split(line []byte) (err error) {
 	f := s.format
-	special := byte('\\')
+	special := f.escape
 	if f.csv {
 		special = f.quote
 	}
@@ -88,7 +88,7 @@ func (s *splitter) unescape(line []byte, start int) (field []byte, end int, err 
 	out, at := s.decoded, start
 	for at < len(line) && line[at] != s.format.delimiter {
 		c, size := line[at], 1
-		if c == '\\' {
+		if c == s.format.escape {
 			if at++; at == len(line) {
 				break
 			}

@@ -6,6 +6,7 @@
 package external
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,9 +45,11 @@ type Format struct {
 	// Clock is that of the session, in which dates and times are read and written.
 	Clock types.Clock
 
-	csv, binary                         bool
+	csv, binary bool
+	// A delimiter or an escape that is OFF is the zero byte, which no text has.
 	delimiter, quote, escape            byte
-	null                                string
+	null, newline                       string
+	fillMissing                         bool
 	header                              headerMode
 	encoding                            charset.Encoding
 	forceQuote, forceNotNull, forceNull Option
@@ -54,6 +57,18 @@ type Format struct {
 
 // Binary reports whether that is the format.
 func (f Format) Binary() bool { return f.binary }
+
+// HasHeader reports whether the first line holds names.
+func (f Format) HasHeader() bool { return f.header != noHeader }
+
+// MatchesHeader reports whether the names in the first line must be those of the columns.
+func (f Format) MatchesHeader() bool { return f.header == matchHeader }
+
+// WithoutHeader returns the format for data whose header has been removed.
+func (f Format) WithoutHeader() Format {
+	f.header = noHeader
+	return f
+}
 
 // NewFormat checks options, and fills in the defaults, among them an encoding.
 func NewFormat(options []Option, encoding charset.Encoding) (Format, error) {
@@ -68,7 +83,7 @@ func NewFormat(options []Option, encoding charset.Encoding) (Format, error) {
 			return Format{}, err
 		}
 	}
-	for _, name := range []string{"delimiter", "null"} {
+	for _, name := range []string{"delimiter", "null", "newline", "fill_missing_fields"} {
 		if _, ok := given[name]; ok && f.binary {
 			return Format{}, sqlerr.New(sqlerr.SyntaxError, "cannot specify %s in BINARY mode", strings.ToUpper(name))
 		}
@@ -84,7 +99,7 @@ func NewFormat(options []Option, encoding charset.Encoding) (Format, error) {
 
 func (f *Format) set(o Option) (err error) {
 	switch o.Name {
-	case "format", "encoding", "delimiter", "null", "quote", "escape":
+	case "format", "encoding", "delimiter", "null", "quote", "escape", "newline":
 		if !o.HasValue {
 			return sqlerr.New(sqlerr.SyntaxError, "%s requires a parameter", o.Name)
 		}
@@ -106,6 +121,15 @@ func (f *Format) set(o Option) (err error) {
 		if _, ok := o.boolean(); !ok {
 			return sqlerr.New(sqlerr.SyntaxError, "freeze requires a Boolean value")
 		}
+	case "fill_missing_fields":
+		var ok bool
+		if f.fillMissing, ok = o.boolean(); !ok {
+			return sqlerr.New(sqlerr.SyntaxError, "fill_missing_fields requires a Boolean value")
+		}
+	case "newline":
+		if f.newline = newlines[strings.ToUpper(o.Value)]; f.newline == "" {
+			return invalidOption(`invalid value for NEWLINE "%s"`, o.Value).WithHint("Valid options are 'LF', 'CRLF' and 'CR'.")
+		}
 	case "force_quote":
 		f.forceQuote = o
 	case "force_not_null":
@@ -120,6 +144,8 @@ func (f *Format) set(o Option) (err error) {
 	}
 	return err
 }
+
+var newlines = map[string]string{"LF": "\n", "CR": "\r", "CRLF": "\r\n"}
 
 func (o Option) boolean() (value, ok bool) {
 	switch strings.ToLower(o.Value) {
@@ -156,6 +182,18 @@ func (f *Format) setPunctuation(given map[string]string) error {
 	}
 	quote := value("quote", `"`)
 	escape := value("escape", quote)
+	if strings.EqualFold(delimiter, "off") {
+		delimiter = "\x00"
+	}
+	if !f.csv {
+		// Greenplum lets text name its escape too, if only to turn it off.
+		if escape = value("escape", `\`); strings.EqualFold(escape, "off") {
+			escape = "\x00"
+		}
+		if escape == `\` || escape == "\x00" {
+			delete(given, "escape")
+		}
+	}
 	for _, name := range []string{"quote", "escape", "force_quote", "force_not_null", "force_null"} {
 		if _, ok := given[name]; ok && !f.csv {
 			return refusedOption("COPY %s available only in CSV mode", strings.ReplaceAll(name, "_", " "))
@@ -192,7 +230,7 @@ func (f Format) CheckRead(columns []Column) error {
 	if f.forceQuote.Name != "" {
 		return refusedOption("COPY force quote only available using COPY TO")
 	}
-	if err := f.forceNotNull.checkColumns(columns); err != nil {
+	if err := cmp.Or(f.checkDelimiter(columns), f.forceNotNull.checkColumns(columns)); err != nil {
 		return err
 	}
 	return f.forceNull.checkColumns(columns)
@@ -207,8 +245,17 @@ func (f Format) CheckWrite(columns []Column) error {
 		return refusedOption("COPY force not null only available using COPY FROM")
 	case f.forceNull.Name != "":
 		return refusedOption("COPY force null only available using COPY FROM")
+	case f.fillMissing || f.newline != "":
+		return refusedOption("FILL MISSING FIELDS and NEWLINE are only available for reading")
 	}
-	return f.forceQuote.checkColumns(columns)
+	return cmp.Or(f.checkDelimiter(columns), f.forceQuote.checkColumns(columns))
+}
+
+func (f Format) checkDelimiter(columns []Column) error {
+	if f.delimiter == 0 && len(columns) != 1 {
+		return invalidOption("using no delimiter is only possible for a single column")
+	}
+	return nil
 }
 
 func (o Option) checkColumns(columns []Column) error {

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 )
 
 // signatures are the first bytes of files that people mistake for text.
@@ -56,6 +58,10 @@ func (r *textReader) layoutHint() string {
 	switch {
 	case len(bytes.TrimSpace(r.line)) == 0:
 		return "The line is blank. Remove blank lines, including any at the end of the data."
+	case r.input.External && string(r.line) == endMarker:
+		return "The line ends the data of a COPY. Remove it from a file of an external table."
+	case r.lines.number > 1 && r.holdsNames():
+		return "The line seems to hold column names. HEADER skips only the first line, so remove any title above them."
 	case r.count == want || r.count == 0:
 		return ""
 	case r.count == want+1 && r.line[len(r.line)-1] == r.format.delimiter:
@@ -66,8 +72,24 @@ func (r *textReader) layoutHint() string {
 			return fmt.Sprintf("The fields seem to be separated by %q, not %q. Try %s.", d.text, string(r.format.delimiter), d.option)
 		}
 	}
-	return fmt.Sprintf("Expected %d fields separated by %q, but the line has %d.", want, string(r.format.delimiter), r.count)
+	hint := fmt.Sprintf("Expected %d fields separated by %q, but the line has %d.", want, string(r.format.delimiter), r.count)
+	switch {
+	case r.count == 1 && r.lines.number <= maxTitleLines:
+		hint += " If it is a title, remove it."
+	case r.count > want && r.format.delimiter == ',' && digitsAroundComma.Match(r.line):
+		hint += " If a number has a decimal comma or a thousands separator, write it as in 1234.5."
+	}
+	return hint
 }
+
+// maxTitleLines is how far into a file a lone field is taken for a title.
+const maxTitleLines = 5
+
+var (
+	digitsAroundComma = regexp.MustCompile(`\d,\d`)
+	groupedNumber     = regexp.MustCompile(`^\s*[-+]?\d[\d.,' \x{a0}\x{202f}]*\d\s*$`)
+	dayFirstDate      = regexp.MustCompile(`^\s*(1[3-9]|[23]\d)[-./]\d\d?[-./]\d{2,4}`)
+)
 
 // valueHint explains a field that is no value of its column's type.
 func (r *textReader) valueHint(c Column, field []byte) string {
@@ -81,6 +103,10 @@ func (r *textReader) valueHint(c Column, field []byte) string {
 		hint = "To read an empty field as NULL, add NULL ''."
 	case !r.format.csv && field[0] == '"':
 		hint = "The value is in quotes. If the data is CSV, add FORMAT csv."
+	case c.Type.Category() == types.NumberCategory && bytes.ContainsAny(field, ",' \u00a0\u202f") && groupedNumber.Match(field):
+		hint = "The number seems to have a decimal comma or a thousands separator. Write it as in 1234.5, or load it as text and convert it."
+	case c.Type.Category() == types.DatetimeCategory && dayFirstDate.Match(field):
+		hint = "The date seems to have the day first. Write it as in 2024-12-31, or load it as text and convert it with to_date."
 	case isFirstRow && (isName || !bytes.ContainsAny(field, "0123456789")):
 		hint = "If the first line holds column names, add the HEADER option."
 	case isName:

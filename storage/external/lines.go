@@ -2,6 +2,7 @@ package external
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 
@@ -29,23 +30,32 @@ type lineReader struct {
 	// start is the first bytes of the data, for hints.
 	start string
 
+	// started is false until the byte-order mark has been looked for.
+	started bool
+	// endsAtMarker is COPY's rule, and skipsStrays makes a line with a stray break end where it should have.
+	endsAtMarker, skipsStrays bool
+
+	// countsAll numbers the lines as a RowScanner does. PostgreSQL leaves out some breaks inside values.
+	countsAll bool
+
 	ending string
 	// number counts lines from 1, including those inside quotes.
 	number int64
 }
 
-// next returns a line without its ending, valid until the next call, or io.EOF.
+// next returns a line without its ending, valid until the next call, or io.EOF. A line that it skips comes with the error.
 func (r *lineReader) next() (line []byte, err error) {
-	if r.number++; r.number == 1 {
+	if r.number++; !r.started {
+		r.started = true
 		r.skipByteOrderMark()
 	}
 	line, found := r.cutSimple()
 	if !found {
 		if line, err = r.cut(); err != nil {
-			return nil, err
+			return line, err
 		}
 	}
-	if string(line) == endMarker {
+	if r.endsAtMarker && string(line) == endMarker {
 		return nil, io.EOF
 	}
 	return line, nil
@@ -82,7 +92,7 @@ func (r *lineReader) cutSimple() (line []byte, found bool) {
 func (r *lineReader) isSelfContained(line []byte) bool {
 	f := r.format
 	if !f.csv {
-		return len(line) == 0 || line[len(line)-1] != '\\'
+		return len(line) == 0 || line[len(line)-1] != f.escape
 	}
 	return bytes.Count(line, []byte{f.quote})%2 == 0 && (f.escape == f.quote || bytes.IndexByte(line, f.escape) < 0)
 }
@@ -91,12 +101,15 @@ func (r *lineReader) isSelfContained(line []byte) bool {
 func (r *lineReader) cut() ([]byte, error) {
 	f := r.format
 	var quoted, escaped bool
+	var stray error
 	at := 0
 	for ; at < len(r.unread) || r.has(at+1); at++ {
 		c := r.unread[at]
 		switch {
-		case !f.csv && (escaped || c == '\\'):
-			escaped = !escaped
+		case !f.csv && (escaped || c == f.escape):
+			if escaped = !escaped; r.countsAll && c == lineEnd(r.ending) {
+				r.number++
+			}
 			continue
 		case f.csv && c == f.quote:
 			quoted = quoted == escaped
@@ -105,8 +118,14 @@ func (r *lineReader) cut() ([]byte, error) {
 			continue
 		case c != '\n' && c != '\r':
 		case !quoted:
-			return r.cutAtBreak(at)
-		case (c == '\n') == (r.ending == "\n"):
+			line, err := r.cutAtBreak(at)
+			if err == nil || !r.skipsStrays {
+				return line, cmp.Or(err, stray)
+			} else if stray = cmp.Or(stray, err); c == lineEnd(r.ending) {
+				line, r.unread = r.unread[:at], r.unread[at+1:]
+				return line, stray
+			}
+		case (c == '\n') == (r.ending == "\n" || r.countsAll && r.ending != "\r"):
 			r.number++
 		}
 		escaped = false
@@ -116,7 +135,7 @@ func (r *lineReader) cut() ([]byte, error) {
 	}
 	line := r.unread
 	r.unread = nil
-	return line, nil
+	return line, stray
 }
 
 // cutAtBreak ends the line at a newline or carriage return that is neither quoted nor escaped.

@@ -23,6 +23,8 @@ type textWriter struct {
 	// special marks the bytes that call for an escape in text, or for quotes in CSV.
 	special     [256]bool
 	line, value []byte
+	// err is set by a value that the format cannot hold.
+	err error
 }
 
 type outputColumn struct {
@@ -42,6 +44,8 @@ func NewWriter(target io.Writer, f Format, columns []Column) (Writer, error) {
 	special := controlBytes + `\`
 	if f.csv {
 		special = "\r\n" + string(f.quote)
+	} else if f.escape == 0 {
+		special = "\r\n"
 	}
 	for _, c := range append([]byte(special), f.delimiter) {
 		w.special[c] = true
@@ -90,6 +94,8 @@ func (w *textWriter) appendValue(value []byte, forceQuote bool) {
 	switch special := w.hasSpecial(value); {
 	case f.csv && (special || forceQuote || string(value) == f.null || len(w.columns) == 1 && string(value) == endMarker):
 		w.appendQuoted(value)
+	case special && f.escape == 0:
+		w.err = badData("a value holds the delimiter or a line break, which ESCAPE 'OFF' cannot write")
 	case special:
 		w.appendEscaped(value)
 	default:
@@ -131,6 +137,9 @@ func (w *textWriter) appendEscaped(value []byte) {
 }
 
 func (w *textWriter) endLine() (err error) {
+	if w.err != nil {
+		return w.err
+	}
 	line := append(w.line, '\n')
 	w.line = line[:0]
 	if line, err = w.format.encoding.Encode(line, 0); err == nil {

@@ -1,5 +1,5 @@
 // Bench times Troupe against DuckDB on TPC-H, and checks every answer against DuckDB's.
-// It also times three hosts with mirrors against one process, and runs pgbench on Troupe and on PostgreSQL.
+// It also times three hosts with mirrors against one process and a load from an external table against DuckDB's, and runs pgbench on Troupe and on PostgreSQL.
 // It is a module of its own so that DuckDB never enters the product, and it reaches Troupe only
 // as a user would: through the binary and PostgreSQL's protocol. See docs/benchmarks.md.
 package main
@@ -53,7 +53,7 @@ func main() {
 
 func parseOptions() (options, error) {
 	o := options{segments: numberList{4}}
-	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, hosts, pgbench, tpcds, or default for all but the last")
+	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, hosts, external, pgbench, tpcds, or default for all but the last")
 	flag.IntVar(&o.seconds, "seconds", 5, "length of each of pgbench's three runs of a script")
 	flag.Float64Var(&o.scale, "sf", 1, "scale `factor`")
 	flag.Var(&o.segments, "segments", "segment `counts` to run, such as 1,3,7")
@@ -72,11 +72,11 @@ func parseOptions() (options, error) {
 	partial := o.checkOnly || o.dumpDir != "" || len(o.queries) > 0
 	if partial && o.suite == "default" {
 		o.suite = "tpch"
-	} else if !partial && o.suite != "hosts" && o.postgresBin == "" {
+	} else if !partial && o.suite != "hosts" && o.suite != "external" && o.postgresBin == "" {
 		o.postgresBin = findPostgres()
 	}
 	switch {
-	case !slices.Contains([]string{"tpch", "tpcds", "hosts", "pgbench", "default"}, o.suite):
+	case !slices.Contains([]string{"tpch", "tpcds", "hosts", "external", "pgbench", "default"}, o.suite):
 		return o, fmt.Errorf("there is no suite %q", o.suite)
 	case o.suite == "pgbench" && o.postgresBin == "":
 		return o, errors.New("pgbench needs a PostgreSQL; name one with -postgres")

@@ -32,7 +32,7 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 	}
-	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "hosts": tpch, "tpcds": tpcds}[opts.suite]; ok {
+	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "hosts": tpch, "external": tpch, "tpcds": tpcds}[opts.suite]; ok {
 		err = runSuite(ctx, s, opts, scratch)
 	}
 	switch {
@@ -65,11 +65,14 @@ func runSuite(ctx context.Context, s suite, opts options, scratch string) error 
 	for _, segments := range opts.segments {
 		dir := filepath.Join(cmp.Or(opts.keepDir, scratch), fmt.Sprintf("%s-segments%d", data.id(), segments))
 		var err error
-		if opts.suite != "hosts" {
+		if opts.suite != "hosts" && opts.suite != "external" {
 			err = b.runCluster(ctx, clusterDir(dir), segments)
 		}
 		if err == nil && (opts.suite == "hosts" || opts.suite == "default") {
 			err = b.runHosts(ctx, filepath.Join(scratch, fmt.Sprint("hosts", segments)), segments)
+		}
+		if err == nil && (opts.suite == "external" || opts.suite == "default") {
+			err = b.runExternal(ctx, scratch, segments)
 		}
 		if err != nil {
 			failures = append(failures, fmt.Errorf("with -segments %d: %w", segments, err))
@@ -196,13 +199,17 @@ func (b *benchmark) measure(ctx context.Context, troupe *client, other peer, q q
 
 // runOnTroupe times one run, and checks its answer off the clock.
 func (b *benchmark) runOnTroupe(ctx context.Context, troupe *client, q query) (time.Duration, error) {
+	return b.check(ctx, troupe, q.text, b.answers[q.number])
+}
+
+func (b *benchmark) check(ctx context.Context, troupe *client, text string, want *answer) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, b.opts.timeout)
 	defer cancel()
 	start := time.Now()
-	rows, err := troupe.fetch(ctx, q.text)
+	rows, err := troupe.fetch(ctx, text)
 	elapsed := time.Since(start)
 	if err != nil {
 		return 0, err
 	}
-	return elapsed, b.answers[q.number].check(rows)
+	return elapsed, want.check(rows)
 }
