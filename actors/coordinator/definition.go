@@ -61,11 +61,7 @@ func (c *Coordinator) dropTemporaryObjects() error {
 	}
 	c.stats.commit(nil, generations)
 	for some := range slices.Chunk(changes, maxForgotten) {
-		var batch kv.Batch
-		if err := addChanges(&batch, some); err != nil {
-			return err
-		}
-		if err := c.store.kv.Write(&batch); err != nil {
+		if err := c.store.writeChanges(kv.Batch{}, some, 0); err != nil {
 			return err
 		}
 	}

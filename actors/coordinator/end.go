@@ -162,10 +162,7 @@ func (e *ending) decide() {
 		batch.Set(numberedKey(decisionRecord, e.txn.stamp.XID), nil)
 	}
 	e.work.Go(func() {
-		err := addChanges(&batch, e.txn.changes)
-		if err == nil {
-			err = e.store.kv.Write(&batch)
-		}
+		err := e.store.writeChanges(batch, e.txn.changes, e.txn.owner)
 		if broken := e.store.kv.Err(); err != nil && broken != nil {
 			// The record may be on disk or not, and only recovery can tell.
 			e.halt(fmt.Errorf("the coordinator cannot write: %w", broken))

@@ -37,6 +37,9 @@ func (c *Coordinator) load() (err error) {
 	if c.rowIDs, err = c.store.openSequence("rows", 1, 1<<10); err != nil {
 		return err
 	}
+	if err := c.store.replayJournals(); err != nil {
+		return err
+	}
 	var objects []catalog.Change
 	err = scanRecords(c.store.kv, objectRecord, func(_ []byte, o *catalog.Object) { objects = append(objects, catalog.Change{Key: o.Key, Object: o}) })
 	if err != nil {

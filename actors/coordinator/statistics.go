@@ -7,6 +7,8 @@ import (
 	"math"
 	"sync"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"troupe/sql/catalog"
 	"troupe/storage/kv"
 )
@@ -67,45 +69,48 @@ func (s *statistics) of(generation catalog.Generation) *catalog.Stats {
 func (s *statistics) commit(changes map[catalog.Generation]statsChange, retired []catalog.Generation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var due []catalog.Generation
 	for generation, change := range changes {
 		s.current[generation] = change.applyTo(s.current[generation])
 		if saved := s.saved[generation]; saved == nil || change.whole || math.Abs(s.current[generation].Rows-saved.Rows) > savedChange*saved.Rows {
-			s.save(generation)
+			due = append(due, generation)
 		}
 	}
 	for _, generation := range retired {
 		if delete(s.current, generation); s.saved[generation] != nil {
-			s.save(generation)
+			due = append(due, generation)
 		}
 	}
+	s.save(due)
 }
 
 func (s *statistics) saveAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var due []catalog.Generation
 	for generation, stats := range s.current {
 		if stats != s.saved[generation] {
-			s.save(generation)
+			due = append(due, generation)
 		}
 	}
+	s.save(due)
 }
 
-func (s *statistics) save(generation catalog.Generation) {
-	var batch kv.Batch
+// save writes those of some tables, with as few syncs as it can.
+func (s *statistics) save(generations []catalog.Generation) {
+	out := loader(s.db)
 	var err error
-	if key, stats := numberedKey(statsRecord, generation), s.current[generation]; stats == nil {
-		batch.Delete(key)
-		delete(s.saved, generation)
-	} else {
-		if s.saved[generation], err = stats, setRecord(&batch, key, stats); batch.SizeBytes() > kv.MaxBatchBytes {
-			batch = kv.Batch{}
-			err = setRecord(&batch, key, stats.Brief())
+	for i := 0; i < len(generations) && err == nil; i++ {
+		stats := s.current[generations[i]]
+		record := kv.Change{Key: numberedKey(statsRecord, generations[i]), Deletes: stats == nil}
+		if s.saved[generations[i]] = stats; stats == nil {
+			delete(s.saved, generations[i])
+		} else if record.Value, err = cbor.Marshal(stats); len(record.Value) > maxRecordBytes {
+			record.Value, err = cbor.Marshal(stats.Brief())
 		}
+		err = cmp.Or(err, out.Add(record))
 	}
-	if err == nil {
-		err = s.db.Write(&batch)
-	}
-	if err != nil {
-		s.log.Warn("statistics were not saved", "generation", generation, "error", err)
+	if err = cmp.Or(err, out.Flush()); err != nil {
+		s.log.Warn("statistics were not saved", "tables", len(generations), "error", err)
 	}
 }

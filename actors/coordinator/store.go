@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -24,6 +23,7 @@ const (
 	sequenceRecord = 'n' // name: the first number not reserved
 	objectRecord   = 'o' // path: a catalog.Object
 	decisionRecord = 'd' // transaction id: nothing
+	journalRecord  = 'j' // number: the object records of a commit, until they are all in place
 	statsRecord    = 's' // generation: a catalog.Stats
 	historyRecord  = 'y' // query id: the report on it
 	settingRecord  = 'g' // name: the value with which sessions start
@@ -133,24 +133,6 @@ func scanRecords[T any](db *kv.Store, record byte, visit func(key []byte, value 
 		visit(key[1:], value)
 		return nil
 	})
-}
-
-func addChanges(batch *kv.Batch, changes []catalog.Change) error {
-	seen := map[catalog.Key]bool{}
-	// Only an object's last change counts, and the batch has a limit.
-	for _, change := range slices.Backward(changes) {
-		if seen[change.Key] {
-			continue
-		}
-		seen[change.Key] = true
-		key := objectKey(change.Key)
-		if change.Object == nil {
-			batch.Delete(key)
-		} else if err := setRecord(batch, key, change.Object); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // sequence hands out numbers that are never used twice, even after a crash, by reserving ranges on disk.

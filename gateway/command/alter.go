@@ -69,10 +69,14 @@ func (s *Scope) alterTable(ctx context.Context, stmt *pg.AlterTableStmt) error {
 	target, err := s.alterTarget(ctx, stmt.Relation, stmt.Objtype, stmt.MissingOk)
 	if target == nil {
 		return err
+	} else if s.PartitionActions != nil {
+		return s.alterPartitions(ctx, target)
 	}
 	var passes [lastPass + 1][]*pg.AlterTableCmd
 	for _, node := range stmt.Cmds {
 		switch command := node.GetAlterTableCmd(); {
+		case command.Subtype == pg.AlterTableType_AT_AttachPartition || command.Subtype == pg.AlterTableType_AT_DetachPartition:
+			return s.attachOrDetach(ctx, target, command)
 		case command.Subtype == pg.AlterTableType_AT_ChangeOwner:
 			if err := s.giveAway(ctx, s.current(target.Key), command.Newowner); err != nil {
 				return err
@@ -87,16 +91,22 @@ func (s *Scope) alterTable(ctx context.Context, stmt *pg.AlterTableStmt) error {
 			return wrongKind(target.Key.Name, "table")
 		}
 	}
+	apply := func(commands []*pg.AlterTableCmd, alter func(*catalog.Object) error) error {
+		if target.Table.InTree() {
+			return s.alterTree(ctx, target.Key, !stmt.Relation.Inh, commands, alter)
+		}
+		return alter(s.current(target.Key))
+	}
 	for pass, commands := range passes {
 		switch {
 		case len(commands) == 0:
 		case pass == retypePass:
-			err = s.retype(ctx, s.current(target.Key), commands)
+			err = apply(commands, func(table *catalog.Object) error { return s.retype(ctx, table, commands) })
 		case pass == distributePass:
-			err = s.restore(ctx, s.current(target.Key), commands)
+			err = apply(commands, func(table *catalog.Object) error { return s.restore(ctx, table, commands) })
 		default:
 			for i := 0; i < len(commands) && err == nil; i++ {
-				err = s.alterOnce(ctx, s.current(target.Key), commands[i])
+				err = apply(commands[i:i+1], func(table *catalog.Object) error { return s.alterOnce(ctx, table, commands[i]) })
 			}
 		}
 		if err != nil {

@@ -42,6 +42,8 @@ func (s *Scope) addColumn(ctx context.Context, old *catalog.Object, command *pg.
 	}
 	if err := s.fillColumn(ctx, s.current(n.key), at); err != nil {
 		return err
+	} else if err := s.addColumnBelow(ctx, s.current(n.key), at); err != nil {
+		return err
 	}
 	if notNull {
 		missing := s.current(n.key).Table.Columns[at].Missing
@@ -142,7 +144,7 @@ func (d *dropping) addColumn(ctx context.Context, table *catalog.Object, at int)
 
 // removeColumn drops a column on which nothing depends any more, and moves those after it down.
 func (s *Scope) removeColumn(ctx context.Context, table *catalog.Object, at int) error {
-	if slices.Contains(table.Table.Distribution.Key, at) {
+	if slices.Contains(table.Table.Distribution.Key, at) && table.Table.Partition == nil {
 		s.notice("dropping a column that is part of the distribution policy forces a random distribution policy")
 	}
 	if err := firstError(s.checkRowTypeUnused(ctx, table), s.keepViews(ctx, table, table.Key, at)); err != nil {
@@ -285,7 +287,7 @@ func (e columnEdit) dropExpression(ctx context.Context) error {
 
 // setEncoding is SET ENCODING, which the parser hands over as SET.
 func (e columnEdit) setEncoding(ctx context.Context) error {
-	list := slices.DeleteFunc(e.Def.GetList().Items, func(node *pg.Node) bool { return strings.HasPrefix(node.GetDefElem().Defname, "n_distinct") })
+	list := slices.DeleteFunc(slices.Clone(e.Def.GetList().Items), func(node *pg.Node) bool { return strings.HasPrefix(node.GetDefElem().Defname, "n_distinct") })
 	if len(list) == 0 {
 		return nil
 	}

@@ -34,7 +34,7 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 		names = append(names, bind.WrittenName(relation.GetVacuumRelation().Relation))
 	}
 	for _, object := range s.Txn.Catalog().Inside(catalog.Key{Database: s.Env.Database}) {
-		if len(stmt.Rels) == 0 && object.Table != nil && !object.IsForeign() && !s.isOfAnotherSession(object.Key) {
+		if len(stmt.Rels) == 0 && object.Table != nil && object.Table.Partitioning == nil && !object.IsForeign() && !s.isOfAnotherSession(object.Key) {
 			names = append(names, object.Key)
 		}
 	}
@@ -51,7 +51,11 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 		case found.View != nil || found.Virtual != nil || found.IsForeign():
 			s.Notify("WARNING", sqlerr.New(sqlerr.Warning, "skipping \"%s\" --- cannot analyze non-tables or special system tables", name.Name))
 		default:
-			tables, generations = append(tables, found.Table), append(generations, found.Table.Generation)
+			for _, member := range s.Txn.Catalog().Members(found.Object) {
+				if member.Table.Partitioning == nil {
+					tables, generations = append(tables, member.Table), append(generations, member.Table.Generation)
+				}
+			}
 		}
 	}
 	if stmt.IsVacuumcmd {

@@ -98,10 +98,12 @@ func (c *calls) admit(writers map[int]*plan.Node, command snapshot.Command, retu
 	c.ctx, c.running, c.failure, c.command, c.returns, c.repeats = ctx, true, nil, command, returns, false
 	c.tables, c.called = map[catalog.Generation]writeKinds{}, map[function.ID]bool{}
 	for _, n := range writers {
-		if n.Write.Claim == 0 {
-			c.tables[n.Write.Table.Generation] |= inserts
-		} else if n.Write.Claim >= logical.Replace {
-			c.tables[n.Write.Table.Generation] |= removes
+		for _, table := range n.Tables() {
+			if n.Write.Claim == 0 {
+				c.tables[table.Generation] |= inserts
+			} else if n.Write.Claim >= logical.Replace {
+				c.tables[table.Generation] |= removes
+			}
 		}
 	}
 	return func(err error) error {
@@ -253,12 +255,10 @@ func (c *calls) keepApart(p *plan.Plan, nested *snapshot.Snapshot) error {
 	var name string
 	for _, slice := range p.Slices {
 		slice.Root.Walk(func(n *plan.Node) {
-			table := n.Table
-			if n.Write != nil {
-				table = n.Write.Table
-			}
-			if table != nil && c.tables[table.Generation] != 0 {
-				how, name = how|c.tables[table.Generation], table.Name
+			for _, table := range n.Tables() {
+				if c.tables[table.Generation] != 0 {
+					how, name = how|c.tables[table.Generation], table.Name
+				}
 			}
 		})
 	}

@@ -108,6 +108,7 @@ func (d *dropping) follow(ctx context.Context, object *catalog.Object) error {
 		d.addDependents(inside, title)
 		return err
 	case object.IndexOf != "":
+		d.add(d.heirsOf(object)...)
 		if table := d.current(object.Key.Sibling(object.IndexOf)); !d.doomed[table.Key] {
 			d.addForeignKeys(table, title, func(key catalog.ForeignKey) bool {
 				// Another index may serve as well.
@@ -127,6 +128,7 @@ func (d *dropping) follow(ctx context.Context, object *catalog.Object) error {
 			return err
 		}
 		d.add(owned...)
+		d.add(d.Txn.Catalog().Partitions(object)...)
 		for _, index := range object.Table.Indexes {
 			d.add(d.current(object.Key.Sibling(index.Name)))
 		}

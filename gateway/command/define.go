@@ -154,8 +154,17 @@ func (s *Scope) editTable(ctx context.Context, key catalog.Key, edit func(*catal
 
 // lockAll locks and returns the objects of the database that pass a test.
 func (s *Scope) lockAll(ctx context.Context, wanted func(*catalog.Object) bool) ([]*catalog.Object, error) {
+	return s.lockAmong(ctx, (*catalog.Catalog).Inside, wanted)
+}
+
+// lockDependents is lockAll for a test that only what depends on a relation or a type can pass.
+func (s *Scope) lockDependents(ctx context.Context, wanted func(*catalog.Object) bool) ([]*catalog.Object, error) {
+	return s.lockAmong(ctx, (*catalog.Catalog).Dependents, wanted)
+}
+
+func (s *Scope) lockAmong(ctx context.Context, list func(*catalog.Catalog, catalog.Key) []*catalog.Object, wanted func(*catalog.Object) bool) ([]*catalog.Object, error) {
 	find := func() []*catalog.Object {
-		return slices.DeleteFunc(s.Txn.Catalog().Inside(catalog.Key{Database: s.Env.Database}), func(o *catalog.Object) bool { return !wanted(o) })
+		return slices.DeleteFunc(list(s.Txn.Catalog(), catalog.Key{Database: s.Env.Database}), func(o *catalog.Object) bool { return !wanted(o) })
 	}
 	// What this waits for may be changed meanwhile.
 	for found := find(); ; {

@@ -48,6 +48,8 @@ func sharedColumns(keys [][]int) []int {
 func (s *Scope) suitUniqueKey(ctx context.Context, old *catalog.Object, index catalog.Index) error {
 	if !old.Table.Distribution.Guessed || checkUniqueKey(old.Table, index) == nil {
 		return nil
+	} else if old.Table.InTree() {
+		return s.suitTreeToKey(ctx, old, index)
 	}
 	table, keys := old.Table.Clone(), [][]int{index.Columns}
 	for _, other := range table.Indexes {
@@ -133,5 +135,5 @@ func checkUniqueKey(table *catalog.Table, index catalog.Index) error {
 				WithDetail("Distribution key column \"%s\" is not included in \"%s\".", table.Columns[at].Name, index.Name)
 		}
 	}
-	return nil
+	return checkPartitionedKey(table, index, kind)
 }

@@ -107,10 +107,13 @@ func (s *Scope) objectWithTable(ctx context.Context, name catalog.Key, allowed f
 	})
 }
 
-// wholeOf names the constraint or identity column that an index or sequence is a part of, if any.
+// wholeOf names the constraint, parent's index or identity column that an index or sequence is a part of, if any.
 func (s *Scope) wholeOf(part *catalog.Object) string {
 	if part.IndexOf != "" {
-		if table := s.current(part.Key.Sibling(part.IndexOf)); table.Table.Indexes[table.Table.FindIndex(part.Key.Name)].Constraint {
+		table := s.current(part.Key.Sibling(part.IndexOf))
+		if index := table.Table.Indexes[table.Table.FindIndex(part.Key.Name)]; index.Inherits != 0 {
+			return s.title(s.Txn.Catalog().ByID(index.Inherits))
+		} else if index.Constraint {
 			return "constraint " + part.Key.Name + " on " + s.title(table)
 		}
 	}

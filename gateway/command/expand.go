@@ -37,15 +37,24 @@ func (s *Scope) expandTable(ctx context.Context, stmt *pg.AlterTableStmt) error 
 	if !plan.Lags(old.Table, segments) {
 		s.notice("the table is on all %d segments already", segments)
 		return nil
+	} else if old.Table.Partition != nil {
+		return sqlerr.New(sqlerr.WrongObjectType, "cannot expand partition \"%s\" alone", old.Key.Name).WithHint("Expand the root of its tree.")
 	}
-	table := old.Table.Clone()
-	table.Distribution.Segments = segments
-	moved, err := s.moveRows(ctx, old, table.Distribution)
+	members, err := s.lockMembers(ctx, old, lock.Exclusive)
 	if err != nil {
 		return err
 	}
-	s.put(&catalog.Object{Key: old.Key, ID: old.ID, Table: table})
-	if table.Distribution.Policy == catalog.Replicated {
+	var moved int64
+	for _, member := range members {
+		table := member.Table.Clone()
+		table.Distribution.Segments = segments
+		rows, err := s.moveRows(ctx, member, table.Distribution)
+		if moved += rows; err != nil {
+			return err
+		}
+		s.put(&catalog.Object{Key: member.Key, ID: member.ID, Table: table})
+	}
+	if old.Table.Distribution.Policy == catalog.Replicated {
 		s.notice("copied %d rows to each new segment", moved)
 	} else {
 		s.notice("moved %d rows to the new segments", moved)

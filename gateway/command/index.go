@@ -65,7 +65,12 @@ func (s *Scope) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 			return s.alreadyExists(sqlerr.DuplicateTable, "relation", index.Name, true)
 		}
 	}
-	return s.addIndex(ctx, table.Key, index, labels, unchecked)
+	if _, err := s.lockMembers(ctx, table, lock.ShareRowExclusive); err != nil {
+		return err
+	} else if err := s.addIndex(ctx, table.Key, index, labels, unchecked); err != nil {
+		return err
+	}
+	return s.handDown(ctx, table.Key, !stmt.Relation.Inh)
 }
 
 // writtenIndex returns how an index on so many columns was declared, or nil if they tell it all.
@@ -142,7 +147,9 @@ func positionsIn(table *catalog.Table, expr *pg.Node) (positions []int) {
 func (s *Scope) addIndex(ctx context.Context, key catalog.Key, index catalog.Index, labels []string, rows rowState) error {
 	table := s.current(key)
 	t := table.Table
-	if labels == nil {
+	if filled, err := s.fillPlaceholder(ctx, table, index); filled {
+		return err
+	} else if labels == nil {
 		labels = t.Names(slices.Concat(index.Columns, index.Included))
 	}
 	switch {

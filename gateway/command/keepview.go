@@ -15,7 +15,7 @@ import (
 
 // viewsOf locks and returns the views that read a relation, which the caller has locked.
 func (s *Scope) viewsOf(ctx context.Context, key catalog.Key) ([]*catalog.Object, error) {
-	return s.lockAll(ctx, func(o *catalog.Object) bool {
+	return s.lockDependents(ctx, func(o *catalog.Object) bool {
 		return o.View != nil && slices.ContainsFunc(o.View.Uses, func(use catalog.Use) bool { return use.Resolved == key })
 	})
 }

@@ -79,6 +79,7 @@ func (s *Scope) like(ctx context.Context, n *newTable, clause *pg.TableLikeClaus
 		n.table.Checks = append(n.table.Checks, check)
 	}
 	for _, index := range source.Table.Indexes {
+		index.Inherits, index.Placeholder = 0, false
 		if index.Name, index.Comment, index.Columns, index.Included = "", "", shifted(index.Columns), shifted(index.Included); includes(likeIndexes) {
 			n.indexes = append(n.indexes, index)
 		}

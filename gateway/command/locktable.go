@@ -23,7 +23,7 @@ func (s *Scope) lockTables(ctx context.Context, stmt *pg.LockStmt) error {
 	mode := lockModes[stmt.Mode-1]
 	acquire := func(key catalog.Key) error {
 		if stmt.Nowait {
-			return s.tryLock(ctx, key, mode)
+			return s.lockWithAncestors(key, mode, func(key catalog.Key) error { return s.tryLock(ctx, key, mode) })
 		}
 		return s.lock(ctx, key, mode)
 	}
@@ -53,6 +53,12 @@ func (s *Scope) lockTables(ctx context.Context, stmt *pg.LockStmt) error {
 		switch found, err := s.objectIfAllowed(ctx, wanted[i], allowed, acquire); {
 		case err != nil:
 			return err
+		case found.Table.PartitionKeys() != nil && mode >= lock.Share:
+			for _, member := range s.Txn.Catalog().Members(found)[1:] {
+				if err := acquire(member.Key); err != nil {
+					return err
+				}
+			}
 		case found.View != nil && !seen[found.Key]:
 			seen[found.Key] = true
 			for _, use := range found.View.Uses {

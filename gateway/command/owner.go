@@ -57,7 +57,7 @@ func (s *Scope) giveAway(ctx context.Context, object *catalog.Object, to *pg.Rol
 	return s.setOwner(ctx, object, owner)
 }
 
-// setOwner also sets that of a table's indexes and sequences.
+// setOwner also sets that of a table's indexes, sequences and partitions.
 func (s *Scope) setOwner(ctx context.Context, object *catalog.Object, owner catalog.RoleID) error {
 	was := object.Owner()
 	edited := object.Clone().WithTraits(func(t *catalog.Traits) { t.Owner, t.Grants = owner, catalog.Reassigned(t.Grants, was, owner) })
@@ -68,10 +68,13 @@ func (s *Scope) setOwner(ctx context.Context, object *catalog.Object, owner cata
 		return err
 	}
 	var parts []catalog.Key
+	for _, part := range s.Txn.Catalog().Partitions(object) {
+		parts = append(parts, part.Key)
+	}
 	for _, index := range object.Table.Indexes {
 		parts = append(parts, object.Key.Sibling(index.Name))
 	}
-	for _, other := range s.Txn.Catalog().Inside(object.Key.Parent()) {
+	for _, other := range s.Txn.Catalog().Dependents(object.Key.Parent()) {
 		if other.Sequence != nil && other.Sequence.Owner.Table == object.ID {
 			parts = append(parts, other.Key)
 		}

@@ -165,7 +165,9 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 		slice.Root.Walk(func(n *plan.Node) {
 			// Troupe's own statements see the latest rows, and lock those that they rely on.
 			if scans = scans || n.Op == plan.Scan; n.Op == plan.Scan && !s.latest {
-				s.Txn.Read(n.Table)
+				for _, table := range n.Tables() {
+					s.Txn.Read(table)
+				}
 			}
 		})
 	}
@@ -207,9 +209,10 @@ func withSchema(err error, p *plan.Plan) error {
 	subject, ambiguous := e.Subject, false
 	for _, slice := range p.Slices {
 		slice.Root.Walk(func(n *plan.Node) {
-			if n.Write != nil && n.Write.Table.Name == subject.Table {
-				ambiguous = ambiguous || subject.Schema != "" && subject.Schema != n.Write.Name.Schema
-				subject.Schema = n.Write.Name.Schema
+			for _, name := range n.Written() {
+				if name.Name == subject.Table {
+					ambiguous, subject.Schema = ambiguous || subject.Schema != "" && subject.Schema != name.Schema, name.Schema
+				}
 			}
 		})
 	}

@@ -41,7 +41,11 @@ func (s *Scope) checkQuotas(ctx context.Context, writers map[int]*plan.Node) err
 			continue
 		}
 		s.Local.withinQuota = quotaCheck{}
-		for _, holder := range []*catalog.Object{objects.Get(table.Key.Parent()), objects.Role(table.Owner())} {
+		holders := map[*catalog.Object]bool{}
+		for _, name := range n.Written() {
+			holders[objects.Get(name.Parent())], holders[objects.Role(objects.Get(name).Owner())] = true, true
+		}
+		for holder := range holders {
 			if err := s.checkQuota(ctx, holder, database.Traits.Quotas[holder.ID]); err != nil {
 				return err
 			}

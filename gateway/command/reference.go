@@ -55,6 +55,8 @@ func (s *Scope) addForeignKey(ctx context.Context, child *catalog.Object, c *pg.
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "constraints on temporary tables may reference only temporary tables")
 	case parent.Key.Temporary() && !child.Key.Temporary():
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "constraints on permanent tables may reference only permanent tables")
+	case parent.Table.InTree() && !slices.Contains(s.NotEnforced, c.Location):
+		return errReferredPartition
 	case len(c.FkDelSetCols) > 0:
 		return sqlerr.Unsupported("a list of columns in ON DELETE SET").At(c.Location)
 	}
@@ -83,12 +85,16 @@ func (s *Scope) addForeignKey(ctx context.Context, child *catalog.Object, c *pg.
 			return err
 		}
 	}
-	if err := s.editTable(ctx, child.Key, func(t *catalog.Table) { t.ForeignKeys = append(t.ForeignKeys, r.ForeignKey) }); err != nil {
+	return s.putForeignKey(ctx, child.Key, r.ForeignKey)
+}
+
+func (s *Scope) putForeignKey(ctx context.Context, child catalog.Key, key catalog.ForeignKey) error {
+	if err := s.editTable(ctx, child, func(t *catalog.Table) { t.ForeignKeys = append(t.ForeignKeys, key) }); err != nil {
 		return err
 	}
-	return s.editTable(ctx, parent.Key, func(t *catalog.Table) {
-		if !slices.Contains(t.Referrers, child.Key) {
-			t.Referrers = append(t.Referrers, child.Key)
+	return s.editTable(ctx, key.Parent, func(t *catalog.Table) {
+		if !slices.Contains(t.Referrers, child) {
+			t.Referrers = append(t.Referrers, child)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v5"
 
+	"troupe/dtx/lock"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
@@ -40,11 +41,21 @@ func (s *Scope) rename(ctx context.Context, stmt *pg.RenameStmt) error {
 	case object == nil:
 		return err
 	case stmt.RenameType == pg.ObjectType_OBJECT_COLUMN:
-		return s.renameColumn(ctx, object, stmt.Subname, stmt.Newname)
+		return s.renameInTree(ctx, object, stmt, func(o *catalog.Object) error { return s.renameColumn(ctx, o, stmt.Subname, stmt.Newname) })
 	case stmt.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT:
-		return s.renameConstraint(ctx, object, stmt.Subname, stmt.Newname)
+		return s.renameInTree(ctx, object, stmt, func(o *catalog.Object) error { return s.renameConstraint(ctx, o, stmt.Subname, stmt.Newname) })
 	}
-	return s.move(ctx, object, object.Key.Sibling(stmt.Newname))
+	return s.renameRelation(ctx, object.Key, stmt.Newname)
+}
+
+// renameRelation gives a relation another name in its schema.
+func (s *Scope) renameRelation(ctx context.Context, key catalog.Key, name string) error {
+	if err := s.lock(ctx, key, lock.AccessExclusive); err != nil {
+		return err
+	} else if err := s.move(ctx, s.current(key), key.Sibling(name)); err != nil {
+		return err
+	}
+	return s.renameClassicPartitions(ctx, s.current(key.Sibling(name)), key.Name)
 }
 
 func (s *Scope) setSchema(ctx context.Context, stmt *pg.AlterObjectSchemaStmt) error {
@@ -68,13 +79,23 @@ func (s *Scope) setSchema(ctx context.Context, stmt *pg.AlterObjectSchemaStmt) e
 	case schema == object.Key.Parent():
 		return nil
 	}
-	moved := []*catalog.Object{object}
-	if object.Table != nil {
-		if moved, err = s.lockAll(ctx, func(o *catalog.Object) bool {
-			return o.ID == object.ID || o.Key.Sibling(o.IndexOf) == object.Key || o.Sequence != nil && o.Sequence.Owner.Table == object.ID
-		}); err != nil {
-			return err
-		}
+	return s.moveToSchema(ctx, object, schema)
+}
+
+// withParts locks and returns a relation and, if it is a table, its indexes and its own sequences.
+func (s *Scope) withParts(ctx context.Context, object *catalog.Object) ([]*catalog.Object, error) {
+	if object.Table == nil {
+		return []*catalog.Object{object}, nil
+	}
+	return s.lockAll(ctx, func(o *catalog.Object) bool {
+		return o.ID == object.ID || o.Key.Sibling(o.IndexOf) == object.Key || o.Sequence != nil && o.Sequence.Owner.Table == object.ID
+	})
+}
+
+func (s *Scope) moveToSchema(ctx context.Context, object *catalog.Object, schema catalog.Key) error {
+	moved, err := s.withParts(ctx, object)
+	if err != nil {
+		return err
 	}
 	for _, o := range moved {
 		to := schema.Sibling(o.Key.Name)

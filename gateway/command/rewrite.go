@@ -26,6 +26,10 @@ func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog
 		return err
 	}
 	table.Generation = catalog.Generation(id)
+	if table.Partitioning != nil { // Its rows are those of its partitions, which have their own turns.
+		s.put(&catalog.Object{Key: old.Key, ID: old.ID, Table: table})
+		return nil
+	}
 	bare := bareTable(table)
 	var selected []string
 	for at, col := range table.Columns {

@@ -110,7 +110,9 @@ func (s *Scope) lock(ctx context.Context, key catalog.Key, mode lock.Mode) error
 	if s.taken != nil {
 		*s.taken = append(*s.taken, takenLock{key, mode})
 	}
-	return s.waiting(ctx, func(ctx context.Context) error { return s.Txn.Lock(ctx, key, mode) })
+	return s.waiting(ctx, func(ctx context.Context) error {
+		return s.lockWithAncestors(key, mode, func(key catalog.Key) error { return s.Txn.Lock(ctx, key, mode) })
+	})
 }
 
 // tryLock takes a lock if it need not wait.
@@ -142,7 +144,7 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 		}
 		found, err := s.relation(ctx, name, lock.AccessShare)
 		if err == nil && found.Virtual == nil && !found.System && !s.latest {
-			found.Object = s.Txn.AsOfSnapshot(found.Object)
+			return s.asOfSnapshot(found.Object)
 		}
 		return found, err
 	}
@@ -166,6 +168,8 @@ func (s *Scope) writableAs(ctx context.Context, name catalog.Key, mode lock.Mode
 		return nil, sqlerr.Unsupported("writing to \"%s\", which is not a table,", name.Name)
 	case !s.latest && s.Txn.AsOfSnapshot(found) != found:
 		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent rewrite, expansion or TRUNCATE of \"%s\"", name.Name)
+	case !s.latest:
+		return found, s.checkTreeIsCurrent(found)
 	}
 	return found, nil
 }

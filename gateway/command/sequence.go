@@ -213,7 +213,7 @@ func (s *Scope) alterOwnedSequences(ctx context.Context, table *catalog.Object, 
 }
 
 func (s *Scope) lockOwnedSequences(ctx context.Context, table *catalog.Object, at int) ([]*catalog.Object, error) {
-	return s.lockAll(ctx, func(o *catalog.Object) bool {
+	return s.lockDependents(ctx, func(o *catalog.Object) bool {
 		return o.Sequence != nil && o.Sequence.Owner.Table == table.ID && (at == anyColumn || o.Sequence.Owner.Column == table.Table.Columns[at].ID)
 	})
 }

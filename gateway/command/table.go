@@ -26,13 +26,12 @@ type newTable struct {
 }
 
 func (s *Scope) createTable(ctx context.Context, stmt *pg.CreateStmt) error {
-	switch {
-	case stmt.Partspec != nil || stmt.Partbound != nil:
-		return sqlerr.Unsupported("partitioning")
-	case len(stmt.InhRelations) > 0 || stmt.OfTypename != nil:
+	into := &pg.IntoClause{Rel: stmt.Relation, AccessMethod: stmt.AccessMethod, Options: stmt.Options, TableSpaceName: stmt.Tablespacename, OnCommit: stmt.Oncommit}
+	if stmt.Partbound != nil {
+		return s.createPartitionOf(ctx, stmt, into)
+	} else if len(stmt.InhRelations) > 0 || stmt.OfTypename != nil {
 		return sqlerr.Unsupported("INHERITS or OF")
 	}
-	into := &pg.IntoClause{Rel: stmt.Relation, AccessMethod: stmt.AccessMethod, Options: stmt.Options, TableSpaceName: stmt.Tablespacename, OnCommit: stmt.Oncommit}
 	n, err := s.startTable(ctx, into, stmt.IfNotExists)
 	if n == nil {
 		return err
@@ -52,13 +51,23 @@ func (s *Scope) createTable(ctx context.Context, stmt *pg.CreateStmt) error {
 	}
 	if err := s.addTable(n); err != nil {
 		return err
+	} else if err := s.partitionNew(ctx, n.key, stmt.Partspec); err != nil {
+		return err
 	}
+	return s.completeTable(ctx, n)
+}
+
+// completeTable gives a table that is in the catalog its defaults, its constraints and the partitions that it lists.
+func (s *Scope) completeTable(ctx context.Context, n *newTable) error {
 	for _, col := range n.columns {
 		if err := s.defineValue(ctx, n.key, col); err != nil {
 			return err
 		}
 	}
-	return s.addConstraints(ctx, n, trusted)
+	if err := s.addConstraints(ctx, n, trusted); err != nil {
+		return err
+	}
+	return s.createClassic(ctx, n.key)
 }
 
 var onCommitActions = map[pg.OnCommitAction]catalog.OnCommit{

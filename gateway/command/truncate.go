@@ -9,6 +9,7 @@ import (
 	"troupe/dtx/lock"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
+	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 )
 
@@ -26,6 +27,8 @@ func (s *Scope) truncate(ctx context.Context, stmt *pg.TruncateStmt) error {
 		table, err := s.truncatable(ctx, bind.WrittenName(relation.GetRangeVar()))
 		if err != nil {
 			return err
+		} else if table.Table.Partitioning != nil && parse.IsOnly(relation.GetRangeVar()) {
+			return sqlerr.New(sqlerr.WrongObjectType, "cannot truncate only a partitioned table")
 		}
 		keys = append(keys, table.Key)
 	}
@@ -57,7 +60,7 @@ func (s *Scope) truncate(ctx context.Context, stmt *pg.TruncateStmt) error {
 	return nil
 }
 
-// empty gives a table new storage.
+// empty gives a table, and each partition below it, new storage.
 func (s *Scope) empty(ctx context.Context, key catalog.Key) error {
 	old, err := s.table(ctx, key, lock.AccessExclusive)
 	if err != nil {
@@ -70,5 +73,10 @@ func (s *Scope) empty(ctx context.Context, key catalog.Key) error {
 	emptied := old.Clone()
 	emptied.Table.Generation = catalog.Generation(id)
 	s.put(emptied)
+	for _, part := range s.Txn.Catalog().Partitions(old) {
+		if err := s.empty(ctx, part.Key); err != nil {
+			return err
+		}
+	}
 	return nil
 }

@@ -37,14 +37,14 @@ func namesType(text string, key catalog.Key) bool {
 
 // usersOf locks and returns the other objects that hold or name a type.
 func (s *Scope) usersOf(ctx context.Context, of *catalog.Object) ([]*catalog.Object, error) {
-	return s.lockAll(ctx, func(o *catalog.Object) bool {
+	return s.lockDependents(ctx, func(o *catalog.Object) bool {
 		return o.ID != of.ID && (holdsType(o, of) || slices.ContainsFunc(o.Texts(), func(text *string) bool { return namesType(*text, of.Key) }))
 	})
 }
 
 // redefine gives a locked type a definition that holds values as before, wherever it is held.
 func (s *Scope) redefine(ctx context.Context, of *catalog.Object, now types.Type) error {
-	holders, err := s.lockAll(ctx, func(o *catalog.Object) bool { return holdsType(o, of) })
+	holders, err := s.lockDependents(ctx, func(o *catalog.Object) bool { return holdsType(o, of) })
 	for _, holder := range holders {
 		holder = holder.Clone()
 		for _, t := range holder.Types() {
@@ -72,7 +72,7 @@ func (s *Scope) followTypeName(ctx context.Context, of *catalog.Object, to catal
 
 // checkRowTypeUnused refuses to change the columns of a table whose rows are stored, as values, elsewhere.
 func (s *Scope) checkRowTypeUnused(ctx context.Context, table *catalog.Object) error {
-	holders, err := s.lockAll(ctx, func(o *catalog.Object) bool {
+	holders, err := s.lockDependents(ctx, func(o *catalog.Object) bool {
 		return o.View == nil && holdsType(o, table) && (o.Routine == nil || s.isCalled(o))
 	})
 	if len(holders) > 0 {
@@ -96,6 +96,8 @@ func (d *dropping) followUser(user *catalog.Object, on string, holds func(types.
 		d.dependents = append(d.dependents, dependent{title, on, user.Key, remove})
 	}
 	switch {
+	case user.Table != nil && keyNeeds(user.Table, holds, names):
+		d.addDependents([]*catalog.Object{user}, on)
 	case user.Table != nil:
 		d.followInTable(user, holds, names, part)
 	case user.Type != nil && user.Type.Of.Domain() == 0:

@@ -147,6 +147,10 @@ func (s *Scope) firstIDs(writers map[int]*plan.Node) (ids map[int]uint64, err er
 // account tells the transaction what a statement has done.
 func (s *Scope) account(done *completed, writers map[int]*plan.Node, command snapshot.Command) (changes []change) {
 	for _, id := range slices.Sorted(maps.Keys(writers)) {
+		if writers[id].Write.Table.InTree() {
+			changes = append(changes, s.accountInTree(done, writers[id], command)...)
+			continue
+		}
 		w, rows := writers[id].Write, int64(0)
 		var added []*catalog.Stats
 		for _, answer := range done.answers {
@@ -195,7 +199,7 @@ func (s *Scope) settleKeys(ctx context.Context, answers []message.Answer, writer
 				if err := s.awaitStatement(ctx, *other); err != nil {
 					return err
 				}
-				recheck := *writers[outcome.Node].Write
+				recheck := *writers[outcome.Node].WriteTo(outcome.Leaf)
 				recheck.Arbiters = nil
 				d, err := s.prepare(message.Dispatch{Plan: optimize.CheckKeys(&recheck, uint32(command), []int{answer.Segment})})
 				if err != nil {

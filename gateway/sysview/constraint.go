@@ -109,6 +109,9 @@ func (r *Reader) constraintCell(c constraint, column string) types.Value {
 		return number(either(c.of.Table != nil, 0, c.of.TypeOID()))
 	case "connoinherit":
 		return flag(c.check == nil)
+	case "conislocal", "coninhcount", "conparentid":
+		inherited, from := r.inherits(c)
+		return fields{"conislocal": flag(!inherited), "coninhcount": number(either(inherited, 1, 0)), "conparentid": number(from)}[column]
 	case "conkey":
 		return arrayOrNull(types.ClassInt, attnums(c.positions()))
 	case "contype":

@@ -172,7 +172,7 @@ func (r *Reader) viewQuery(o *catalog.Object) (string, error) {
 			read := r.get(use.Resolved)
 			names := each(r.columnsOf(read), func(c catalog.Column) string { return c.Name })
 			if seesMore(query, names[use.Columns:]) {
-				narrowed := "(SELECT " + strings.Join(each(names[:use.Columns], parse.QuoteIdentifier), ", ") + " FROM " + r.fullName(read) + ")"
+				narrowed := "(SELECT " + strings.Join(each(names[:use.Columns], parse.QuoteIdentifier), ", ") + " FROM " + parse.Only(v) + r.fullName(read) + ")"
 				query.SetSource(v, narrowed, cmp.Or(v.Alias.GetAliasname(), v.Relname), bind.Strings(v.Alias.GetColnames()))
 			} else if v.Catalogname != "" || r.relationNamed(use.Written) != read {
 				query.SetRelationName(v, r.fullName(read))

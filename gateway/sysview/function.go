@@ -20,18 +20,13 @@ func constant(signature string, value types.Value) {
 func init() {
 	// These describe an object of a kind that Troupe lacks, so no oid finds one.
 	for _, signature := range []string{
-		"pg_get_triggerdef(oid) text", "pg_get_triggerdef(oid, bool) text", "pg_get_partkeydef(oid) text", "pg_get_partition_constraintdef(oid) text",
-		"pg_get_statisticsobjdef(oid) text", "pg_get_statisticsobjdef_columns(oid) text", "pg_partition_root(regclass) regclass",
+		"pg_get_triggerdef(oid) text", "pg_get_triggerdef(oid, bool) text",
+		"pg_get_statisticsobjdef(oid) text", "pg_get_statisticsobjdef_columns(oid) text",
 		"pg_statistics_obj_is_visible(oid) bool", "pg_conversion_is_visible(oid) bool", "pg_opfamily_is_visible(oid) bool", "pg_ts_config_is_visible(oid) bool",
 		"pg_ts_dict_is_visible(oid) bool", "pg_ts_parser_is_visible(oid) bool", "pg_ts_template_is_visible(oid) bool", "pg_get_replica_identity_index(regclass) regclass",
 	} {
 		constant(signature, types.Null)
 	}
-	// No table is a partition, so none is in a tree of them.
-	ancestors, _ := readSignature("pg_partition_ancestors(regclass) ")
-	ancestors.Result, ancestors.Column, ancestors.Rows = types.Regclass, "relid", func(*function.Series) error { return nil }
-	function.Declare(ancestors)
-	declareRows("pg_partition_tree(regclass) relid:regclass parentrelid:regclass isleaf:bool level:int4", func(*Reader, *function.Series) error { return nil })
 	ofObject("pg_relation_is_publishable(regclass) bool", isRelation, func(*Reader, *catalog.Object, values) types.Value { return flag(false) })
 	constant("pg_is_in_recovery() bool", flag(false)) // A standby takes no clients.
 	constant("pg_tablespace_location(oid) text", text(""))

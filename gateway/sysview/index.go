@@ -145,7 +145,7 @@ func (r *Reader) indexDefinition(o *catalog.Object, pretty bool) string {
 		return r.partText(table, part, pretty) + clause(part.Descending, "DESC") + clause(part.Descending != part.NullsFirst, either(part.NullsFirst, "NULLS FIRST", "NULLS LAST"))
 	})
 	keys, included := parts[:keyCount(index)], parts[keyCount(index):]
-	definition := "CREATE" + clause(index.Unique, "UNIQUE") + " INDEX " + parse.QuoteIdentifier(index.Name) + " ON " + either(pretty, r.shortName(table), r.fullName(table)) +
+	definition := "CREATE" + clause(index.Unique, "UNIQUE") + " INDEX " + parse.QuoteIdentifier(index.Name) + " ON " + either(isPartitioned(table), "ONLY ", "") + either(pretty, r.shortName(table), r.fullName(table)) +
 		" USING btree (" + strings.Join(keys, ", ") + ")" + clause(len(included) > 0, "INCLUDE ("+strings.Join(included, ", ")+")") + clause(index.NullsEqual, "NULLS NOT DISTINCT")
 	if index.Written != nil && index.Written.Predicate != "" {
 		definition += " WHERE " + r.expression(table, &index.Written.Predicate, pretty)

@@ -4,7 +4,7 @@ CREATE VIEW pg_catalog.pg_tables AS
 SELECT nspname AS schemaname, relname AS tablename, pg_get_userbyid(relowner) AS tableowner, NULL::name AS tablespace,
   relhasindex AS hasindexes, relhasrules AS hasrules, relhastriggers AS hastriggers, relrowsecurity AS rowsecurity
 FROM pg_class JOIN pg_namespace s ON s.oid = relnamespace
-WHERE relkind = 'r';
+WHERE relkind IN ('r', 'p');
 
 CREATE VIEW pg_catalog.pg_views AS
 SELECT nspname AS schemaname, relname AS viewname, pg_get_userbyid(relowner) AS viewowner, pg_get_viewdef(v.oid) AS definition
@@ -35,3 +35,15 @@ CREATE VIEW pg_catalog.pg_group AS
 SELECT rolname AS groname, oid AS grosysid, ARRAY(SELECT member FROM pg_auth_members WHERE roleid = g.oid) AS grolist
 FROM pg_roles g
 WHERE NOT rolcanlogin;
+
+CREATE VIEW pg_catalog.pg_partitions AS
+SELECT rs.nspname AS schemaname, r.relname AS tablename, s.nspname AS partitionschemaname, c.relname AS partitiontablename, p.name AS partitionname,
+  CASE WHEN p.depth > 0 THEN a.relname END AS parentpartitiontablename, up.name AS parentpartitionname, p.strategy AS partitiontype,
+  p.depth::int2 AS partitionlevel, CASE WHEN p.strategy = 'range' AND NOT p.isdefault THEN p.position::int8 END AS partitionrank,
+  p.position::int2 AS partitionposition, p.typedvalues AS partitionlistvalues, p.typedstart AS partitionrangestart,
+  CASE WHEN p.strategy = 'range' THEN p.typedstart IS NOT NULL END AS partitionstartinclusive, p.typedend AS partitionrangeend,
+  CASE WHEN p.strategy = 'range' THEN false END AS partitionendinclusive, NULL::text AS partitioneveryclause, p.isdefault AS partitionisdefault,
+  p.bound AS partitionboundary, 'pg_default'::name AS parenttablespace, 'pg_default'::name AS partitiontablespace
+FROM troupe_partitions p JOIN pg_class r ON r.oid = p.rootid JOIN pg_namespace rs ON rs.oid = r.relnamespace
+  JOIN pg_class c ON c.oid = p.partid JOIN pg_namespace s ON s.oid = c.relnamespace JOIN pg_class a ON a.oid = p.parentid
+  LEFT JOIN troupe_partitions up ON up.partid = p.parentid;

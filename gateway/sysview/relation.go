@@ -106,7 +106,12 @@ func (r *Reader) classes(o *catalog.Object) []row {
 		case "relpersistence":
 			return text(either(o.Key.Temporary(), "t", "p"))
 		case "relkind":
+			if r.hasParts(o) {
+				return text(either(kind == "i", "I", "p"))
+			}
 			return text(kind)
+		case "relispartition", "relhassubclass", "relpartbound":
+			return r.partitionCell(o, column)
 		case "relnatts":
 			return number(len(r.columnsOf(o)))
 		case "relhasrules":
@@ -125,7 +130,7 @@ func (r *Reader) tableCell(o *catalog.Object, column string) types.Value {
 	const pageBytes = 8192
 	switch t := o.Table; column {
 	case "relfilenode":
-		return number(t.Generation)
+		return number(either(t.Partitioning == nil, t.Generation, 0))
 	case "relpages":
 		return number(min((r.bytesOf(o)+pageBytes-1)/pageBytes, 1<<31-1))
 	case "reltuples":
@@ -175,6 +180,10 @@ func (r *Reader) attributeCell(o *catalog.Object, c *catalog.Column, at int, col
 		return number(either(isPlainArray(c.Type), 1, 0))
 	case "attlen", "attbyval", "attalign", "attstorage", "attcollation":
 		return layoutCell(c.Type, column[len("att"):])
+	case "attislocal":
+		return flag(!isPartition(o))
+	case "attinhcount":
+		return number(either(isPartition(o), 1, 0))
 	case "attnotnull":
 		return flag(c.NotNull)
 	case "atthasdef":

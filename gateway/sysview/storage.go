@@ -102,7 +102,7 @@ func (r *Reader) policies(o *catalog.Object) []row {
 // lagging lists the tables of all databases that an expansion has yet to reach. Temporary ones are left as they are.
 func (r *Reader) lagging(context.Context) (rows []row) {
 	for _, o := range r.Catalog.Inside(catalog.Key{}) {
-		if o.Table != nil && !o.Key.Temporary() && plan.Lags(o.Table, r.Node.Coordinator.Link.Segments()) {
+		if o.Table != nil && o.Table.Partition == nil && !o.Key.Temporary() && plan.Lags(o.Table, r.Node.Coordinator.Link.Segments()) {
 			rows = append(rows, values{text(o.Key.Database), text(o.Key.Schema), text(o.Key.Name), number(o.Table.Distribution.Segments)})
 		}
 	}

@@ -75,3 +75,12 @@ SELECT name AS role_name, oid AS role_oid, quota_bytes / 1048576 AS quota_in_mb,
 
 CREATE VIEW diskquota.show_fast_database_size_view AS
 SELECT pg_database_size(current_database()) AS dbsize;
+
+CREATE VIEW gp_toolkit.gp_partitions AS
+SELECT rs.nspname AS schemaname, r.relname AS tablename, s.nspname AS partitionschemaname, c.relname AS partitiontablename,
+  a.relname AS parentpartitiontablename, p.strategy AS partitiontype, p.depth + 1 AS partitionlevel,
+  CASE WHEN p.strategy = 'range' AND NOT p.isdefault THEN p.position END AS partitionrank, p.listvalues AS partitionlistvalues,
+  p.rangestart AS partitionrangestart, p.rangeend AS partitionrangeend, p.isdefault AS partitionisdefault, p.bound AS partitionboundary,
+  'pg_default'::name AS parenttablespace, 'pg_default'::name AS partitiontablespace
+FROM troupe_partitions p JOIN pg_class r ON r.oid = p.rootid JOIN pg_namespace rs ON rs.oid = r.relnamespace
+  JOIN pg_class c ON c.oid = p.partid JOIN pg_namespace s ON s.oid = c.relnamespace JOIN pg_class a ON a.oid = p.parentid;

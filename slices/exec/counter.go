@@ -14,6 +14,7 @@ import (
 type Counter struct {
 	task.Meter
 	Rows, Scanned, Stored, Removed atomic.Int64
+	Partitions                     atomic.Int64
 	Worked, Began, FirstRow, End   atomic.Int64
 }
 
@@ -63,7 +64,7 @@ func (q *QE) Progress() progress.QE {
 			at = len(p.Operators)
 		}
 		p.Operators = append(p.Operators, progress.Operator{
-			ID: n.ID, Rows: c.Rows.Load(), Scanned: c.Scanned.Load(), Stored: c.Stored.Load(), Removed: c.Removed.Load(),
+			ID: n.ID, Rows: c.Rows.Load(), Scanned: c.Scanned.Load(), Stored: c.Stored.Load(), Removed: c.Removed.Load(), Partitions: c.Partitions.Load(),
 			PeakBytes: c.PeakBytes.Load(), SpilledBytes: c.SpilledBytes.Load(), FileBytes: c.FileBytes.Load(), Files: c.Files.Load(),
 			Worked: time.Duration(c.Worked.Load()), Began: time.Duration(c.Began.Load()), FirstRow: time.Duration(c.FirstRow.Load()), End: time.Duration(c.End.Load()),
 		})

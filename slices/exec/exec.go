@@ -44,6 +44,8 @@ type Client struct {
 // Outcome is what one operator has done to a table on one segment.
 type Outcome struct {
 	Node int
+	// Leaf is a position among the node's leaves, if it has any. Each of them has its own outcome.
+	Leaf int `cbor:",omitempty"`
 	// Rows is how many it has claimed or inserted.
 	Rows    int64
 	Summary measure.Summary `cbor:",omitzero"`

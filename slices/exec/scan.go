@@ -10,6 +10,7 @@ import (
 	"troupe/sql/catalog"
 	"troupe/sql/eval"
 	"troupe/sql/logical"
+	"troupe/sql/partition"
 	"troupe/sql/types"
 	"troupe/sql/vector"
 	"troupe/storage/table"
@@ -24,15 +25,20 @@ const strideRows = 8 * vector.BatchRows
 type scanner struct {
 	*QE
 	node *plan.Node
-	// stored has the place of each stored column among the scan's; gp_segment_id has none.
+	// stored has the place of each stored column among the scan's; gp_segment_id and tableoid have none.
 	stored map[logical.ColumnID]int
 	conds  []*scanCond
 	sieves []*sieve
 	output *vector.Batch
 
-	lookup *table.Lookup
+	// low and high are the ranges of an index that are looked up, if any.
+	low, high *vector.Batch
+	// joined has the values that pass a join filter, once they have been asked for.
+	joined map[*sieve]*partition.Values
 
-	group *table.RowGroup
+	// tableID is that of the table or leaf that is being read.
+	tableID uint64
+	group   *table.RowGroup
 	// small is the group's rows if they are too few to be worth encoding.
 	small *vector.Batch
 	rows  vector.Selection
@@ -50,20 +56,14 @@ type scanCond struct {
 
 func (q *QE) scan(n *plan.Node, out emit) error {
 	s := &scanner{QE: q, node: n, stored: map[logical.ColumnID]int{}, output: q.newBatch(n.Output)}
-	request := table.Request{Generation: n.Table.Generation, Snapshot: q.Snapshot, SkipFor: n.SkipFor}
 	for i, at := range n.Source {
-		if at != logical.SegmentColumn {
-			s.stored[n.Cols[i]], request.Columns = len(request.Columns), append(request.Columns, storedColumn(n.Table, at))
-		}
-	}
-	if n.Changes != nil {
-		if request.Which, request.Command = table.Written, snapshot.Command(n.Changes.Command); n.Changes.Deleted {
-			request.Which = table.Deleted
+		if isStored(at) {
+			s.stored[n.Cols[i]] = len(s.stored)
 		}
 	}
 	if n.Lookup != nil && len(n.Lookup.Low) > 0 {
-		s.lookup = &table.Lookup{Key: indexColumns(n.Table, n.Lookup.Index)}
-		s.lookup.Low, s.lookup.High = keyBatch(s.lookup.Key, n.Lookup.Low), keyBatch(s.lookup.Key, n.Lookup.High)
+		key := indexColumns(n.Table, n.Lookup.Index)
+		s.low, s.high = keyBatch(key, n.Lookup.Low), keyBatch(key, n.Lookup.High)
 	}
 	for _, cond := range n.Conds {
 		read := cond.Columns().List()
@@ -74,15 +74,39 @@ func (q *QE) scan(n *plan.Node, out emit) error {
 		return s.scanPiece(piece{count: 1}, out)
 	} else if err := s.awaitFilters(); err != nil {
 		return err
+	} else if n.Routes() {
+		s.joined = map[*sieve]*partition.Values{}
+		return s.scanBranch(n.Partitions.Root, out)
+	}
+	return s.scanTable(n.Table, n.TableID, out)
+}
+
+func isStored(source int) bool { return source >= 0 || source == logical.RowIDColumn }
+
+// scanTable reads the node's table, or a leaf in its place.
+func (s *scanner) scanTable(t *catalog.Table, id uint64, out emit) error {
+	n := s.node
+	request := table.Request{Generation: t.Generation, Snapshot: s.Snapshot, SkipFor: n.SkipFor}
+	for _, at := range n.Source {
+		if isStored(at) {
+			request.Columns = append(request.Columns, storedColumn(t, at))
+		}
+	}
+	if n.Changes != nil {
+		if request.Which, request.Command = table.Written, snapshot.Command(n.Changes.Command); n.Changes.Deleted {
+			request.Which = table.Deleted
+		}
+	}
+	if s.tableID = id; s.low != nil {
+		request.Lookup = &table.Lookup{Key: indexColumns(t, n.Lookup.Index), Low: s.low, High: s.high}
 	}
 	// The store may wait for a commit, which needs no worker, so this one need not be freed.
-	request.Lookup = s.lookup
-	groups, err := q.Store.Scan(q.Task.Context(), request)
+	groups, err := s.Store.Scan(s.Task.Context(), request)
 	if err != nil {
 		return err
 	}
 	defer groups.Close()
-	q.Counters[n.ID].Stored.Add(groups.Rows())
+	s.Counters[n.ID].Stored.Add(groups.Rows())
 	for {
 		if s.group, err = groups.Next(); err != nil || s.group == nil {
 			return err
@@ -117,9 +141,9 @@ func (s *scanner) awaitFilters() error {
 		if err != nil {
 			return err
 		}
-		if n := s.node; filter != nil && i == 0 && n.Lookup != nil && s.lookup == nil && len(filter.Words) > 0 {
+		if n := s.node; filter != nil && i == 0 && n.Lookup != nil && s.low == nil && len(filter.Words) > 0 {
 			keys := &vector.Batch{Rows: len(filter.Words), Cols: []*vector.Vector{{Words: filter.Words}}}
-			s.lookup = &table.Lookup{Key: indexColumns(n.Table, n.Lookup.Index), Low: keys, High: keys}
+			s.low, s.high = keys, keys
 		}
 		if filter != nil {
 			s.sieves = append(s.sieves, &sieve{column: s.stored[use.Col], class: s.Plan.Types[use.Col].Class(), filter: filter})
@@ -246,7 +270,10 @@ func (s *scanner) read(into *vector.Batch, columns []logical.ColumnID, p piece) 
 	into.Rows = p.count
 	for i, id := range columns {
 		at, stored := s.stored[id]
-		if !stored {
+		if !stored && s.node.Source[slices.Index(s.node.Cols, id)] == logical.TableIDColumn {
+			into.Cols[i].Fill(types.IntValue(int64(s.tableID)), p.count)
+			continue
+		} else if !stored {
 			into.Cols[i].Fill(types.IntValue(int64(s.Env.Segment)), p.count)
 			continue
 		}

@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,13 +33,12 @@ func (q *QE) chooser(n *plan.Node) func(*vector.Batch) (vector.Selection, error)
 	if n.Test == nil {
 		return func(b *vector.Batch) (vector.Selection, error) { return vector.AllRows(b.Rows), nil }
 	}
-	return eval.CompilePredicate([]*logical.Expr{n.Test}, n.Output, &q.Env).Select
+	return eval.CompilePredicate([]*logical.Expr{n.Test}, n.Input().Output, &q.Env).Select
 }
 
 func (q *QE) claim(n *plan.Node, out emit) error {
-	w, outcome := n.Write, Outcome{Node: n.ID}
-	claimer := q.Store.NewClaimer(w.Table.Generation, w.Claim, q.Snapshot)
-	choose, idAt, buffer := q.chooser(n), eval.Layout(n.Output).Position(n.Cols[0]), q.newBatch(n.Output)
+	w, claims := n.Write, q.newClaims(n)
+	choose, idAt, buffer := q.chooser(n), claims.idAt, q.newBatch(n.Output)
 	own := claimedIDs{}
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
@@ -50,8 +50,7 @@ func (q *QE) claim(n *plan.Node, out emit) error {
 		} else if len(rows) == 0 {
 			return out(b)
 		}
-		fresh, err := claimer.Claim(b.Cols[idAt].Words, rows)
-		switch outcome.Rows += int64(len(fresh)); {
+		switch fresh, err := claims.claim(b, rows); {
 		case err != nil:
 			return underPolicy(w, err)
 		case w.Contested && !own.cover(b.Cols[idAt].Words, rows, fresh):
@@ -62,15 +61,14 @@ func (q *QE) claim(n *plan.Node, out emit) error {
 			return repeatedRow(w)
 		case len(fresh) == 0:
 			return nil
+		default:
+			return out(subset(buffer, b, fresh))
 		}
-		return out(subset(buffer, b, fresh))
 	})
-	// A segment that claimed no row takes no part in the commit.
-	if err != nil || outcome.Rows == 0 {
+	if err != nil {
 		return err
 	}
-	q.Outcomes = append(q.Outcomes, outcome)
-	return claimer.Finish()
+	return claims.finish()
 }
 
 // claimedIDs has the rows that one operator has claimed.
@@ -102,8 +100,16 @@ func underPolicy(w *logical.Write, err error) error {
 	return err
 }
 
-func (q *QE) insert(n *plan.Node, out emit) error {
-	w, t := n.Write, n.Write.Table
+// tableWriter stores and measures the rows that an insertion adds to one table or leaf.
+type tableWriter struct {
+	*table.Writer
+	qe        *QE
+	write     *logical.Write
+	collector *measure.Collector
+}
+
+func (q *QE) newTableWriter(w *logical.Write) *tableWriter {
+	t := w.Table
 	var stored []table.Column
 	for at := range t.Columns {
 		stored = append(stored, storedColumn(t, at))
@@ -111,12 +117,36 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 	for _, at := range w.Prior {
 		stored = append(stored, table.Column{ID: t.Columns[at].ID | logical.PriorColumnBit, Type: t.Columns[at].Type})
 	}
-	writer := q.Store.NewWriter(t.Generation, stored, q.Snapshot.Own)
+	return &tableWriter{q.Store.NewWriter(t.Generation, stored, q.Snapshot.Own), q, w, measure.NewCollector(len(t.Columns), false)}
+}
+
+func (w *tableWriter) add(values *vector.Batch) error {
+	w.collector.Add(&vector.Batch{Rows: values.Rows, Cols: values.Cols[:len(w.write.Table.Columns)]})
+	return w.Append(values)
+}
+
+// finish adds the rows to the transaction, checks their keys, and completes an outcome.
+func (w *tableWriter) finish(outcome Outcome) error {
+	// A segment that got no row takes no part in the commit.
+	if outcome.Rows, outcome.Summary = int64(w.collector.Stats.Rows), w.collector.Summary; outcome.Rows == 0 {
+		return nil
+	} else if err := w.qe.Task.Block(w.Finish); err != nil {
+		return err
+	}
+	return w.qe.checkKeys(w.write, w.qe.Snapshot.Own.Command, outcome)
+}
+
+func (q *QE) insert(n *plan.Node, out emit) error {
+	if n.Routes() {
+		return q.insertRouted(n, out)
+	} else if n.Write.Table.Partitioning != nil {
+		return fmt.Errorf("invalid plan: rows for partitioned table %s are not routed", n.Write.Table.Name)
+	}
+	writer, memory := q.newTableWriter(n.Write), q.reserve(n)
 	defer writer.Abandon()
-	writer.NextID = table.RowID(q.FirstIDs[n.ID])
-	memory, collector := q.reserve(n), measure.NewCollector(len(t.Columns), false)
 	defer memory.Release()
-	choose, repeats, check := q.chooser(n), q.newRepeatFinder(n), q.rowChecker(n, t)
+	writer.NextID = table.RowID(q.FirstIDs[n.ID])
+	choose, repeats, check := q.chooser(n), q.newRepeatFinder(n), q.rowChecker(n, n.Write.Table)
 	columns, buffer := newPicker(n.Output, n.Cols), q.newBatch(n.Output)
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
@@ -127,21 +157,15 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 		if err := check(b); err != nil {
 			return err
 		}
-		values := columns.from(b)
-		collector.Add(&vector.Batch{Rows: b.Rows, Cols: values.Cols[:len(t.Columns)]})
-		if err := cmp.Or(writer.Append(values), memory.Resize(writer.SizeBytes()+repeats.sizeBytes())); err != nil {
+		if err := cmp.Or(writer.add(columns.from(b)), memory.Resize(writer.SizeBytes()+repeats.sizeBytes())); err != nil {
 			return err
 		}
 		return out(b)
 	})
-	// A segment that got no row takes no part in the commit.
-	if err != nil || collector.Stats.Rows == 0 {
+	if err != nil {
 		return err
 	}
-	if err := q.Task.Block(writer.Finish); err != nil {
-		return err
-	}
-	return q.checkKeys(w, q.Snapshot.Own.Command, Outcome{Node: n.ID, Rows: int64(collector.Stats.Rows), Summary: collector.Summary})
+	return writer.finish(Outcome{Node: n.ID})
 }
 
 func (q *QE) checkConstraints(n *plan.Node, out emit) error {
@@ -156,36 +180,54 @@ func (q *QE) checkConstraints(n *plan.Node, out emit) error {
 
 // rowChecker returns the function that fails unless a node's Cols and Conds make valid rows of a table.
 func (q *QE) rowChecker(n *plan.Node, t *catalog.Table) emit {
-	checks, columns := eval.CompileList(n.Conds, n.Output, &q.Env), newPicker(n.Output, n.Cols)
+	checks, columns, fence := eval.CompileList(n.Conds, n.Output, &q.Env), newPicker(n.Output, n.Cols), q.fenceChecker(n, t)
 	check := func(b *vector.Batch, outcomes []*vector.Vector) error {
-		return q.checkRows(t, columns.from(b), outcomes)
+		rows := columns.from(b)
+		if err := q.checkRows(t, rows, outcomes); err != nil {
+			return err
+		}
+		return fence(rows)
 	}
 	return func(b *vector.Batch) error { return checks.Each(b, check) }
 }
 
 // checkRows enforces NOT NULL, and the checks whose outcomes are given.
 func (q *QE) checkRows(t *catalog.Table, rows *vector.Batch, outcomes []*vector.Vector) error {
-	failing := func(err *sqlerr.Error, column, constraint string, row int) error {
-		all := make([]int, len(t.Columns))
-		for i := range all {
-			all[i] = i
-		}
-		return err.WithDetail("Failing row contains (%s).", q.describeValues(t, all, rows, row)).
-			About(sqlerr.Subject{Table: t.Name, Column: column, Constraint: constraint})
-	}
 	for i, col := range t.Columns {
 		if row := slices.Index(rows.Cols[i].Nulls, true); col.NotNull && row >= 0 {
-			return failing(sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", col.Name, t.Name), col.Name, "", row)
+			return q.failingRow(sqlerr.New(sqlerr.NotNullViolation, "null value in column \"%s\" of relation \"%s\" violates not-null constraint", col.Name, t.Name), t, rows, row).
+				About(sqlerr.Subject{Table: t.Name, Column: col.Name})
 		}
 	}
 	for i, outcome := range outcomes {
-		for row, word := range outcome.Words {
-			if word == 0 && !outcome.IsNull(row) {
-				return failing(sqlerr.New(sqlerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.Name, t.Checks[i].Name), "", t.Checks[i].Name, row)
-			}
+		if err := q.checkOutcome(t, t.Checks[i], rows, outcome); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (q *QE) checkOutcome(t *catalog.Table, check catalog.Check, rows *vector.Batch, outcome *vector.Vector) error {
+	for row, word := range outcome.Words {
+		if word == 0 && !outcome.IsNull(row) {
+			return q.failingRow(sqlerr.New(sqlerr.CheckViolation, "new row for relation \"%s\" violates check constraint \"%s\"", t.Name, check.Name), t, rows, row).
+				About(sqlerr.Subject{Table: t.Name, Constraint: check.Name})
+		}
+	}
+	return nil
+}
+
+func (q *QE) failingRow(err *sqlerr.Error, t *catalog.Table, rows *vector.Batch, row int) *sqlerr.Error {
+	return err.WithDetail("Failing row contains (%s).", q.describeRow(t, rows, row))
+}
+
+// describeRow is describeValues for all of a table's columns.
+func (q *QE) describeRow(t *catalog.Table, rows *vector.Batch, row int) string {
+	all := make([]int, len(t.Columns))
+	for i := range all {
+		all[i] = i
+	}
+	return q.describeValues(t, all, rows, row)
 }
 
 // describeValues writes a row of a batch that has the columns of a table at some positions.

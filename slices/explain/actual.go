@@ -14,12 +14,12 @@ type Actual struct {
 	Rows, Removed int64
 	FirstRow, End time.Duration
 	// Segment is the busiest one, of so many Workers that ran the operator.
-	Segment, Workers int
-	TotalRows        int64
-	Memory, Spilled  Spread
+	Segment, Workers            int
+	TotalRows                   int64
+	Memory, Spilled, Partitions Spread
 }
 
-// Spread is how some bytes are shared among segments.
+// Spread is how some bytes, or partitions, are shared among segments.
 type Spread struct {
 	Total, Largest int64
 	// Segment has the largest share, and Workers counts those that have any.
@@ -47,6 +47,9 @@ func (s Spread) String() string {
 
 // details returns the lines that EXPLAIN ANALYZE adds under an operator.
 func (a Actual) details() (lines []string) {
+	if p := a.Partitions; p.Total > 0 {
+		lines = append(lines, fmt.Sprintf("Partitions scanned:  Avg %.1f x %d workers.  Max %d parts (seg%d).", float64(p.Total)/float64(a.Workers), a.Workers, p.Largest, p.Segment))
+	}
 	if a.Workers > 1 {
 		lines = append(lines, fmt.Sprintf("Rows out: Avg %.1f rows x %d workers.  Max %d rows (seg%d).", float64(a.TotalRows)/float64(a.Workers), a.Workers, a.Rows, a.Segment))
 	}
@@ -74,6 +77,7 @@ func Actuals(qes []progress.QE) map[int]Actual {
 			a.Workers, a.TotalRows = a.Workers+1, a.TotalRows+o.Rows
 			a.Memory.Add(qe.Segment, o.PeakBytes)
 			a.Spilled.Add(qe.Segment, o.SpilledBytes)
+			a.Partitions.Add(qe.Segment, o.Partitions)
 			all[o.ID] = a
 		}
 	}

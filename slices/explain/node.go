@@ -71,6 +71,9 @@ func (w *printer) title(n *plan.Node, slice int) string {
 		} else if n.Lookup != nil {
 			title = "Index Scan using " + parse.QuoteIdentifier(n.Table.Indexes[n.Lookup.Index].Name)
 		}
+		if n.Routes() {
+			title = "Dynamic " + title
+		}
 		if title += " on " + parse.QuoteIdentifier(n.Table.Name); n.Name != "" && n.Name != n.Table.Name {
 			title += " " + parse.QuoteIdentifier(n.Name)
 		}
@@ -132,6 +135,9 @@ func (w *printer) details(n *plan.Node) (lines []string) {
 	}
 	switch n.Op {
 	case plan.Scan, plan.ForeignScan, plan.Filter:
+		if n.Routes() {
+			add("Number of partitions to scan", fmt.Sprintf("%d (out of %d)", len(n.Partitions.Leaves), n.Partitions.Total))
+		}
 		add("Filter", w.conds(n.Conds))
 	case plan.FirstSegments:
 		if n.Count == 1 {

@@ -102,3 +102,14 @@ func (n *Node) Tables() []*catalog.Table {
 	}
 	return tables
 }
+
+// Written returns the names of the table that a node writes, if any, and of the leaves through which it does.
+func (n *Node) Written() (names []catalog.Key) {
+	if n.Write == nil {
+		return nil
+	}
+	for i := 0; n.Routes() && i < len(n.Partitions.Leaves); i++ {
+		names = append(names, n.Partitions.Leaves[i].Object.Key)
+	}
+	return append(names, n.Write.Name)
+}

@@ -36,6 +36,8 @@ type Operator struct {
 	// Rows is how many it has given. A scan has Scanned some of those that are Stored, and its join filters have Removed some.
 	Rows, Scanned, Stored, Removed int64
 	PeakBytes, SpilledBytes        int64
+	// Partitions is how many leaves a scan has opened.
+	Partitions int64
 	// FileBytes and Files are what it has on disk now.
 	FileBytes, Files int64
 	// Worked leaves out its inputs, and all waiting.

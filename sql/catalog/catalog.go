@@ -4,8 +4,12 @@
 package catalog
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
+
+	"troupe/sql/types"
 
 	iradix "github.com/hashicorp/go-immutable-radix/v2"
 )
@@ -98,7 +102,8 @@ type Change struct {
 
 // Catalog is every object at one moment.
 type Catalog struct {
-	objects, families *iradix.Tree[*Object]
+	// families and dependents are indexes of some of the objects.
+	objects, families, dependents *iradix.Tree[*Object]
 	// contents has a *Contents for each database that has been asked for.
 	contents sync.Map
 	// trees has the *Tree of each partitioned table that has been asked for.
@@ -112,7 +117,7 @@ type Catalog struct {
 
 // Empty returns a catalog with no objects.
 func Empty() *Catalog {
-	return &Catalog{objects: iradix.New[*Object](), families: iradix.New[*Object]()}
+	return &Catalog{objects: iradix.New[*Object](), families: iradix.New[*Object](), dependents: iradix.New[*Object]()}
 }
 
 // Get returns an object, or nil.
@@ -162,9 +167,26 @@ func (c *Catalog) Contents(database string) *Contents {
 
 // Inside returns all that an object holds, directly or not, in key order.
 // The zero key holds everything.
-func (c *Catalog) Inside(key Key) []*Object {
+func (c *Catalog) Inside(key Key) []*Object { return inside(c.objects, key) }
+
+// Dependents is Inside without the indexes, and without the partitions that hold and name no type of the catalog.
+// It has all that can depend on a relation or a type, and is short however many partitions there are.
+func (c *Catalog) Dependents(key Key) []*Object { return inside(c.dependents, key) }
+
+func (o *Object) mayDepend() bool {
+	if o.Table == nil || o.Table.Partition == nil {
+		return o.IndexOf == ""
+	}
+	return slices.ContainsFunc(o.Types(), func(t *types.Type) bool { return t.Shape != "" }) ||
+		slices.ContainsFunc(o.Texts(), func(text *string) bool { return qualifiedName.MatchString(*text) })
+}
+
+// qualifiedName matches wherever a stored text may have a name with a schema, as that of a type always is.
+var qualifiedName = regexp.MustCompile(`\.\D`)
+
+func inside(objects *iradix.Tree[*Object], key Key) []*Object {
 	var found []*Object
-	c.objects.Root().WalkPrefix(key.Path(), func(_ []byte, object *Object) bool {
+	objects.Root().WalkPrefix(key.Path(), func(_ []byte, object *Object) bool {
 		if object.Key != key {
 			found = append(found, object)
 		}
@@ -178,7 +200,7 @@ func (c *Catalog) Apply(changes ...Change) *Catalog {
 	if len(changes) == 0 {
 		return c
 	}
-	txn, families := c.objects.Txn(), c.families.Txn()
+	txn, families, dependents := c.objects.Txn(), c.families.Txn(), c.dependents.Txn()
 	for _, change := range changes {
 		var old *Object
 		if change.Object == nil {
@@ -186,7 +208,11 @@ func (c *Catalog) Apply(changes ...Change) *Catalog {
 		} else {
 			old, _ = txn.Insert(change.Key.Path(), change.Object)
 		}
-		refile(families, old, change.Object)
+		if refile(families, old, change.Object); change.Object != nil && change.Object.mayDepend() {
+			dependents.Insert(change.Key.Path(), change.Object)
+		} else {
+			dependents.Delete(change.Key.Path())
+		}
 	}
-	return &Catalog{objects: txn.Commit(), families: families.Commit()}
+	return &Catalog{objects: txn.Commit(), families: families.Commit(), dependents: dependents.Commit()}
 }

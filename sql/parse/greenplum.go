@@ -149,8 +149,6 @@ func unsupportedFeature(statement phrase, at int32) string {
 	}
 	distributed := has("distributed", "by") || has("distributed", "randomly") || has("distributed", "replicated")
 	switch {
-	case createsTable(statement) && hasClassicPartitions(statement):
-		return "Greenplum's classic PARTITION BY clause"
 	case createsTable(statement) && slices.ContainsFunc([]string{"am", "encoding", "relopt"}, func(word string) bool { return statement.at(at).startsWith(word) }):
 		return "LIKE with INCLUDING AM, ENCODING or RELOPT"
 	case statement.startsWith("alter", "table") && statement.at(at).startsWith("repack"):
@@ -165,18 +163,4 @@ func unsupportedFeature(statement phrase, at int32) string {
 		return "COPY ON SEGMENT"
 	}
 	return ""
-}
-
-// hasClassicPartitions recognises a PARTITION BY that follows DISTRIBUTED, or that lists its partitions.
-func hasClassicPartitions(statement phrase) bool {
-	rest, found := statement.find("partition", "by")
-	if !found {
-		return false
-	}
-	if clause, found := statement.find("distributed"); found && clause.start() < rest.start() {
-		return true
-	}
-	closing := slices.IndexFunc(rest.tokens, func(t token) bool { return t.Token == closeParen })
-	after := rest.from(closing + 1)
-	return after.startsWith("(") || after.startsWith("subpartition")
 }

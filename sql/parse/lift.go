@@ -15,6 +15,9 @@ type Additions struct {
 	// Distribution is nil if there is no clause. In ALTER TABLE it leaves SET (reorganize) in the tree.
 	Distribution *Distribution
 	Encodings    []Encoding
+	// Partitions is a classic PARTITION BY. PartitionActions leave SET LOGGED in the tree.
+	Partitions       *PartitionClause
+	PartitionActions []PartitionAction
 	// Expands marks ALTER TABLE ... EXPAND TABLE, which leaves SET LOGGED in the tree.
 	Expands bool
 	// NotEnforced has the locations of the foreign keys that are NOT ENFORCED.
@@ -68,9 +71,14 @@ func (l *lifter) lift() error {
 	}
 	lift := l.liftAlter
 	if createsTable(l.statement) {
+		if err := l.liftPartitions(); err != nil {
+			return err
+		}
 		lift = l.liftCreate
 	} else if !l.statement.startsWith("alter", "table") {
 		return nil
+	} else if done, err := l.liftPartitionActions(); done {
+		return err
 	}
 	l.inlineEncodings = map[int32][]*pg_query.Node{}
 	for i := range l.statement.tokens {
