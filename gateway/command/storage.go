@@ -181,7 +181,9 @@ func setStorage(table *catalog.Table, using string, given storageOptions) error 
 	if err != nil {
 		return err
 	}
-	if method != "" && method != table.AccessMethod {
+	if table.Partitioning != nil && table.AccessMethod == "" && method != heap {
+		table.AccessMethod = method // A dump names the method of a partitioned table after its options.
+	} else if method != "" && method != table.AccessMethod {
 		table.AccessMethod, table.Compression = method, catalog.Compression{}
 		for i := range table.Columns {
 			table.Columns[i].Compression = nil
