@@ -11,11 +11,9 @@ import (
 	"troupe/dtx/lock"
 	"troupe/sql/bind"
 	"troupe/sql/catalog"
-	"troupe/sql/logical"
 	"troupe/sql/parse"
 	"troupe/sql/partition"
 	"troupe/sql/sqlerr"
-	"troupe/sql/types"
 )
 
 // This file creates partitioned tables and their partitions.
@@ -282,11 +280,11 @@ func (s *Scope) checkWithinBounds(ctx context.Context, part *catalog.Object, com
 	return err
 }
 
-func (s *Scope) scanBounds(ctx context.Context, leaf *catalog.Object) (err error) {
+func (s *Scope) scanBounds(ctx context.Context, leaf *catalog.Object) error {
 	inner := *s
-	inner.latest, inner.calls = true, nil
-	var q *logical.Query
-	if q, err = bind.WithinBounds(inner.upkeepBinding(ctx), leaf); err != nil {
+	inner.latest, inner.calls, inner.own = true, nil, s.Node
+	q, err := bind.WithinBounds(inner.binding(ctx), leaf)
+	if err != nil {
 		return err
 	}
 	p, err := inner.plan(ctx, q)
@@ -299,8 +297,4 @@ func (s *Scope) scanBounds(ctx context.Context, leaf *catalog.Object) (err error
 // keyColumn stands for a part of a key where a value is assigned to it.
 func keyColumn(key catalog.PartitionKey) catalog.Column {
 	return catalog.Column{Name: parse.Unwrapped(parse.Operand(key.Text)), Type: key.Type}
-}
-
-func hasNull(values []types.Value) bool {
-	return slices.ContainsFunc(values, func(v types.Value) bool { return v.Null })
 }

@@ -47,10 +47,9 @@ func (s *Scope) findPartition(ctx context.Context, parent *catalog.Object, ref p
 		found, what = s.defaultPartition(parent), "DEFAULT partition"
 	case ref.For == nil:
 		name := s.classicName(parent, ref.Name)
-		if what = fmt.Sprintf("partition \"%s\"", ref.Name); len(parts) > 0 {
-			if at := slices.IndexFunc(parts, func(part *catalog.Object) bool { return part.Key.Name == name }); at >= 0 {
-				found = parts[at]
-			}
+		what = fmt.Sprintf("partition \"%s\"", ref.Name)
+		if at := slices.IndexFunc(parts, func(part *catalog.Object) bool { return part.Key.Name == name }); at >= 0 {
+			found = parts[at]
 		}
 	default:
 		key, err := s.keyValues(ctx, parent.Table.Partitioning, ref.For)
@@ -145,7 +144,7 @@ func (s *Scope) exchange(ctx context.Context, parent, leaf *catalog.Object, name
 		return sqlerr.Unsupported("EXCHANGE with a partitioned table")
 	} else if err := s.checkAttachable(ctx, parent, other); err != nil {
 		return err
-	} else if err := s.detachPartition(ctx, parent, leaf); err != nil {
+	} else if err := s.detachPartition(ctx, leaf); err != nil {
 		return err
 	} else if err := s.attach(ctx, parent, other, leaf.Table.Partition.Bound); err != nil {
 		return err

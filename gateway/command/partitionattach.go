@@ -23,6 +23,11 @@ func (s *Scope) attachOrDetach(ctx context.Context, parent *catalog.Object, comm
 			return err
 		}
 	}
+	if cmd.Concurrent {
+		if err := s.checkAlone("ALTER TABLE ... DETACH CONCURRENTLY"); err != nil {
+			return err
+		}
+	}
 	allowed := s.mustOwnNamed
 	if command.Subtype == pg.AlterTableType_AT_DetachPartition {
 		allowed = func(key catalog.Key) error {
@@ -38,10 +43,8 @@ func (s *Scope) attachOrDetach(ctx context.Context, parent *catalog.Object, comm
 		return err
 	case parent.IndexOf != "":
 		return s.attachIndex(parent, child)
-	case cmd.Concurrent && s.checkAlone("ALTER TABLE ... DETACH CONCURRENTLY") != nil:
-		return s.checkAlone("ALTER TABLE ... DETACH CONCURRENTLY")
 	case command.Subtype == pg.AlterTableType_AT_DetachPartition:
-		return s.detachPartition(ctx, parent, child)
+		return s.detachPartition(ctx, child)
 	}
 	bound, err := s.declaredBound(ctx, parent, cmd.Bound, child.Key.Name)
 	if err != nil {
@@ -153,8 +156,8 @@ func (s *Scope) distributeLike(ctx context.Context, parent, child *catalog.Objec
 }
 
 // detachPartition makes a locked partition a table of its own. It keeps its indexes and constraints, and gets the foreign keys from above it.
-func (s *Scope) detachPartition(ctx context.Context, parent, child *catalog.Object) error {
-	// A row that is on its way into a leaf below must still be checked against the parent's foreign keys.
+func (s *Scope) detachPartition(ctx context.Context, child *catalog.Object) error {
+	// A statement that is writing to a leaf below has yet to check the foreign keys from above.
 	if _, err := s.lockMembers(ctx, child, lock.AccessExclusive); err != nil {
 		return err
 	}

@@ -189,7 +189,7 @@ func (s *Scope) steps(ctx context.Context, p *catalog.Partitioning, whole partit
 		switch {
 		case err != nil && !sqlerr.Is(err, sqlerr.NumericValueOutOfRange):
 			return nil, err
-		case err == nil && (hasNull(to.Values) || scheme.Compare(to, from) <= 0):
+		case err == nil && (value.Null || scheme.Compare(to, from) <= 0):
 			return nil, invalidTable("EVERY must advance the bound")
 		case err != nil || scheme.Compare(to, whole.To) >= 0:
 			return append(ranges, partition.Bound{From: from, To: whole.To}), nil

@@ -59,15 +59,10 @@ func (s *Scope) createClassic(ctx context.Context, key catalog.Key) error {
 			return err
 		}
 	}
-	return unplaced(c.create(ctx, s.current(key), s.Partitions.Elements))
-}
-
-// unplaced is withoutPosition for an error that may be nil.
-func unplaced(err error) error {
-	if err == nil {
-		return nil
+	if err := c.create(ctx, s.current(key), s.Partitions.Elements); err != nil {
+		return withoutPosition(err)
 	}
-	return withoutPosition(err)
+	return nil
 }
 
 // addPartition is ADD PARTITION. What is below the new one is divided as it is below its oldest sibling.
@@ -86,8 +81,9 @@ func (s *Scope) addPartition(ctx context.Context, parent *catalog.Object, e pars
 // planned is a partition that is about to be created.
 type planned struct {
 	parse.PartitionElement
-	name  string
-	bound partition.Bound
+	name     string
+	numbered bool
+	bound    partition.Bound
 }
 
 func (c *classic) create(ctx context.Context, parent *catalog.Object, elements []parse.PartitionElement) error {
@@ -150,10 +146,7 @@ func (c *classic) expand(ctx context.Context, parent *catalog.Object, elements [
 			} else if name == "" {
 				name = strconv.Itoa(len(siblings) + len(parts) + 1)
 			}
-			parts = append(parts, planned{e, cmp.Or(tableName, c.classicName(parent, name)), bound})
-			if tableName != "" {
-				parts[len(parts)-1].Name = tableName
-			}
+			parts = append(parts, planned{e, cmp.Or(tableName, c.classicName(parent, name)), e.Name+tableName == "", bound})
 		}
 	}
 	return parts, nil
@@ -172,7 +165,7 @@ func takeTableName(e *parse.PartitionElement) string {
 
 func (c *classic) createOne(ctx context.Context, parent *catalog.Object, part planned) error {
 	key, depth := parent.Key.Sibling(part.name), len(c.Txn.Catalog().Ancestors(parent))+1
-	if part.Name == "" && c.current(key) != nil {
+	if part.numbered && c.current(key) != nil {
 		key.Name = c.numberedName(parent, len(c.Txn.Catalog().Partitions(parent))+1)
 	}
 	given, err := readStorageOptions(part.Options)

@@ -68,7 +68,22 @@ func (s *Scope) inherit(ctx context.Context, parent *catalog.Object, key catalog
 			return err
 		}
 	}
+	for _, above := range s.foreignKeysAbove(s.current(key)) {
+		for _, own := range t.ForeignKeys {
+			// Both would act on the same rows, and a key that cascades twice may end up wrong.
+			if sameForeignKey(own, above) {
+				if err := s.dropForeignKey(ctx, key, own.Name); err != nil {
+					return err
+				}
+			}
+		}
+	}
 	return s.handDown(ctx, key, only)
+}
+
+func sameForeignKey(a, b catalog.ForeignKey) bool {
+	return a.Parent == b.Parent && slices.Equal(a.Columns, b.Columns) && slices.Equal(a.ParentColumns, b.ParentColumns) &&
+		a.OnDelete == b.OnDelete && a.OnUpdate == b.OnUpdate && a.MatchFull == b.MatchFull && a.NotEnforced == b.NotEnforced
 }
 
 func (s *Scope) checkSameCheck(ctx context.Context, t *catalog.Table, own, parents catalog.Check) error {

@@ -42,6 +42,10 @@ INSERT INTO sale_rest VALUES (10, '2024-01-02');
 INSERT INTO sale_rest VALUES (10, '2024-04-01');
 CREATE TABLE bad PARTITION OF sale FOR VALUES FROM ('2024-05-01') TO ('2024-06-01');
 SELECT tableoid::regclass::text, * FROM sale;
+COPY sale (id, day) FROM STDIN;
+11	2024-01-09
+12	\N
+\.
 SELECT count(*) FROM ONLY sale;
 UPDATE ONLY sale SET amount = 9;
 SELECT s.id, j.tableoid::regclass::text FROM sale s LEFT JOIN sale_jan j USING (id);
@@ -173,6 +177,10 @@ ALTER TABLE stock_a DROP CONSTRAINT stock_a_pkey;
 ALTER TABLE stock ADD UNIQUE (item);
 ALTER TABLE stock DETACH PARTITION stock_a;
 INSERT INTO stock_a VALUES (8, 'z', 9, 0);
+ALTER TABLE stock ATTACH PARTITION stock_a FOR VALUES IN ('a');
+UPDATE shop SET id = id * 10 + 70 WHERE id IN (3, 10);
+SELECT * FROM stock;
+ALTER TABLE stock DETACH PARTITION stock_a;
 ALTER TABLE stock DROP CONSTRAINT stock_pkey;
 SELECT conname FROM pg_constraint WHERE conname LIKE 'stock%' AND contype <> 'f';
 
