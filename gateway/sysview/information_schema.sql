@@ -11,12 +11,12 @@ WHERE pg_has_role(nspowner, 'USAGE') OR has_schema_privilege(oid, 'CREATE, USAGE
 
 CREATE VIEW information_schema.tables AS
 SELECT current_database() AS table_catalog, nspname AS table_schema, relname AS table_name,
-  CASE WHEN relpersistence = 't' THEN 'LOCAL TEMPORARY' WHEN relkind = 'v' THEN 'VIEW' ELSE 'BASE TABLE' END AS table_type,
+  CASE WHEN relpersistence = 't' THEN 'LOCAL TEMPORARY' WHEN relkind = 'v' THEN 'VIEW' WHEN relkind = 'f' THEN 'FOREIGN' ELSE 'BASE TABLE' END AS table_type,
   NULL::name AS self_referencing_column_name, NULL::text AS reference_generation,
   NULL::name AS user_defined_type_catalog, NULL::name AS user_defined_type_schema, NULL::name AS user_defined_type_name,
   CASE WHEN relkind IN ('r', 'p') THEN 'YES' ELSE 'NO' END AS is_insertable_into, 'NO' AS is_typed, NULL::text AS commit_action
 FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
-WHERE relkind IN ('r', 'p', 'v') AND NOT pg_is_other_temp_schema(s.oid)
+WHERE relkind IN ('r', 'p', 'v', 'f') AND NOT pg_is_other_temp_schema(s.oid)
   AND (pg_has_role(c.relowner, 'USAGE') OR has_table_privilege(c.oid, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE, REFERENCES, TRIGGER')
     OR has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE, REFERENCES'));
 
@@ -57,7 +57,7 @@ FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace s ON s.o
   LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
   LEFT JOIN (pg_depend JOIN pg_sequence ON seqrelid = objid AND classid = 'pg_catalog.pg_class'::regclass AND deptype = 'i')
     ON refobjid = attrelid AND refobjsubid = attnum
-WHERE c.relkind IN ('r', 'p', 'v') AND NOT pg_is_other_temp_schema(s.oid)
+WHERE c.relkind IN ('r', 'p', 'v', 'f') AND NOT pg_is_other_temp_schema(s.oid)
   AND (pg_has_role(c.relowner, 'USAGE') OR has_column_privilege(attrelid, attnum, 'SELECT, INSERT, UPDATE, REFERENCES'));
 
 CREATE VIEW information_schema.table_constraints AS
@@ -130,7 +130,7 @@ SELECT DISTINCT current_database() AS view_catalog, vs.nspname AS view_schema, v
   current_database() AS table_catalog, ts.nspname AS table_schema, t.relname AS table_name
 FROM pg_depend JOIN pg_rewrite r ON r.oid = objid JOIN pg_class v ON v.oid = ev_class JOIN pg_namespace vs ON vs.oid = v.relnamespace
   JOIN pg_class t ON t.oid = refobjid JOIN pg_namespace ts ON ts.oid = t.relnamespace
-WHERE classid = r.tableoid AND refclassid = t.tableoid AND deptype = 'n' AND t.relkind IN ('r', 'p', 'v') AND pg_has_role(t.relowner, 'USAGE');
+WHERE classid = r.tableoid AND refclassid = t.tableoid AND deptype = 'n' AND t.relkind IN ('r', 'p', 'v', 'f') AND pg_has_role(t.relowner, 'USAGE');
 
 CREATE VIEW information_schema.sequences AS
 SELECT current_database() AS sequence_catalog, nspname AS sequence_schema, relname AS sequence_name, format_type(seqtypid, NULL) AS data_type,
@@ -213,7 +213,7 @@ SELECT pg_get_userbyid(g.grantor) AS grantor, CASE g.grantee WHEN 0 THEN 'PUBLIC
   CASE WHEN g.is_grantable OR g.grantee <> 0 AND pg_has_role(g.grantee, relowner, 'USAGE') THEN 'YES' ELSE 'NO' END AS is_grantable,
   CASE WHEN g.privilege_type = 'SELECT' THEN 'YES' ELSE 'NO' END AS with_hierarchy
 FROM pg_class JOIN pg_namespace s ON s.oid = relnamespace CROSS JOIN aclexplode(coalesce(relacl, acldefault('r', relowner))) g
-WHERE relkind IN ('r', 'p', 'v') AND (g.grantee = 0 OR pg_has_role(g.grantor, 'USAGE') OR pg_has_role(g.grantee, 'USAGE'));
+WHERE relkind IN ('r', 'p', 'v', 'f') AND (g.grantee = 0 OR pg_has_role(g.grantor, 'USAGE') OR pg_has_role(g.grantee, 'USAGE'));
 
 CREATE VIEW information_schema.column_privileges AS
 SELECT DISTINCT pg_get_userbyid(g.grantor) AS grantor, CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE pg_get_userbyid(g.grantee) END AS grantee,
@@ -221,7 +221,7 @@ SELECT DISTINCT pg_get_userbyid(g.grantor) AS grantor, CASE g.grantee WHEN 0 THE
   CASE WHEN g.is_grantable OR g.grantee <> 0 AND pg_has_role(g.grantee, relowner, 'USAGE') THEN 'YES' ELSE 'NO' END AS is_grantable
 FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace s ON s.oid = relnamespace
   CROSS JOIN aclexplode(coalesce(relacl, acldefault('r', relowner)) || attacl) g
-WHERE relkind IN ('r', 'p', 'v') AND g.privilege_type IN ('SELECT', 'INSERT', 'UPDATE', 'REFERENCES')
+WHERE relkind IN ('r', 'p', 'v', 'f') AND g.privilege_type IN ('SELECT', 'INSERT', 'UPDATE', 'REFERENCES')
   AND (g.grantee = 0 OR pg_has_role(g.grantor, 'USAGE') OR pg_has_role(g.grantee, 'USAGE'));
 
 CREATE VIEW information_schema.routine_privileges AS

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"strings"
@@ -45,6 +47,14 @@ func (r refusal) Error() string { return r.why }
 
 func badRequest(why string) error { return refusal{http.StatusBadRequest, why} }
 
+// isRebound recognises a page in a browser whose own site's name has been pointed at this machine.
+func isRebound(r *http.Request) bool {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	own, _ := os.Hostname() // Without it, the other names still serve.
+	host := (&url.URL{Host: r.Host}).Hostname()
+	return local != nil && local.IP.IsLoopback() && net.ParseIP(host) == nil && !strings.EqualFold(host, "localhost") && !strings.EqualFold(host, own)
+}
+
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var err error
 	name, protocol := strings.TrimLeft(r.URL.Path, "/"), r.Header.Get(gpfdist.ProtocolHeader)
@@ -52,6 +62,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// No page in a browser may send these headers to another site.
 	case protocol != "0" && protocol != "1" || gpfdist.ScanOf(r.Header) == "":
 		err = badRequest("this server only speaks gpfdist's protocol")
+	case isRebound(r):
+		err = refusal{http.StatusForbidden, "on loopback, name this server by its IP address, its host's name or localhost"}
 	case !fs.ValidPath(path.Clean(name)):
 		err = refusal{http.StatusForbidden, "the path leaves the folder"}
 	case r.Header.Get("X-GP-TRANSFORM") != "":

@@ -1,8 +1,10 @@
 package fdist
 
 import (
+	"context"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -86,5 +88,14 @@ func TestAChunkIsWrittenOnceAndInOrder(t *testing.T) {
 	}
 	if text, err := os.ReadFile(dir + "/served/out.txt"); string(text) != "a\nb\n" {
 		t.Errorf("got %q, %v", text, err)
+	}
+}
+
+func TestAnotherSitesNameIsRefusedOnLoopback(t *testing.T) {
+	ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	for host, want := range map[string]bool{"localhost:8080": false, "127.0.0.1": false, "site.example:8080": true} {
+		if isRebound(httptest.NewRequestWithContext(ctx, http.MethodGet, "http://"+host+"/a.csv", nil)) != want {
+			t.Errorf("%s: want %v", host, want)
+		}
 	}
 }

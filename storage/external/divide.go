@@ -83,13 +83,12 @@ const scanBytes = 256 << 10
 // Part returns one of so many parts of a file, which together have each of its rows once. Whether a line break is
 // inside quotes hangs on all that precedes it, so this scans the file up to the end of the part.
 func (f Format) Part(file io.ReaderAt, size int64, part, parts int) (Input, error) {
-	buffer := make([]byte, scanBytes)
-	head := buffer[:min(size, scanBytes)]
-	if _, err := file.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
+	buffer := make([]byte, min(size, scanBytes))
+	if _, err := file.ReadAt(buffer, 0); err != nil && !errors.Is(err, io.EOF) {
 		return Input{}, err
 	}
 	// The first part must get the header, so a file that shows no row at its start is not divided.
-	first := lineReader{format: &f, source: bytes.NewReader(head[:len(head):len(head)]), ending: f.newline}
+	first := lineReader{format: &f, source: bytes.NewReader(buffer), ending: f.newline}
 	if line, err := first.next(); err != nil || len(bytes.TrimSpace(line)) == 0 || len(first.unread) == 0 {
 		return Input{Data: io.NewSectionReader(file, 0, size*int64(1-min(part, 1))), Continues: part > 0}, nil //nolint:nilerr // The first part's reader meets the error again.
 	}

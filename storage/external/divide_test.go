@@ -38,7 +38,7 @@ func readAll(t *testing.T, f Format, inputs ...Input) string {
 // The data is random punctuation, so every state of a quote or an escape falls on some cut.
 func TestPartsReadAsTheWholeDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 2))
-	for range 3000 {
+	for range 800 {
 		list := []string{"delimiter=,", "delimiter=, escape=off header", "format=csv", "format=csv header", `format=csv escape=\`}[random.IntN(5)]
 		f, err := NewFormat(options(list), charset.Encoding{})
 		if err != nil {

@@ -172,6 +172,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"format=csv", "Sales 2024\nid,b\n", "22P02", `line 1, column id: "Sales 2024"`, "title"},
 		{"format=csv delimiter=;", "1,5;a\n", "22P02", `line 1, column id: "1,5"`, "decimal comma"},
 		{"format=csv", "1,5,a\n", "22P04", `line 1: "1,5,a"`, "decimal comma"},
+		{"format=csv header", "B,id\n1,2\n", "22P04", `line 1: "B,id"`, "order"},
+		{"format=csv", "1,a\nN/A,b\n", "22P02", `line 2, column id: "N/A"`, "NULL 'N/A'"},
 		{"encoding=win1252", byteOrderMark + "1\ta\n", "22P04", "line 1", "UTF8"},
 		{"", "1\ta\n2\tcaf\xe9\n", "22021", "line 2", "ENCODING"},
 		{"header", "\xff\xfe1\x00\r\x00\n\x00", "22021", "line 1", "UTF-16"},

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"troupe/sql/sqlerr"
@@ -107,6 +108,8 @@ func (r *textReader) valueHint(c Column, field []byte) string {
 		hint = "The number seems to have a decimal comma or a thousands separator. Write it as in 1234.5, or load it as text and convert it."
 	case c.Type.Category() == types.DatetimeCategory && dayFirstDate.Match(field):
 		hint = "The date seems to have the day first. Write it as in 2024-12-31, or load it as text and convert it with to_date."
+	case slices.Contains([]string{"null", "na", "n/a", "none", "-", `\n`}, strings.ToLower(string(field))):
+		hint = fmt.Sprintf("If that stands for a missing value, add NULL '%s'.", field)
 	case isFirstRow && (isName || !bytes.ContainsAny(field, "0123456789")):
 		hint = "If the first line holds column names, add the HEADER option."
 	case isName:

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -99,7 +98,7 @@ func (r *textReader) Read(batch *vector.Batch, maxRows int) error {
 	if r.err == nil && r.needsHeader {
 		r.needsHeader, r.err = false, r.readHeader()
 	}
-	for size := 0; r.err == nil && batch.Rows < maxRows && size < batchBytes; size += len(r.line) {
+	for size := 0; r.err == nil && batch.Rows < maxRows && (size < batchBytes || batch.Rows == 0); size += len(r.line) {
 		if r.err = r.readRow(batch); r.input.Rejects != nil {
 			r.err = r.sift(batch, r.err)
 		}
@@ -154,39 +153,6 @@ func (r *textReader) checkEncoding(line []byte) error {
 func (r *textReader) startsWithDecodedMark(line []byte) bool {
 	mark, err := r.format.encoding.Decode([]byte(byteOrderMark))
 	return err == nil && bytes.HasPrefix(line, mark)
-}
-
-// holdsNames reports whether the fields are the names of the columns.
-func (r *textReader) holdsNames() bool {
-	return r.count == len(r.columns) && slices.EqualFunc(r.fields, r.columns, func(field []byte, c inputColumn) bool {
-		return bytes.EqualFold(bytes.TrimSpace(field), []byte(c.Name))
-	})
-}
-
-func (r *textReader) readHeader() error {
-	err := r.readLine()
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	} else if r.format.header != matchHeader {
-		r.afterTitle = len(r.columns) > 1 && (r.split(r.line) != nil || !r.holdsNames())
-		return err
-	}
-	if err := r.split(r.line); err != nil {
-		return r.lineError(err)
-	}
-	if r.count != len(r.columns) {
-		return r.lineError(badData("wrong number of fields in header line: got %d, expected %d", r.count, len(r.columns)))
-	}
-	const mismatch = "column name mismatch in header line field %d: got "
-	for i, c := range r.columns {
-		if r.fields[i] == nil {
-			return r.lineError(badData(mismatch+`null value ("%s"), expected "%s"`, i+1, r.format.null, c.Name))
-		}
-		if string(r.fields[i]) != c.Name {
-			return r.lineError(badData(mismatch+`"%s", expected "%s"`, i+1, clip(r.fields[i], shownLineBytes), c.Name))
-		}
-	}
-	return err
 }
 
 func (r *textReader) readRow(batch *vector.Batch) error {

@@ -113,6 +113,9 @@ func (r *textReader) sift(batch *vector.Batch, err error) error {
 	if errors.Is(err, io.EOF) || !strings.HasPrefix(string(cause.Code), "22") {
 		return err
 	}
+	if batch.Rows == 0 {
+		batch.Reset()
+	}
 	for _, col := range batch.Cols {
 		col.Words, col.Nulls = col.Words[:batch.Rows], col.Nulls[:min(batch.Rows, len(col.Nulls))]
 	}

@@ -15,32 +15,22 @@ const loadCheck = `SELECT count(*), sum(l_orderkey + l_partkey + l_suppkey + l_l
 	sum(l_receiptdate - l_shipdate), min(l_commitdate), sum(length(l_returnflag || l_linestatus || l_shipinstruct || l_shipmode || l_comment)) FROM lineitem`
 
 // runExternal times the load of lineitem from an external table against DuckDB's from the same file,
-// and compares the memory that it takes with that for a tenth of the file.
+// and then shows what memory a load takes.
 func (b *benchmark) runExternal(ctx context.Context, scratch string, segments int) error {
 	whole := b.data.tables[slices.IndexFunc(b.data.tables, func(t table) bool { return t.name == "lineitem" })]
-	tenth := whole
-	tenth.csvPath = filepath.Join(scratch, "tenth.csv")
-	if _, err := b.data.duck.ExecContext(ctx, "COPY (FROM lineitem WHERE l_orderkey <= (SELECT max(l_orderkey) / 10 FROM lineitem)) TO "+quoteString(tenth.csvPath)+" (FORMAT csv, HEADER false)"); err != nil {
-		return err
-	}
 	want, err := referenceAnswer(ctx, b.data.duck, loadCheck)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("\nlineitem from an external table, scale factor %s, segments: %d\n", b.data.scale, segments)
 	dir := clusterDir(filepath.Join(scratch, "external"))
-	_, smallPeak, err := b.loadExternal(ctx, dir, segments, tenth, nil)
-	if err != nil {
-		return err
-	}
 	var troupeTimes, duckTimes []time.Duration
-	var peak int64
 	for range b.opts.runs {
-		elapsed, bytes, err := b.loadExternal(ctx, dir, segments, whole, want)
+		elapsed, _, err := b.loadExternal(ctx, dir, segments, whole, want)
 		if err != nil {
 			return err
 		}
-		troupeTimes, peak = append(troupeTimes, elapsed), max(peak, bytes)
+		troupeTimes = append(troupeTimes, elapsed)
 		if elapsed, err = loadDuck(ctx, filepath.Join(scratch, "load.duckdb"), whole); err != nil {
 			return fmt.Errorf("on DuckDB: %w", err)
 		}
@@ -48,9 +38,29 @@ func (b *benchmark) runExternal(ctx context.Context, scratch string, segments in
 	}
 	t := timing{median(troupeTimes), median(duckTimes)}
 	fmt.Printf("Load: Troupe %.2f s, DuckDB %.2f s, ratio %.2f\n", t.troupe.Seconds(), t.peer.Seconds(), t.ratio())
-	if peak > 0 {
-		fmt.Printf("Peak resident memory: %d MiB, and %d MiB for a tenth of the file, ratio %.2f\n", peak>>20, smallPeak>>20, float64(peak)/float64(smallPeak))
+	return b.compareMemory(ctx, dir, segments, whole)
+}
+
+// compareMemory loads a fifth of lineitem, which at scale factor 1 fills all buffers, and then a file with ten copies of that.
+func (b *benchmark) compareMemory(ctx context.Context, dir clusterDir, segments int, t table) error {
+	t.csvPath = filepath.Join(string(dir), "copies.csv")
+	var sizes, peaks []int64
+	for _, copies := range []int{1, 10} {
+		export := fmt.Sprintf("COPY (SELECT l.* FROM lineitem l, range(%d) WHERE l_orderkey %% 5 = 0) TO %s (FORMAT csv, HEADER false)", copies, quoteString(t.csvPath))
+		if _, err := b.data.duck.ExecContext(ctx, export); err != nil {
+			return err
+		}
+		info, err := os.Stat(t.csvPath)
+		if err != nil {
+			return err
+		}
+		_, peak, err := b.loadExternal(ctx, dir, segments, t, nil)
+		if err != nil || peak == 0 {
+			return err
+		}
+		sizes, peaks = append(sizes, info.Size()>>20), append(peaks, peak>>20)
 	}
+	fmt.Printf("Peak resident memory: %d MiB for a file of %d MiB, %d MiB for one of %d MiB, ratio %.2f\n", peaks[0], sizes[0], peaks[1], sizes[1], float64(peaks[1])/float64(peaks[0]))
 	return nil
 }
 

@@ -64,3 +64,21 @@ func TestRestoreFromPostgres(t *testing.T) {
 	r.psql(t, c.URL(), file(t, "postgres.dump"))
 	expectSame(t, "the restored rows", r.psql(t, c.URL(), file(t, "contents.sql")), file(t, "contents.out"))
 }
+
+func TestExternalTablesAreDumpedWithoutSecrets(t *testing.T) {
+	releases := releasesOf(t, "pg_dump", 16)
+	c := cluster.Start(t, cluster.Options{Segments: 2})
+	cluster.Run(t, c.Connect(t), `CREATE EXTERNAL WEB TABLE e (a int, "B, b" text) EXECUTE 'echo "1;"' ON 1 FORMAT 'CSV' (DELIMITER ';' FORCE NOT NULL "B, b") SEGMENT REJECT LIMIT 5 PERCENT;
+		CREATE WRITABLE EXTERNAL TABLE w (LIKE e) LOCATION ('gpfdist://localhost/out') FORMAT 'TEXT' DISTRIBUTED BY ("B, b");
+		CREATE EXTERNAL TABLE signed (a int) LOCATION ('https://me:sesame@localhost/a?signature=sesame') FORMAT 'CSV'`)
+	for _, r := range releases {
+		first, restored := r.dump(t, c.URL()), newDatabase(t, c, "restored"+r.String())
+		if r.psql(t, restored, first); strings.Contains(first, "sesame") || !strings.Contains(first, "distributed_by") {
+			t.Error(first)
+		}
+		expectSame(t, "pg_dump "+r.String(), r.dump(t, restored), first)
+		conn := cluster.Connect(t, restored)
+		cluster.Expect(t, conn, `SELECT a, "B, b" = '', table_type FROM e, information_schema.tables WHERE table_name = 'e'`, "1|t|FOREIGN")
+		cluster.ExpectError(t, conn, "TABLE signed", "55000")
+	}
+}

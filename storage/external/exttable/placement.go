@@ -1,6 +1,7 @@
 package exttable
 
 import (
+	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -89,7 +90,8 @@ func (d *Definition) Assign(c Cluster) (all [][]int, err error) {
 	for _, l := range d.Locations {
 		users := segments
 		if l.Protocol == source.Local {
-			if users, err = c.on(l.Host, segments); err != nil {
+			// Greenplum takes a port here, and has no use for it either.
+			if users, err = c.on((&url.URL{Host: l.Host}).Hostname(), segments); err != nil {
 				return nil, err
 			}
 		}

@@ -81,7 +81,7 @@ func (l Location) listLocal() (files []File, err error) {
 		if err != nil {
 			return nil, err
 		}
-		f := File{Name: "file://" + l.Host + "/" + relative, Size: info.Size(), Version: versionOf(info)}
+		f := File{Name: "file://" + l.Host + "/" + strings.ToValidUTF8(relative, "?"), Size: info.Size(), Version: versionOf(info)}
 		f.OpenAt = func(context.Context) (RandomReader, error) {
 			file, err := os.Open("/" + relative)
 			return &localFile{file, f}, Failure("open", f.Name, err)

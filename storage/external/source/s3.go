@@ -71,6 +71,8 @@ func (l Location) connect() (_ *minio.Core, bucket, prefix string, err error) {
 	value := func(name string) string { return cmp.Or(l.s3[name], section.Key(name).Value()) }
 	if value("accessid") == Hidden || value("secret") == Hidden {
 		return nil, "", "", errSecretLeftOut
+	} else if value("proxy")+value("server_side_encryption") != "" { // Greenplum's other keys only tune its client.
+		return nil, "", "", sqlerr.Unsupported("proxy or server_side_encryption in an S3 configuration file")
 	}
 	client, err := minio.NewCore(l.Host, &minio.Options{
 		Creds: credentials.NewStaticV4(value("accessid"), value("secret"), value("token")), Region: value("region"),

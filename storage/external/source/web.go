@@ -21,9 +21,17 @@ var transport = func() *http.Transport {
 	return t
 }()
 
+var webClient = &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	const maxRedirects = 10
+	if next.Header.Del("Referer"); len(earlier) >= maxRedirects { // The referer may be a signed URL.
+		return errors.New("too many redirects")
+	}
+	return nil
+}}
+
 // Ask sends a request about what errors call name, and returns any answer.
 func Ask(request *http.Request, name string) (*http.Response, error) {
-	response, err := (&http.Client{Transport: transport}).Do(request)
+	response, err := webClient.Do(request)
 	if cause, is := errors.AsType[*url.Error](err); is { // Its own text has the whole URL.
 		return nil, sqlerr.New(sqlerr.ConnectionFailure, "could not reach \"%s\": %v", name, cause.Err)
 	}

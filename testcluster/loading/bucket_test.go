@@ -32,7 +32,7 @@ func (s *site) startS3(weed string) (address string) {
 		s.must(free.Close())
 	}
 	server := exec.CommandContext(s.t.Context(), weed, args...)
-	server.Dir, server.Env = s.dir, []string{"HOME=" + s.dir}
+	server.Dir, server.Env = s.dir, []string{"HOME=" + s.dir, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
 	s.must(server.Start())
 	s.t.Cleanup(func() { _ = server.Wait() }) // The end of the test has killed it.
 	client, err := minio.New(address, &minio.Options{Creds: credentials.NewStaticV4("key", "sesame", ""), Transport: &http.Transport{}, MaxRetries: 1})
@@ -52,6 +52,7 @@ func TestS3(t *testing.T) {
 	}
 	s := newSite(t)
 	lake := "s3://" + s.startS3(weed) + "/lake"
+	t.Parallel() // A new server holds uploads back for 15 seconds, in which the other tests run.
 	s.write("s3.conf", "[default]\naccessid = \"key\"\nsecret = \"sesame\"\nencryption = false\nthreadnum = 4\n")
 	s.run(everyType)
 	s.readsBack("LOCATION ('"+lake+"/csv/part- config=$dir/s3.conf') FORMAT 'CSV' OPTIONS (compression 'gzip')", "LOCATION ('"+lake+"/csv/ config=$dir/s3.conf') FORMAT 'CSV'")
@@ -59,8 +60,8 @@ func TestS3(t *testing.T) {
 		"LOCATION ('"+lake+"/par*/*.parquet') FORMAT 'PARQUET' OPTIONS (accessid 'key', secret 'sesame', encryption 'false')")
 	s.fails("INSERT INTO w (n) SELECT 1 / (n % 20000) FROM generate_series(1, 20000) n", "22012")
 	s.expect("SELECT count(*) FROM r", "3000")
-	t.Setenv("AWS_ACCESS_KEY_ID", "key")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "sesame")
+	s.must(os.Setenv("AWS_ACCESS_KEY_ID", "key")) // They must go unused.
+	s.must(os.Setenv("AWS_SECRET_ACCESS_KEY", "sesame"))
 	for location, code := range map[string]string{"/csv/ encryption=false": "42501", "/csv/ config=$dir/s3.conf secret=wrong": "42501", "/none config=$dir/s3.conf": "58P01", "/csv/ config=$dir/s3.json": "22023"} {
 		s.define("LOCATION ('" + lake + location + "') FORMAT 'CSV'")
 		if shown := s.fails("TABLE e", code); strings.Contains(shown, "sesame") {
