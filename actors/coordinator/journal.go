@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/fxamacker/cbor/v2"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 
 	"troupe/actors/message"
 	"troupe/dtx/lock"
@@ -63,7 +63,7 @@ func (s *Store) writeChanges(batch kv.Batch, changes []catalog.Change, by lock.O
 		return err
 	}
 	// Partitions are much alike, so they take little room once compressed.
-	key, journal := numberedKey(journalRecord, by), s2.Encode(nil, encoded)
+	key, journal := numberedKey(journalRecord, by), zstd.EncodeTo(nil, encoded)
 	if len(journal) > maxRecordBytes {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "the transaction changes too much of the catalog")
 	}
@@ -96,7 +96,7 @@ func (s *Store) replayJournals() error {
 	journals := map[string][]kv.Change{}
 	err := s.kv.Scan([]byte{journalRecord}, func(key, journal []byte) error {
 		var records []kv.Change
-		encoded, err := s2.Decode(nil, journal)
+		encoded, err := zstd.DecodeTo(nil, journal)
 		if err == nil {
 			err = message.Unmarshal(encoded, &records)
 		}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/fxamacker/cbor/v2"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 
 	"troupe/sql/catalog"
 	"troupe/storage/kv"
@@ -34,7 +34,7 @@ func TestAnInterruptedJournalIsReplayed(t *testing.T) {
 	must(err)
 	// The crash came when half of the records were in place.
 	var batch kv.Batch
-	batch.Set(numberedKey(journalRecord, uint64(7)), s2.Encode(nil, encoded))
+	batch.Set(numberedKey(journalRecord, uint64(7)), zstd.EncodeTo(nil, encoded))
 	addRecords(&batch, records[:50])
 	must(store.kv.Write(&batch))
 	must(store.replayJournals())

@@ -67,14 +67,15 @@ func (s *Scope) partitioning(ctx context.Context, table *catalog.Object, spec *p
 		return nil, invalidDefinition("cannot use \"list\" partition strategy with more than one column")
 	}
 	for i, node := range spec.PartParams {
-		e, text := node.GetPartitionElem(), ""
+		e := node.GetPartitionElem()
+		text := "SELECT " + parse.QuoteIdentifier(e.Name)
 		if len(e.Collation)+len(e.Opclass) > 0 {
 			return nil, sqlerr.Unsupported("a collation or operator class in a partition key").At(e.Location)
 		} else if e.Expr != nil && texts == nil {
 			return nil, sqlerr.Unsupported("an expression as the key of classic partitions")
 		} else if e.Expr != nil {
 			text = texts[i]
-		} else if text = "SELECT " + parse.QuoteIdentifier(e.Name); table.Table.ColumnIndex(e.Name) < 0 {
+		} else if table.Table.ColumnIndex(e.Name) < 0 {
 			return nil, sqlerr.New(sqlerr.UndefinedColumn, "column \"%s\" named in partition key does not exist", e.Name).At(e.Location)
 		}
 		key, err := s.partitionKey(ctx, table, cmp.Or(e.Expr, pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(e.Name)}, e.Location)), text)

@@ -186,12 +186,15 @@ func (s *Scope) steps(ctx context.Context, p *catalog.Partitioning, whole partit
 	for from := whole.From; len(ranges) < maxPartitions; {
 		value, err := eval.Value(next.Substitute(map[logical.ColumnID]*logical.Expr{1: logical.Const(from.Values[0], col.Type)}), &s.Env)
 		to := partition.Cut{Values: []types.Value{value}}
+		if sqlerr.Is(err, sqlerr.NumericValueOutOfRange) {
+			to, err = whole.To, nil
+		}
 		switch {
-		case err != nil && !sqlerr.Is(err, sqlerr.NumericValueOutOfRange):
+		case err != nil:
 			return nil, err
-		case err == nil && (value.Null || scheme.Compare(to, from) <= 0):
+		case slices.Contains(to.Values, types.Null) || scheme.Compare(to, from) <= 0:
 			return nil, invalidTable("EVERY must advance the bound")
-		case err != nil || scheme.Compare(to, whole.To) >= 0:
+		case scheme.Compare(to, whole.To) >= 0:
 			return append(ranges, partition.Bound{From: from, To: whole.To}), nil
 		}
 		ranges, from = append(ranges, partition.Bound{From: from, To: to}), to

@@ -151,7 +151,8 @@ func (s *Scope) suitTreeToKey(ctx context.Context, table *catalog.Object, index 
 			}
 		}
 	}
-	if d.Policy, d.Key = catalog.Hashed, sharedColumns(keys); !d.Guessed || len(d.Key) == 0 || checkPartitionedKey(table.Table, index, "") != nil {
+	suitsPartitions := checkPartitionedKey(table.Table, index, "") == nil
+	if d.Policy, d.Key = catalog.Hashed, sharedColumns(keys); !d.Guessed || len(d.Key) == 0 || !suitsPartitions {
 		return nil // The key will be refused.
 	}
 	s.notice("table \"%s\" is now distributed by (%s), to suit its unique keys", root.Key.Name, listOf(root.Table, d.Key, "%s", ", "))

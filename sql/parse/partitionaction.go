@@ -47,7 +47,7 @@ func (l *lifter) liftPartitionActions() (bool, error) {
 	r.take("alter", "table")
 	r.take("if", "exists")
 	r.take("only")
-	if r.relation(); r.err != nil || !r.startsAction() {
+	if r.relation() == nil || !r.startsAction() {
 		return false, nil
 	} else if _, err := parseTree(l.statement.text()); err == nil {
 		return false, nil // It is about a column called partition.
