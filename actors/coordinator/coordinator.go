@@ -26,6 +26,7 @@ type Coordinator struct {
 	Counters  *Counters
 	ErrorLogs *ErrorLogs
 	Settings  *Settings
+	TaskRuns  *TaskRuns
 
 	store   *Store
 	log     *slog.Logger

@@ -41,6 +41,9 @@ func (c *Coordinator) load() (err error) {
 		return err
 	}
 	var objects []catalog.Change
+	if c.TaskRuns, err = loadTaskRuns(c.store); err != nil {
+		return err
+	}
 	err = scanRecords(c.store.kv, objectRecord, func(_ []byte, o *catalog.Object) { objects = append(objects, catalog.Change{Key: o.Key, Object: o}) })
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ const (
 	historyRecord  = 'y' // query id: the report on it
 	settingRecord  = 'g' // name: the value with which sessions start
 	errorLogRecord = 'e' // number: a LogPage
+	runRecord      = 'r' // task, run: a Run
 	counterRecord  = 'q' // generation: the catalog.Position at which a SQL sequence resumes
 )
 

@@ -14,7 +14,7 @@ type Validator[T comparable] struct {
 
 // Footprint is what a transaction has touched.
 type Footprint[T comparable] struct {
-	// Read is nil unless the transaction is serializable, and Snapshot is then the clock at its snapshot.
+	// Read is nil unless the transaction is serializable. Snapshot is the clock at its snapshot, if it keeps one.
 	Read, Written map[T]bool
 	Snapshot      uint64
 }
@@ -28,7 +28,7 @@ func (v *Validator[T]) Validate(f *Footprint[T]) bool {
 		return true
 	}
 	for table := range f.Read {
-		if v.changed[table] > f.Snapshot || slices.ContainsFunc(v.committing, func(other *Footprint[T]) bool { return other.Written[table] }) {
+		if v.ChangedSince(table, f) || slices.ContainsFunc(v.committing, func(other *Footprint[T]) bool { return other.Written[table] }) {
 			return false
 		}
 	}
@@ -58,3 +58,8 @@ func (v *Validator[T]) Finish(f *Footprint[T], committed bool) {
 
 // Forget drops a table that no transaction can have read any more.
 func (v *Validator[T]) Forget(table T) { delete(v.changed, table) }
+
+// ChangedSince reports whether a table has been changed after the snapshot of a transaction.
+func (v *Validator[T]) ChangedSince(table T, f *Footprint[T]) bool {
+	return v.changed[table] > f.Snapshot
+}

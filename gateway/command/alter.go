@@ -15,7 +15,7 @@ import (
 // alterTarget finds and locks the relation of an ALTER. It returns nil if there is nothing to do.
 func (s *Scope) alterTarget(ctx context.Context, relation *pg.RangeVar, kind pg.ObjectType, missingOK bool) (*catalog.Object, error) {
 	word := strings.ToLower(keyword(kind))
-	if !slices.Contains([]string{"table", "foreign table", "view", "sequence", "index"}, word) {
+	if !slices.Contains([]string{"table", "foreign table", "view", materializedKind, "sequence", "index"}, word) {
 		return nil, sqlerr.Unsupported("ALTER %s", keyword(kind))
 	}
 	found, err := s.objectWithTable(ctx, bind.WrittenName(relation), s.mustOwnNamed)
@@ -79,6 +79,12 @@ func (s *Scope) alterTable(ctx context.Context, stmt *pg.AlterTableStmt) error {
 			return s.attachOrDetach(ctx, target, command)
 		case command.Subtype == pg.AlterTableType_AT_ChangeOwner:
 			if err := s.giveAway(ctx, s.current(target.Key), command.Newowner); err != nil {
+				return err
+			}
+		case target.IsMaterialized() && !altersMaterialized(command):
+			return wrongKind(target.Key.Name, "table")
+		case target.Table.IsRemote() && altersRemote(command):
+			if err := s.alterRemote(ctx, s.current(target.Key), command); err != nil {
 				return err
 			}
 		case target.IsForeign() && !altersForeign(command):
@@ -197,7 +203,7 @@ func (s *Scope) store(ctx context.Context, old *catalog.Object, table *catalog.T
 func (s *Scope) checkViews(ctx context.Context, key catalog.Key) error {
 	views, err := s.viewsOf(ctx, key)
 	for _, view := range views {
-		if strings.Contains(view.View.Query, bind.SegmentColumnName) {
+		if strings.Contains(view.Definition().Query, bind.SegmentColumnName) {
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot replicate table \"%s\" because %s reads %s", key.Name, s.title(view), bind.SegmentColumnName)
 		}
 	}

@@ -53,7 +53,7 @@ func (s *Scope) analyze(ctx context.Context, stmt *pg.VacuumStmt) (pgwire.Result
 		default:
 			for _, member := range s.Txn.Catalog().Members(found.Object) {
 				if member.Table.Partitioning == nil {
-					tables, generations = append(tables, member.Table), append(generations, member.Table.Generation)
+					tables, generations = append(tables, member.Table.Whole()), append(generations, member.Table.Generation)
 				}
 			}
 		}

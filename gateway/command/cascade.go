@@ -101,6 +101,10 @@ func (d *dropping) run(ctx context.Context, title string) error {
 func (d *dropping) follow(ctx context.Context, object *catalog.Object) error {
 	title := d.title(object)
 	switch {
+	case object.Task != nil:
+		return nil
+	case object.Link != nil:
+		return d.followLink(ctx, object)
 	case object.Key.Name == "":
 		inside, err := d.lockAll(ctx, func(o *catalog.Object) bool {
 			return o.Key.Schema == object.Key.Schema && o.IndexOf == "" && (o.Sequence == nil || o.Sequence.Owner == catalog.Owner{})
@@ -143,7 +147,7 @@ func (d *dropping) followSequence(ctx context.Context, sequence *catalog.Object)
 	users, err := d.lockAll(ctx, func(o *catalog.Object) bool { return !d.doomed[o.Key] && slices.Contains(d.needs(o), sequence.Key) })
 	on := d.title(sequence)
 	for _, user := range users {
-		if user.Table == nil {
+		if user.Table == nil || user.IsMaterialized() {
 			d.addDependents([]*catalog.Object{user}, on)
 			continue
 		}

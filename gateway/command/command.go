@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v5"
+	"google.golang.org/protobuf/proto"
 
 	"troupe/gateway/pgwire"
 	"troupe/sql/bind"
@@ -70,7 +71,12 @@ func (s *Scope) Run(ctx context.Context) (pgwire.Result, error) {
 		return s.copy(ctx, n.CopyStmt)
 	case *pg.Node_VacuumStmt:
 		return s.analyze(ctx, n.VacuumStmt)
-	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt, *pg.Node_CreateTableAsStmt:
+	case *pg.Node_CreateTableAsStmt:
+		if n.CreateTableAsStmt.Objtype == pg.ObjectType_OBJECT_MATVIEW {
+			return s.createMaterialized(ctx, proto.CloneOf(n.CreateTableAsStmt))
+		}
+		return s.query(ctx)
+	case *pg.Node_SelectStmt, *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
 		return s.query(ctx)
 	}
 	tag, define := s.definition()
@@ -99,7 +105,8 @@ var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 // statementNames has the statements whose node is not named after their keywords.
 var statementNames = map[string]string{
 	"CreateTrigStmt": "CREATE TRIGGER", "ClosePortalStmt": "CLOSE",
-	"RuleStmt": "CREATE RULE", "DefineStmt": "CREATE AGGREGATE, OPERATOR or TYPE", "RefreshMatViewStmt": "REFRESH MATERIALIZED VIEW",
+	"RuleStmt": "CREATE RULE", "DefineStmt": "CREATE AGGREGATE, OPERATOR or TYPE",
+	"CreateFdwStmt": "CREATE FOREIGN DATA WRAPPER", "AlterFdwStmt": "ALTER FOREIGN DATA WRAPPER",
 }
 
 func statementName(node *pg.Node) string {

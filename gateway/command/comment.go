@@ -86,7 +86,7 @@ func (s *Scope) commentTarget(ctx context.Context, stmt *pg.CommentStmt) (target
 		}
 		part = list[len(list)-1].GetString_().GetSval()
 		target, err = s.commentedRelation(ctx, list[:len(list)-1])
-	case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_FOREIGN_TABLE, pg.ObjectType_OBJECT_VIEW, pg.ObjectType_OBJECT_INDEX, pg.ObjectType_OBJECT_SEQUENCE:
+	case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_FOREIGN_TABLE, pg.ObjectType_OBJECT_VIEW, pg.ObjectType_OBJECT_MATVIEW, pg.ObjectType_OBJECT_INDEX, pg.ObjectType_OBJECT_SEQUENCE:
 		if target, err = s.commentedRelation(ctx, list); err == nil && !strings.EqualFold(target.Kind(), keyword(kind)) {
 			err = wrongKind(target.Key.Name, strings.ToLower(keyword(kind)))
 		}

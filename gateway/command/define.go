@@ -29,6 +29,24 @@ func (s *Scope) definition() (tag string, define func(context.Context) error) {
 		return "CREATE TABLE", work(s.createTable, n.CreateStmt)
 	case *pg.Node_ViewStmt:
 		return "CREATE VIEW", work(s.createView, n.ViewStmt)
+	case *pg.Node_RefreshMatViewStmt:
+		return "REFRESH MATERIALIZED VIEW", work(s.refresh, n.RefreshMatViewStmt)
+	case *pg.Node_CheckPointStmt:
+		if s.Task != nil {
+			return s.Task.Verb + " TASK", s.changeTask
+		}
+	case *pg.Node_CreateForeignServerStmt:
+		return "CREATE SERVER", work(s.createServer, n.CreateForeignServerStmt)
+	case *pg.Node_AlterForeignServerStmt:
+		return "ALTER SERVER", work(s.alterServer, n.AlterForeignServerStmt)
+	case *pg.Node_CreateUserMappingStmt:
+		return "CREATE USER MAPPING", work(s.createMapping, n.CreateUserMappingStmt)
+	case *pg.Node_AlterUserMappingStmt:
+		return "ALTER USER MAPPING", work(s.alterMapping, n.AlterUserMappingStmt)
+	case *pg.Node_DropUserMappingStmt:
+		return "DROP USER MAPPING", work(s.dropMapping, n.DropUserMappingStmt)
+	case *pg.Node_ImportForeignSchemaStmt:
+		return "IMPORT FOREIGN SCHEMA", work(s.importSchema, n.ImportForeignSchemaStmt)
 	case *pg.Node_IndexStmt:
 		return "CREATE INDEX", work(s.createIndex, n.IndexStmt)
 	case *pg.Node_CreateSeqStmt:
@@ -101,7 +119,15 @@ func work[S proto.Message](run func(context.Context, S) error, stmt S) func(cont
 	return func(ctx context.Context) error { return run(ctx, stmt) }
 }
 
+// keywords has the kinds of object that are not named after theirs.
+var keywords = map[pg.ObjectType]string{
+	pg.ObjectType_OBJECT_MATVIEW: "MATERIALIZED VIEW", pg.ObjectType_OBJECT_FOREIGN_SERVER: "SERVER", pg.ObjectType_OBJECT_FDW: "FOREIGN DATA WRAPPER",
+}
+
 func keyword(kind pg.ObjectType) string {
+	if word, ok := keywords[kind]; ok {
+		return word
+	}
 	return strings.ReplaceAll(strings.TrimPrefix(kind.String(), "OBJECT_"), "_", " ")
 }
 

@@ -25,7 +25,7 @@ func (s *Scope) missing(err error, foreseen bool) error {
 
 func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 	kind := strings.ToLower(keyword(stmt.RemoveType))
-	if !slices.Contains([]string{"table", "foreign table", "view", "schema", "sequence", "index", "type", "domain", "extension"}, kind) && !isRoutineKind(stmt.RemoveType) {
+	if !slices.Contains([]string{"table", "foreign table", "view", materializedKind, "schema", "sequence", "index", "type", "domain", "extension", catalog.ServerKind}, kind) && !isRoutineKind(stmt.RemoveType) {
 		return sqlerr.Unsupported("DROP %s", keyword(stmt.RemoveType))
 	}
 	if stmt.Concurrent {
@@ -58,6 +58,9 @@ func (s *Scope) drop(ctx context.Context, stmt *pg.DropStmt) error {
 func (s *Scope) dropTarget(ctx context.Context, node *pg.Node, kind string) (*catalog.Object, error) {
 	if kind == "schema" {
 		return s.schemaToDrop(ctx, s.schemaKey(node.GetString_().Sval))
+	}
+	if kind == catalog.ServerKind {
+		return s.link(ctx, kind, node.GetString_().Sval, lock.AccessExclusive, s.mustOwn)
 	}
 	if kind == "extension" {
 		return s.findExtension(ctx, node.GetString_().Sval)

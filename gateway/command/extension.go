@@ -12,14 +12,17 @@ import (
 	"troupe/sql/types"
 )
 
-// An extension is nothing but a name for a built-in type, which brings that type's functions with it.
+// An extension other than postgres_fdw is nothing but a name for a built-in type, which brings that type's functions with it.
 
 func (s *Scope) createExtension(ctx context.Context, stmt *pg.CreateExtensionStmt) error {
+	if stmt.Extname == catalog.PostgresWrapper {
+		return s.createWrapper(ctx, stmt)
+	}
 	name := catalog.Key{Name: types.Embedding.InternalName()}
 	if sysview.IsUnlisted(stmt.Extname) {
 		return s.mustBeSuperuser("create this extension") // Every database has it.
 	} else if stmt.Extname != name.Name && stmt.Extname != "plpgsql" {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "extension \"%s\" is not available", stmt.Extname).WithHint("Troupe has plpgsql, vector, gp_toolkit and diskquota.")
+		return sqlerr.New(sqlerr.FeatureNotSupported, "extension \"%s\" is not available", stmt.Extname).WithHint("Troupe has plpgsql, postgres_fdw, vector, gp_toolkit and diskquota.")
 	} else if err := s.lock(ctx, catalog.Key{Database: catalog.Global, Schema: "extensions", Name: s.Env.Database}, lock.Exclusive); err != nil {
 		return err
 	} else if stmt.Extname == "plpgsql" || s.Txn.Catalog().Extension(s.Env.Database) != nil {
@@ -40,6 +43,9 @@ func (s *Scope) createExtension(ctx context.Context, stmt *pg.CreateExtensionStm
 
 // findExtension finds and locks the type that stands for an extension.
 func (s *Scope) findExtension(ctx context.Context, name string) (*catalog.Object, error) {
+	if name == catalog.PostgresWrapper {
+		return s.link(ctx, catalog.WrapperKind, name, lock.AccessExclusive, s.mustOwn)
+	}
 	found := s.Txn.Catalog().Extension(s.Env.Database)
 	if name == "plpgsql" {
 		return nil, sqlerr.Unsupported("changing plpgsql")

@@ -27,7 +27,7 @@ func (s *Scope) createExternalTable(ctx context.Context, stmt *pg.CreateStmt) er
 // createForeignTable takes an external table as pg_dump writes it.
 func (s *Scope) createForeignTable(ctx context.Context, stmt *pg.CreateForeignTableStmt) error {
 	if stmt.Servername != catalog.ExternalServer {
-		return sqlerr.Unsupported("a foreign table of a server other than %s", catalog.ExternalServer)
+		return s.createRemoteTable(ctx, stmt)
 	}
 	foreign := &catalog.Foreign{Server: stmt.Servername}
 	for _, o := range options(stmt.Options) {

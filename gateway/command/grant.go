@@ -42,6 +42,8 @@ func (s *Scope) traitsOf(ctx context.Context, kind pg.ObjectType, name *pg.Node)
 	switch kind {
 	case pg.ObjectType_OBJECT_SCHEMA:
 		return s.namespace(ctx, s.schemaKey(name.GetString_().Sval), traitsLock)
+	case pg.ObjectType_OBJECT_FDW, pg.ObjectType_OBJECT_FOREIGN_SERVER:
+		return s.link(ctx, linkKinds[kind], name.GetString_().Sval, traitsLock, anyone)
 	case pg.ObjectType_OBJECT_DATABASE:
 		return s.namespace(ctx, catalog.Key{Database: name.GetString_().Sval}, traitsLock)
 	case pg.ObjectType_OBJECT_TABLE, pg.ObjectType_OBJECT_SEQUENCE:
@@ -66,7 +68,7 @@ func (s *Scope) traitsOf(ctx context.Context, kind pg.ObjectType, name *pg.Node)
 
 // kindsOf has the kinds of object that ALL ... IN SCHEMA takes in. The first is that of ALTER DEFAULT PRIVILEGES.
 var kindsOf = map[pg.ObjectType][]string{
-	pg.ObjectType_OBJECT_TABLE: {"table", "foreign table", "view"}, pg.ObjectType_OBJECT_SEQUENCE: {"sequence"}, pg.ObjectType_OBJECT_TYPE: {"type"}, pg.ObjectType_OBJECT_SCHEMA: {"schema"},
+	pg.ObjectType_OBJECT_TABLE: {"table", "foreign table", "view", materializedKind}, pg.ObjectType_OBJECT_SEQUENCE: {"sequence"}, pg.ObjectType_OBJECT_TYPE: {"type"}, pg.ObjectType_OBJECT_SCHEMA: {"schema"},
 	pg.ObjectType_OBJECT_FUNCTION: {"function"}, pg.ObjectType_OBJECT_PROCEDURE: {"procedure"}, pg.ObjectType_OBJECT_ROUTINE: {"function", "procedure"},
 }
 
@@ -110,7 +112,7 @@ func readPrivileges(list []*pg.Node, kind string) (map[string]catalog.Privileges
 	for _, node := range list {
 		given, possible, columns := node.GetAccessPriv(), all, []string{""}
 		if len(given.Cols) > 0 {
-			if possible, columns = all&catalog.ColumnPrivileges, bind.Strings(given.Cols); kind != "table" && kind != "view" {
+			if possible, columns = all&catalog.ColumnPrivileges, bind.Strings(given.Cols); !slices.Contains(kindsOf[pg.ObjectType_OBJECT_TABLE], kind) {
 				return nil, sqlerr.New(sqlerr.InvalidGrantOperation, "column privileges are only valid for relations")
 			}
 		}

@@ -27,10 +27,8 @@ func (s *Scope) runInternal(ctx context.Context, sql string, of *change) (rows [
 	if err != nil {
 		return nil, err
 	}
-	inner := *s
-	inner.Statement, inner.Params, inner.Values, inner.latest, inner.reading = parsed[0], nil, nil, true, of
-	inner.Cache, inner.taken, inner.own = nil, nil, inner.Node
-	inner.calls, inner.variables = nil, nil
+	inner := s.ownScope()
+	inner.Statement, inner.own, inner.reading = parsed[0], parsed[0].Node, of
 	if inner.depth++; inner.depth > maxInternalDepth {
 		return nil, sqlerr.New(sqlerr.StatementTooComplex, "foreign key actions are nested more than %d deep", maxInternalDepth)
 	}
@@ -38,13 +36,27 @@ func (s *Scope) runInternal(ctx context.Context, sql string, of *change) (rows [
 	if err != nil {
 		return nil, withoutPosition(err)
 	}
-	p, err := inner.plan(ctx, q)
+	_, rows, err = inner.runBound(ctx, q)
+	return rows, err
+}
+
+// ownScope returns the scope for one of Troupe's own statements.
+func (s *Scope) ownScope() *Scope {
+	inner := *s
+	inner.Params, inner.Values, inner.latest, inner.reading, inner.own = nil, nil, true, nil, s.Node
+	inner.Cache, inner.taken, inner.calls, inner.variables = nil, nil, nil, nil
+	return &inner
+}
+
+// runBound runs a query to its end, and returns the count for its tag and its rows.
+func (s *Scope) runBound(ctx context.Context, q *logical.Query) (count int64, rows [][]types.Value, _ error) {
+	p, err := s.plan(ctx, q)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	done, err := inner.complete(ctx, message.Dispatch{Plan: p}, q.Names != nil)
+	done, err := s.complete(ctx, message.Dispatch{Plan: p}, q.Names != nil)
 	if err != nil || done.rows == nil {
-		return nil, err
+		return done.counted, nil, err
 	}
 	defer done.rows.release()
 	for _, b := range done.rows.batches {
@@ -56,7 +68,7 @@ func (s *Scope) runInternal(ctx context.Context, sql string, of *change) (rows [
 			rows = append(rows, row)
 		}
 	}
-	return rows, nil
+	return done.counted, rows, nil
 }
 
 // withoutPosition drops a position that does not point into the client's text.
@@ -91,8 +103,13 @@ func (c *change) relation(name string) bind.Relation {
 // stats describes the rows of one of those relations, of which only the number is known.
 func (c *change) stats(table *catalog.Table, which *logical.Changes) *catalog.Stats {
 	stats := catalog.NewStats(len(table.Columns))
-	if stats.Rows = float64(c.Inserted + c.Updated); which.Deleted {
+	switch {
+	case which.Span != 0:
+		stats.Rows = float64(which.Rows)
+	case which.Deleted:
 		stats.Rows = float64(c.Deleted)
+	default:
+		stats.Rows = float64(c.Inserted + c.Updated)
 	}
 	stats.Unsketched = stats.Rows
 	return stats

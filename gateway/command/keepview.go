@@ -15,9 +15,7 @@ import (
 
 // viewsOf locks and returns the views that read a relation, which the caller has locked.
 func (s *Scope) viewsOf(ctx context.Context, key catalog.Key) ([]*catalog.Object, error) {
-	return s.lockDependents(ctx, func(o *catalog.Object) bool {
-		return o.View != nil && slices.ContainsFunc(o.View.Uses, func(use catalog.Use) bool { return use.Resolved == key })
-	})
+	return s.lockDependents(ctx, func(o *catalog.Object) bool { return o.Reads(key) })
 }
 
 // viewsOfColumn returns the views that depend on a column.
@@ -31,7 +29,7 @@ func (s *Scope) viewsOfColumn(ctx context.Context, table *catalog.Object, at int
 		if err != nil {
 			return nil, err
 		}
-		query, err := parse.Open(view.View.Query)
+		query, err := parse.Open(view.Definition().Query)
 		if err != nil {
 			return nil, err
 		}
@@ -51,8 +49,10 @@ func (s *Scope) keepViews(ctx context.Context, relation *catalog.Object, to cata
 		return err
 	}
 	for _, old := range views {
-		view, widths := &catalog.View{Columns: old.View.Columns}, map[catalog.Key]int{}
-		for _, use := range old.View.Uses {
+		kept, widths := old.Clone(), map[catalog.Key]int{}
+		view := kept.Definition()
+		view.Uses = nil
+		for _, use := range old.Definition().Uses {
 			if use.Resolved == relation.Key {
 				if widths[use.Written] = use.Columns; dropped >= 0 && dropped < use.Columns {
 					use.Columns--
@@ -61,7 +61,7 @@ func (s *Scope) keepViews(ctx context.Context, relation *catalog.Object, to cata
 			}
 			view.Uses = append(view.Uses, use)
 		}
-		view.Query, err = parse.Edit(old.View.Query, func(query *parse.Stored) error {
+		view.Query, err = parse.Edit(view.Query, func(query *parse.Stored) error {
 			var aliased []*pg.RangeVar
 			for _, v := range parse.Relations(query.Tree) {
 				if width, ours := widths[bind.WrittenName(v)]; ours {
@@ -74,7 +74,7 @@ func (s *Scope) keepViews(ctx context.Context, relation *catalog.Object, to cata
 		if err != nil {
 			return sqlerr.From(err).WithDetail("The query of %s stands in the way.", s.title(old))
 		}
-		s.put(&catalog.Object{Key: old.Key, ID: old.ID, View: view})
+		s.put(kept)
 	}
 	return nil
 }

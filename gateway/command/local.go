@@ -8,6 +8,7 @@ import (
 
 	"troupe/actors/coordinator"
 	"troupe/gateway/pgwire"
+	"troupe/gateway/remote"
 	"troupe/gateway/sysview"
 	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
@@ -26,6 +27,7 @@ var errAnotherSession = sqlerr.New(sqlerr.FeatureNotSupported, "cannot access te
 type Local struct {
 	// Cursors describes those that are open. It is replaced, never changed.
 	Cursors []sysview.Cursor
+	Remote  remote.Servers
 	// schema is empty until the session needs one. It may not exist, after a rollback.
 	schema string
 	// home is a scope of the session, for the work that no statement asks for.
@@ -34,6 +36,7 @@ type Local struct {
 	actsOnCommit   bool
 	drawn          drawn
 	unnamedCursors int
+	upkeep         upkeep
 	withinQuota    quotaCheck
 }
 
@@ -43,7 +46,9 @@ func (s *Scope) isOfAnotherSession(key catalog.Key) bool {
 
 // temporarySchema returns the name of the session's own schema, which it creates if need be.
 func (s *Scope) temporarySchema(ctx context.Context) (string, error) {
-	if s.Local.schema == "" {
+	if s.nest.restricted {
+		return "", errRestricted
+	} else if s.Local.schema == "" {
 		id, err := s.Txn.NewID()
 		if err != nil {
 			return "", err
@@ -65,13 +70,17 @@ func (l *Local) scope(txn *coordinator.Transaction) *Scope {
 	return &s
 }
 
-// Commit carries out the ON COMMIT actions of temporary tables, and commits. If it fails, the transaction has ended too.
-func (l *Local) Commit(txn *coordinator.Transaction) error {
+// Commit carries out the ON COMMIT actions of temporary tables, and commits on other servers and then here. If it fails, the transaction has ended too.
+func (l *Local) Commit(ctx context.Context, txn *coordinator.Transaction) (err error) {
 	if l.actsOnCommit {
-		if err := l.scope(txn).actOnCommit(context.Background()); err != nil {
-			txn.Rollback()
-			return err
-		}
+		err = l.scope(txn).actOnCommit(context.WithoutCancel(ctx))
+	}
+	if err == nil {
+		err = l.Remote.Commit(ctx)
+	}
+	if l.Remote.Rollback(); err != nil {
+		txn.Rollback()
+		return err
 	}
 	return txn.Commit()
 }
@@ -104,7 +113,7 @@ func (s *Scope) actOnCommit(ctx context.Context) error {
 
 // Close drops the session's temporary objects. If that fails, the next start of the cluster does.
 func (l *Local) Close() {
-	if l.schema == "" {
+	if l.Remote.Close(); l.schema == "" {
 		return
 	}
 	s := l.scope(l.home.Server.Node.Coordinator.Begin())

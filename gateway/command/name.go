@@ -91,6 +91,10 @@ func qualified(key catalog.Key) string {
 // title names an object in a message, with its schema if the search path would not find it.
 func (s *Scope) title(object *catalog.Object) string {
 	switch found := s.names().search(catalog.Key{Name: object.Key.Name}, func(*catalog.Object) bool { return true }); {
+	case object.Link != nil:
+		return s.linkTitle(object.Link)
+	case object.Task != nil:
+		return "task " + object.Task.Name
 	case object.Routine != nil:
 		return s.routineTitle(object)
 	case object.Key.Name == "":

@@ -189,7 +189,7 @@ func (s *Scope) dropDatabase(ctx context.Context, stmt *pg.DropdbStmt) error {
 	} else if err := s.mustOwn(s.current(key)); err != nil {
 		return err
 	}
-	for _, object := range s.Txn.Catalog().Inside(key) {
+	for _, object := range append(s.Txn.Catalog().Inside(key), s.Txn.Catalog().Outsiders(key.Database)...) {
 		s.Txn.Change(catalog.Change{Key: object.Key})
 	}
 	s.Txn.Change(catalog.Change{Key: key})

@@ -39,6 +39,8 @@ type nesting struct {
 	*routineState
 	// definer is the owner whose rights are in force, if any.
 	definer *catalog.Object
+	// restricted is set while a materialized view is refreshed. Its functions must leave nothing that the session would use later.
+	restricted bool
 	// sight is set in a function that is not volatile, which only reads.
 	sight  *sight
 	mayEnd bool
@@ -121,17 +123,24 @@ func (n nesting) checkSetting(name string) error {
 func (a *activation) newScope() *Scope {
 	s := a.caller.Session.Scope()
 	s.nest, s.InBlock, s.Cache, s.Env.StatementStart = a.nesting, true, nil, a.caller.Env.StatementStart
-	if definer := a.nesting.definer; definer != nil {
-		configure := s.Env.Configure
-		s.Role, s.Env.User = catalog.RoleID(definer.ID), nameOf(definer)
-		s.Env.Configure = func(name string, value types.Value, local bool) (string, error) {
-			if err := a.nesting.checkSetting(name); err != nil {
-				return "", err
-			}
-			return configure(name, value, local)
-		}
+	if a.nesting.definer != nil {
+		s.actAs(a.nesting.definer)
 	}
 	return s
+}
+
+var errRestricted = sqlerr.New(sqlerr.InsufficientPrivilege, "cannot create temporary objects, prepared statements or held cursors within security-restricted operation")
+
+// actAs gives a statement the rights of another role, which it cannot then lay down.
+func (s *Scope) actAs(definer *catalog.Object) {
+	configure := s.Env.Configure
+	s.nest.definer, s.Role, s.Env.User = definer, catalog.RoleID(definer.ID), nameOf(definer)
+	s.Env.Configure = func(name string, value types.Value, local bool) (string, error) {
+		if err := s.nest.checkSetting(name); err != nil {
+			return "", err
+		}
+		return configure(name, value, local)
+	}
 }
 
 func (a *activation) Env() (*function.Env, plpgsql.Epoch) {
@@ -190,6 +199,10 @@ func (a *activation) Start(q plpgsql.Query) (plpgsql.Rows, error) {
 	s, node := a.newScope(), q.Statement.Node
 	if err := firstError(context.Cause(a.ctx), a.nesting.checkSetting(node.GetVariableSetStmt().GetName())); err != nil {
 		return nil, err
+	}
+	const withHold = 0x20
+	if a.nesting.restricted && (node.GetPrepareStmt() != nil || node.GetDeclareCursorStmt().GetOptions()&withHold != 0) {
+		return nil, errRestricted
 	}
 	s.Statement, s.nest.mayEnd = *q.Statement, s.nest.mayEnd && q.MayEnd
 	if bind.IsQuery(node) || node.GetCreateTableAsStmt() != nil || node.GetExplainStmt() != nil || node.GetDeclareCursorStmt() != nil || node.GetCallStmt() != nil {

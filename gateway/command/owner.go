@@ -41,6 +41,9 @@ func (s *Scope) giveAway(ctx context.Context, object *catalog.Object, to *pg.Rol
 		return err
 	}
 	parent := s.current(object.Key.Parent())
+	if object.Link != nil {
+		return s.giveLinkAway(ctx, object, owner)
+	}
 	held, _ := s.Txn.Catalog().Held(owner, parent, nil)
 	switch own := s.ownRole(); {
 	case own.Superuser:
@@ -99,7 +102,7 @@ func (s *Scope) forEachLocked(ctx context.Context, keys []catalog.Key, visit fun
 // keysWhere lists the databases, and the objects of this one, that pass a test. Another session's temporary ones end by themselves.
 func (s *Scope) keysWhere(wanted func(*catalog.Object) bool) (keys []catalog.Key) {
 	for _, object := range s.Txn.Catalog().Inside(catalog.Key{}) {
-		if (object.Key.Database == s.Env.Database || object.Key.Schema == "") && !s.isOfAnotherSession(object.Key) && wanted(object) {
+		if (object.Database() == s.Env.Database || object.Key.Schema == "") && !s.isOfAnotherSession(object.Key) && wanted(object) {
 			keys = append(keys, object.Key)
 		}
 	}
@@ -131,7 +134,10 @@ func (s *Scope) reassignOwned(ctx context.Context, stmt *pg.ReassignOwnedStmt) e
 	if err != nil {
 		return err
 	}
-	theirs := func(o *catalog.Object) bool { return slices.Contains(roles, o.Owner()) }
+	// A task or a user mapping would act as its new owner.
+	theirs := func(o *catalog.Object) bool {
+		return slices.Contains(roles, o.Owner()) && o.Task == nil && o.Kind() != catalog.MappingKind
+	}
 	return s.forEachLocked(ctx, s.keysWhere(theirs), func(object *catalog.Object) error {
 		if !theirs(object) {
 			return nil
@@ -148,6 +154,7 @@ func (s *Scope) dropOwned(ctx context.Context, stmt *pg.DropOwnedStmt) error {
 	owned, err := s.lockAll(ctx, func(o *catalog.Object) bool {
 		return slices.Contains(roles, o.Owner()) && o.IndexOf == "" && !s.isOfAnotherSession(o.Key) && (o.Key.Name != "" || !o.Key.Temporary())
 	})
+	owned = append(owned, slices.DeleteFunc(s.Txn.Catalog().Outsiders(s.Env.Database), func(o *catalog.Object) bool { return !slices.Contains(roles, o.Owner()) })...)
 	if err == nil && len(owned) > 0 {
 		err = s.dropObjects(ctx, owned, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 	}

@@ -72,6 +72,9 @@ var errReferredPartition = sqlerr.Unsupported("an enforced foreign key to a part
 
 // checkAttachable compares the definition of a locked table with that of the parent that it is to have.
 func (s *Scope) checkAttachable(ctx context.Context, parent, child *catalog.Object) error {
+	if err := s.checkUnwatched(child); err != nil {
+		return err
+	}
 	p, c := parent.Table, child.Table
 	switch {
 	case child.IsForeign():

@@ -15,6 +15,10 @@ import (
 func nameOf(object *catalog.Object) string {
 	if object.Routine != nil {
 		return object.Routine.Name
+	} else if object.Task != nil {
+		return object.Task.Name
+	} else if object.Link != nil {
+		return object.Link.Name
 	}
 	return cmp.Or(object.Key.Name, object.Key.Schema, object.Key.Database)
 }

@@ -27,7 +27,7 @@ func (s *Scope) bindQuery(ctx context.Context, node *pg.Node) (*logical.Query, e
 	selected, into := withoutInto(node)
 	switch create := node.GetCreateTableAsStmt(); {
 	case create != nil && create.Objtype != pg.ObjectType_OBJECT_TABLE:
-		return nil, sqlerr.Unsupported("a materialized view")
+		return nil, sqlerr.Unsupported("EXPLAIN of CREATE MATERIALIZED VIEW")
 	case create != nil:
 		return s.createTableAs(ctx, create.Into, create.Query, create.IfNotExists)
 	case into != nil:
@@ -74,10 +74,10 @@ func withoutInto(node *pg.Node) (*pg.Node, *pg.IntoClause) {
 func (s *Scope) cluster() optimize.Cluster {
 	link := s.Server.Node.Coordinator.Link
 	return optimize.Cluster{Segments: link.Segments(), Up: link.Up, Off: s.Settings.RulesOff(), Stats: func(table *catalog.Table, changes *logical.Changes) *catalog.Stats {
-		if changes != nil {
-			return s.reading.stats(table, changes)
+		if changes == nil || changes.Span == logical.Kept || changes.Span == logical.Earlier {
+			return s.Txn.Stats(table)
 		}
-		return s.Txn.Stats(table)
+		return s.reading.stats(table, changes)
 	}}
 }
 
@@ -134,6 +134,8 @@ func (s *Scope) startQuery(ctx context.Context, q *logical.Query) (pgwire.Result
 	}
 	if d, err = s.prepare(d); err != nil {
 		return nil, err
+	} else if err := s.reachRemote(ctx, p); err != nil {
+		return nil, err
 	}
 	s.Activity.Hold()
 	return startStream(columnsOf(q), s.noticeRejects, func(ctx context.Context, write batchWriter) error {
@@ -168,8 +170,12 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 				for _, table := range n.Tables() {
 					s.Txn.Read(table)
 				}
+				err = firstError(err, checkPopulated(n))
 			}
 		})
+	}
+	if err != nil {
+		return d, err
 	}
 	d.Env, d.Limits, d.Incarnations = s.Env, s.Settings.Limits(), s.Txn.Incarnations()
 	if d.Snapshot, err = s.Txn.Snapshot(d.Plan.WritesOn(), s.latest); err == nil && scans && s.Txn.Outgrown(d.Plan.PlannedFor) {
@@ -182,6 +188,7 @@ func (s *Scope) prepare(d message.Dispatch) (_ message.Dispatch, err error) {
 }
 
 func (s *Scope) dispatch(ctx context.Context, d message.Dispatch) (answers []message.Answer, err error) {
+	defer closeRemote(d.Plan)
 	if group := s.Server.Node.Coordinator.Catalog().Group(s.Activity.Group()); group != nil {
 		// Costs are shown, and so given, in microseconds.
 		if d.Limits.Share = node.ShareOf(group); d.Plan.Slices[0].Root.Cost/1000 < float64(group.Group.MinCost) && s.standsAlone(d) {

@@ -29,7 +29,7 @@ func (s *Scope) hostsOf(segments int) exttable.Cluster {
 
 // reachForeign tells the nodes on foreign tables how the segments share them.
 func (s *Scope) reachForeign(p *plan.Plan) error {
-	for _, n := range p.Foreign() {
+	for _, n := range externalNodes(p) {
 		definition, err := exttable.Define(n.ForeignTable())
 		if err != nil {
 			return err
@@ -48,7 +48,7 @@ func (s *Scope) reachForeign(p *plan.Plan) error {
 // settleForeign takes the outcome of a dispatch. It logs the bad rows whatever that is, and makes sure that the segments have shared the same data.
 // It may run beside the session, so it leaves the transaction alone.
 func (s *Scope) settleForeign(p *plan.Plan, answers []message.Answer, err error) error {
-	for _, n := range p.Foreign() {
+	for _, n := range externalNodes(p) {
 		definition, invalid := exttable.Define(n.ForeignTable())
 		if invalid != nil {
 			return invalid
@@ -80,7 +80,10 @@ func (s *Scope) settleForeign(p *plan.Plan, answers []message.Answer, err error)
 
 // checkRestartable refuses to run a statement again if what it has read may be gone, or what it has written cannot be undone.
 func checkRestartable(p *plan.Plan, conflict *snapshot.Conflict) error {
-	for _, n := range p.Foreign() {
+	if slices.ContainsFunc(p.Foreign(), func(n *plan.Node) bool { return n.Remote != nil && n.Write != nil }) {
+		return sqlerr.New(sqlerr.SerializationFailure, "%v", conflict).WithDetail("The statement is not run again, since it has written to a foreign table.")
+	}
+	for _, n := range externalNodes(p) {
 		d, err := exttable.Define(n.ForeignTable())
 		if err != nil {
 			return err

@@ -49,7 +49,7 @@ func (s *Scope) addForeignKey(ctx context.Context, child *catalog.Object, c *pg.
 	switch {
 	case err != nil:
 		return err
-	case parent.Table == nil || parent.IsForeign():
+	case parent.Table == nil || parent.IsForeign() || parent.IsMaterialized():
 		return sqlerr.New(sqlerr.WrongObjectType, "referenced relation \"%s\" is not a table", parent.Key.Name)
 	case child.Key.Temporary() && !parent.Key.Temporary():
 		return sqlerr.New(sqlerr.InvalidTableDefinition, "constraints on temporary tables may reference only temporary tables")

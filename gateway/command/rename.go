@@ -29,6 +29,8 @@ func renamedKind(stmt *pg.RenameStmt) pg.ObjectType {
 func (s *Scope) rename(ctx context.Context, stmt *pg.RenameStmt) error {
 	if stmt.RenameType == pg.ObjectType_OBJECT_ROLE {
 		return s.renameRole(ctx, stmt.Subname, stmt.Newname)
+	} else if stmt.RenameType == pg.ObjectType_OBJECT_FOREIGN_SERVER {
+		return s.renameServer(ctx, stmt.Object.GetString_().GetSval(), stmt.Newname)
 	} else if isRoutineKind(stmt.RenameType) {
 		return s.moveRoutine(ctx, stmt.Object, stmt.RenameType, catalog.Key{Name: stmt.Newname})
 	} else if isTypeKind(stmt.RenameType) {
@@ -224,7 +226,9 @@ func (s *Scope) renameColumn(ctx context.Context, object *catalog.Object, from, 
 		s.put(renamed)
 		return nil
 	}
-	renamed.Table.Columns = relation.Columns
+	// The query of a materialized view names the columns of other relations.
+	materialized := renamed.Table.Materialized
+	renamed.Table.Columns, renamed.Table.Materialized = relation.Columns, nil
 	err := editTexts(renamed, func(query *parse.Stored) {
 		for _, ref := range parse.All[*pg.ColumnRef](query.Tree) {
 			if bind.Strings(ref.Fields)[0] == from {
@@ -232,6 +236,7 @@ func (s *Scope) renameColumn(ctx context.Context, object *catalog.Object, from, 
 			}
 		}
 	})
+	renamed.Table.Materialized = materialized
 	if err = firstError(err, checkTableColumns(relation.Columns)); err != nil {
 		return err
 	}

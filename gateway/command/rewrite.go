@@ -32,7 +32,7 @@ func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog
 	}
 	bare := bareTable(table)
 	var selected []string
-	for at, col := range table.Columns {
+	for at, col := range bare.Columns {
 		selected = append(selected, cmp.Or(values[at], parse.QuoteIdentifier(col.Name)))
 		if table.Distribution.Policy == catalog.Random && len(values) == 0 && col.Type.IsOrdered() {
 			// Rows for a random table would stay on their segments. A hash of all columns evens them out.
@@ -62,7 +62,7 @@ func (s *Scope) rewrite(ctx context.Context, old *catalog.Object, table *catalog
 // bareTable returns a table with another's storage, but no constraints or defaults.
 func bareTable(table *catalog.Table) *catalog.Table {
 	bare := &catalog.Table{Name: table.Name, Generation: table.Generation, Distribution: table.Distribution, AccessMethod: table.AccessMethod, Compression: table.Compression}
-	for _, col := range table.Columns {
+	for _, col := range table.Whole().Columns {
 		bare.Columns = append(bare.Columns, catalog.Column{ID: col.ID, Name: col.Name, Type: col.Type, Missing: col.Missing, Compression: col.Compression})
 	}
 	return bare

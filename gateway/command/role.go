@@ -311,7 +311,7 @@ func (s *Scope) dropRole(ctx context.Context, role *catalog.Object) error {
 		owns := object.Owner() == id && object.IndexOf == "" && (object.Key.Name != "" || !object.Key.Temporary())
 		if owns || object.MentionsInGrants(id) {
 			return sqlerr.New(sqlerr.DependentObjectsStillExist, "role \"%s\" cannot be dropped because some objects depend on it", role.Key.Name).
-				WithDetail("One is %s %s, in database %s.", object.Kind(), nameOf(object), object.Key.Database).WithHint("Use REASSIGN OWNED and DROP OWNED there.")
+				WithDetail("One is %s %s, in database %s.", object.Kind(), nameOf(object), object.Database()).WithHint("Use REASSIGN OWNED and DROP OWNED there.")
 		}
 	}
 	concerned := func(m catalog.Membership) bool { return m.Role == id }

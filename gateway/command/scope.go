@@ -145,6 +145,8 @@ func (s *Scope) binding(ctx context.Context) *bind.Context {
 		found, err := s.relation(ctx, name, lock.AccessShare)
 		if err == nil && found.Virtual == nil && !found.System && !s.latest {
 			return s.asOfSnapshot(found.Object)
+		} else if err == nil {
+			found.Object = s.asStored(found.Object)
 		}
 		return found, err
 	}
@@ -164,7 +166,11 @@ func (s *Scope) writableAs(ctx context.Context, name catalog.Key, mode lock.Mode
 	switch {
 	case err != nil:
 		return nil, err
-	case found.Kind() != "table" && !found.IsForeign():
+	case found.IsMaterialized() && s.isOwnStatement():
+		return s.asStored(found), nil
+	case found.IsMaterialized() && mode != lock.AccessExclusive: // That mode is a rewrite's.
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "cannot change materialized view \"%s\"", name.Name)
+	case found.Table == nil:
 		return nil, sqlerr.Unsupported("writing to \"%s\", which is not a table,", name.Name)
 	case !s.latest && s.Txn.AsOfSnapshot(found) != found:
 		return nil, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent rewrite, expansion or TRUNCATE of \"%s\"", name.Name)

@@ -254,8 +254,8 @@ func (s *Scope) sequencesIn(text string) (keys []catalog.Key) {
 
 // needs returns the relations that a view reads, and the sequences that a view or table names.
 func (s *Scope) needs(object *catalog.Object) (keys []catalog.Key) {
-	if object.View != nil {
-		for _, use := range object.View.Uses {
+	if view := object.Definition(); view != nil {
+		for _, use := range view.Uses {
 			keys = append(keys, use.Resolved)
 		}
 	}

@@ -78,5 +78,5 @@ func (s *Scope) empty(ctx context.Context, key catalog.Key) error {
 			return err
 		}
 	}
-	return nil
+	return s.refillViewsOf(ctx, emptied)
 }

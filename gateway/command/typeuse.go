@@ -98,6 +98,8 @@ func (d *dropping) followUser(user *catalog.Object, on string, holds func(types.
 	switch {
 	case user.Table != nil && keyNeeds(user.Table, holds, names):
 		d.addDependents([]*catalog.Object{user}, on)
+	case user.IsMaterialized() && (names(user.Definition().Query) || slices.ContainsFunc(user.Types(), func(t *types.Type) bool { return holds(*t) })):
+		d.addDependents([]*catalog.Object{user}, on)
 	case user.Table != nil:
 		d.followInTable(user, holds, names, part)
 	case user.Type != nil && user.Type.Of.Domain() == 0:

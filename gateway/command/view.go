@@ -7,9 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v5"
 
 	"troupe/dtx/lock"
-	"troupe/sql/bind"
 	"troupe/sql/catalog"
-	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 )
 
@@ -17,30 +15,11 @@ func (s *Scope) createView(ctx context.Context, stmt *pg.ViewStmt) error {
 	if len(stmt.Options) > 0 || stmt.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION {
 		return sqlerr.Unsupported("a view with options")
 	}
-	binding := s.definitionBinding(ctx)
-	q, err := bind.Query(binding, stmt.Query)
+	defined, columns, err := s.defineQuery(ctx, stmt.Query, stmt.Aliases)
 	if err != nil {
 		return err
 	}
-	if len(q.Writes) > 0 {
-		return sqlerr.Unsupported("a view that writes or locks rows")
-	}
-	view := &catalog.View{Uses: binding.Uses}
-	if view.Columns, err = namedColumns(q, stmt.Aliases); err != nil {
-		return err
-	}
-	if err := checkColumns(view.Columns); err != nil {
-		return err
-	}
-	if view.Query, err = s.ViewQuery(); err != nil {
-		return err
-	}
-	view.Query, err = parse.Edit(view.Query, func(query *parse.Stored) error {
-		return s.pin(ctx, stmt.Query, query)
-	})
-	if err != nil {
-		return err
-	}
+	view := &catalog.View{Query: defined.Query, Uses: defined.Uses, Columns: columns}
 	if stmt.View.Relpersistence != temporary && slices.ContainsFunc(s.needs(&catalog.Object{View: view}), catalog.Key.Temporary) {
 		s.notice("view \"%s\" will be a temporary view", stmt.View.Relname)
 		stmt.View.Relpersistence = temporary

@@ -76,6 +76,11 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 			}
 		}()
 	}
+	owing, err := s.joinUpkeep(ctx, writers)
+	if err != nil {
+		return done, err
+	}
+	defer owing.leave()
 	turn := s.newTurn(d.Plan, tables)
 	defer turn.yield()
 	d.Nests = s.calls.nests(d.Plan)
@@ -86,6 +91,9 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 		}
 		if d, err = s.prepare(d); err == nil {
 			d.FirstIDs, err = s.firstIDs(writers)
+		}
+		if err == nil {
+			err = s.reachRemote(ctx, d.Plan)
 		}
 		if err != nil {
 			return done, err
@@ -112,12 +120,15 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 		return done, err
 	}
 	changes := s.account(&done, writers, d.Snapshot.Own.Command)
+	s.noteChanges(owing, changes)
 	if err := s.settleKeys(ctx, done.answers, writers, d.Snapshot.Own.Command); err != nil {
 		return done, err
 	} else if err := s.checkHardQuotas(ctx, writers); err != nil {
 		return done, err
+	} else if err := s.enforceForeignKeys(ctx, changes); err != nil {
+		return done, err
 	}
-	return done, s.enforceForeignKeys(ctx, changes)
+	return done, s.finishUpkeep(ctx, owing)
 }
 
 // attempt dispatches a plan once, and lets it call the functions that need the session.

@@ -45,7 +45,12 @@ func (b *Backend) Admit(attempt auth.Attempt) (*auth.Verifier, error) {
 }
 
 // Open starts a session.
-func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Client) (_ pgwire.Session, err error) {
+func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Client) (pgwire.Session, error) {
+	return b.OpenAs(ctx, login, client, true)
+}
+
+// OpenAs is Open for a role that may not need the right to log in.
+func (b *Backend) OpenAs(ctx context.Context, login pgwire.Login, client pgwire.Client, needsLogin bool) (_ pgwire.Session, err error) {
 	cluster := b.Server.Node.Coordinator
 	unconfirmed := cluster.Link.Confirm(ctx)
 	if unconfirmed != nil && cluster.Link.CutOff() == nil {
@@ -67,7 +72,7 @@ func (b *Backend) Open(ctx context.Context, login pgwire.Login, client pgwire.Cl
 	switch {
 	case role == nil:
 		return nil, sqlerr.New(sqlerr.InvalidAuthorization, "role \"%s\" does not exist", login.User)
-	case !role.Role.Login:
+	case !role.Role.Login && needsLogin:
 		return nil, sqlerr.New(sqlerr.InvalidAuthorization, "role \"%s\" is not permitted to log in", login.User)
 	case database == nil:
 		return nil, sqlerr.New(sqlerr.InvalidCatalogName, "database \"%s\" does not exist", login.Database)

@@ -18,6 +18,8 @@ type savepoint struct {
 	settings setting.Settings
 	// cursors and portals are how many the session had ever opened.
 	cursors, portals int
+	// remote is its mark on other servers.
+	remote int
 }
 
 var savepointCommands = map[pg.TransactionStmtKind]string{
@@ -59,7 +61,7 @@ func (s *session) rollBackToLast() error {
 }
 
 func (s *session) savepointNamed(name string) savepoint {
-	return savepoint{name, s.txn.Savepoint(), *s.settings, s.cursorsOpened, s.client.PortalsOpened()}
+	return savepoint{name, s.txn.Savepoint(), *s.settings, s.cursorsOpened, s.client.PortalsOpened(), s.local.Remote.Savepoint()}
 }
 
 func (s *session) undoSince(point savepoint) error {
@@ -67,5 +69,6 @@ func (s *session) undoSince(point savepoint) error {
 	s.closeCursors(func(c *cursor) bool { return c.number > point.cursors })
 	s.changes.take()
 	*s.settings = point.settings
+	s.local.Remote.RollBackTo(point.remote)
 	return s.txn.RollBackTo(point.moment)
 }

@@ -133,7 +133,7 @@ func (s *session) commit(ctx context.Context) error {
 		return err
 	}
 	s.txn, s.savepoints = nil, nil
-	err := s.local.Commit(txn)
+	err := s.local.Commit(ctx, txn)
 	s.advisory.EndTransaction()
 	s.activity.EndTransaction()
 	s.closeCursors(func(c *cursor) bool {
@@ -151,6 +151,7 @@ func (s *session) rollback() {
 	if txn := s.txn; txn != nil {
 		s.txn = nil
 		txn.Rollback()
+		s.local.Remote.Rollback()
 		s.advisory.EndTransaction()
 		s.activity.EndTransaction()
 	}

@@ -35,7 +35,7 @@ func init() {
 	for _, args := range []string{"oid", "oid, bool", "oid, int4", "text", "text, bool"} {
 		declare("pg_get_viewdef("+args+") text", func(r *Reader, given values) (types.Value, error) {
 			o, err := r.given(types.Regclass, given[0], strings.HasPrefix(args, "oid"))
-			if o == nil || o.View == nil {
+			if o == nil || o.Definition() == nil {
 				return types.Null, err
 			}
 			query, err := r.viewQuery(o)
@@ -45,7 +45,7 @@ func init() {
 	for _, args := range []string{"oid", "oid, bool"} {
 		declare("pg_get_ruledef("+args+") text", func(r *Reader, args values) (types.Value, error) {
 			o := r.object(args[0].Word)
-			if o == nil || o.View == nil {
+			if o == nil || o.Definition() == nil {
 				return types.Null, nil
 			}
 			query, err := r.viewQuery(o)
@@ -164,7 +164,7 @@ func (r *Reader) typeLiterals(o *catalog.Object, stored *string, query *parse.St
 
 // viewQuery returns a query that gives a view's rows and columns, now.
 func (r *Reader) viewQuery(o *catalog.Object) (string, error) {
-	view := viewOf(o)
+	view := cmp.Or(viewOf(o), o.Definition())
 	shown, err := parse.Edit(view.Query, func(query *parse.Stored) error {
 		r.shortenNames(query)
 		for _, v := range parse.Relations(query.Tree) {
@@ -188,7 +188,7 @@ func (r *Reader) viewQuery(o *catalog.Object) (string, error) {
 		return "", err
 	}
 	q, err := bind.Query(r.binding(), tree.Tree)
-	if names := each(view.Columns, func(c catalog.Column) string { return c.Name }); err != nil || !slices.Equal(q.Names, names) {
+	if names := each(r.columnsOf(o), func(c catalog.Column) string { return c.Name }); err != nil || !slices.Equal(q.Names, names) {
 		shown = "SELECT * FROM (" + shown + ") AS renamed (" + strings.Join(each(names, parse.QuoteIdentifier), ", ") + ")"
 	}
 	return shown, nil

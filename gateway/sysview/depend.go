@@ -45,7 +45,7 @@ func columnAddress(o *catalog.Object, at int) address {
 func (c constraint) address() address { return address{class: "pg_constraint", id: number(c.id)} }
 
 func init() {
-	sources["pg_depend"] = source{key: "objid", perObject: 3, rows: (*Reader).externalMembers, holders: (*Reader).holders, each: func(r *Reader, o *catalog.Object) []row {
+	sources["pg_depend"] = source{key: "objid", perObject: 3, rows: (*Reader).linkDependencies, holders: (*Reader).holders, each: func(r *Reader, o *catalog.Object) []row {
 		d := dependencies{Reader: r}
 		if !isSystem(o) && !isSchema(o) {
 			d.ofObject(o)
@@ -210,7 +210,7 @@ func (d *dependencies) ofObject(o *catalog.Object) {
 	case o.Routine != nil:
 		d.ofRoutine(o)
 	}
-	if o.View != nil {
+	if o.Definition() != nil {
 		d.ofView(o)
 	}
 }
@@ -261,9 +261,9 @@ func (d *dependencies) ofRoutine(o *catalog.Object) {
 func (d *dependencies) ofView(o *catalog.Object) {
 	rule := address{class: "pg_rewrite", id: number(o.ID)}
 	d.add(rule, addressOf(o), internal)
-	d.onText(rule, o.View.Query)
+	d.onText(rule, o.Definition().Query)
 	needsKeys := d.groupsByKey(o)
-	for _, use := range o.View.Uses {
+	for _, use := range o.Definition().Uses {
 		if read := d.get(use.Resolved); !isSystem(read) {
 			d.add(rule, addressOf(read), normal)
 			for _, c := range d.constraintsOf(read) {
@@ -277,7 +277,7 @@ func (d *dependencies) ofView(o *catalog.Object) {
 
 // groupsByKey reports whether a view is only valid because its tables have primary keys.
 func (r *Reader) groupsByKey(view *catalog.Object) bool {
-	if !strings.Contains(strings.ToLower(view.View.Query), "group") {
+	if !strings.Contains(strings.ToLower(view.Definition().Query), "group") {
 		return false
 	}
 	binding := r.binding()
@@ -290,6 +290,6 @@ func (r *Reader) groupsByKey(view *catalog.Object) bool {
 		}
 		return found, err
 	}
-	_, err := bind.Literals(binding, view, &view.View.Query)
+	_, err := bind.Literals(binding, view, &view.Definition().Query)
 	return err != nil
 }

@@ -12,7 +12,7 @@ const vectorVersion = "0.8.0"
 func init() {
 	sources["pg_extension"] = source{
 		rows: func(r *Reader, ctx context.Context) []row {
-			return append([]row{builtinExtension(languageIDs["plpgsql"]-1, "plpgsql")}, ifExternal(builtinExtension(externalExtensionID, externalWrapper))(r, ctx)...)
+			return append(append(r.wrapperExtensions(), builtinExtension(languageIDs["plpgsql"]-1, "plpgsql")), ifExternal(builtinExtension(externalExtensionID, externalWrapper))(r, ctx)...)
 		},
 		each: func(r *Reader, o *catalog.Object) []row {
 			if !o.IsExtension() {

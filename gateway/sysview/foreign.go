@@ -22,15 +22,22 @@ const (
 
 func init() {
 	sources["pg_foreign_table"] = source{each: (*Reader).foreignTables, key: "ftrelid"}
-	sources["pg_foreign_server"] = source{rows: ifExternal(fields{
-		"oid": number(externalServerID), "srvname": text(catalog.ExternalServer), "srvowner": number(catalog.FirstRole), "srvfdw": number(externalWrapperID),
-	})}
-	sources["pg_foreign_data_wrapper"] = source{rows: ifExternal(fields{"oid": number(externalWrapperID), "fdwname": text(externalWrapper), "fdwowner": number(catalog.FirstRole)})}
+	sources["pg_foreign_server"] = source{rows: (*Reader).servers}
+	sources["pg_foreign_data_wrapper"] = source{rows: (*Reader).wrappers}
 }
+
+var (
+	externalServers = ifExternal(fields{
+		"oid": number(externalServerID), "srvname": text(catalog.ExternalServer), "srvowner": number(catalog.FirstRole), "srvfdw": number(externalWrapperID),
+	})
+	externalWrappers = ifExternal(fields{"oid": number(externalWrapperID), "fdwname": text(externalWrapper), "fdwowner": number(catalog.FirstRole)})
+)
+
+func isExternal(o *catalog.Object) bool { return o.IsForeign() && !o.Table.IsRemote() }
 
 func ifExternal(rows ...row) func(*Reader, context.Context) []row {
 	return func(r *Reader, _ context.Context) []row {
-		return either(slices.ContainsFunc(r.contents().Objects, (*catalog.Object).IsForeign), slices.Clip(rows), nil)
+		return either(slices.ContainsFunc(r.contents().Objects, isExternal), slices.Clip(rows), nil)
 	}
 }
 
@@ -44,6 +51,8 @@ func (r *Reader) externalMembers(ctx context.Context) []row {
 func (r *Reader) foreignTables(o *catalog.Object) []row {
 	if !o.IsForeign() {
 		return nil
+	} else if f := o.Table.Foreign; o.Table.IsRemote() {
+		return []row{values{number(o.ID), number(f.Remote), shownOptions(f.Options)}}
 	}
 	options := each(exttable.ShownOptions(o.Table.Foreign), func(option catalog.Option) types.Value { return text(option.Name + "=" + option.Value) })
 	if d := o.Table.Distribution; d.Policy == catalog.Hashed {

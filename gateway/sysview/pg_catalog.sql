@@ -11,6 +11,18 @@ SELECT nspname AS schemaname, relname AS viewname, pg_get_userbyid(relowner) AS 
 FROM pg_class v JOIN pg_namespace s ON s.oid = relnamespace
 WHERE relkind = 'v';
 
+CREATE VIEW pg_catalog.pg_matviews AS
+SELECT nspname AS schemaname, relname AS matviewname, pg_get_userbyid(relowner) AS matviewowner, NULL::name AS tablespace,
+  relhasindex AS hasindexes, relispopulated AS ispopulated, pg_get_viewdef(v.oid) AS definition
+FROM pg_class v JOIN pg_namespace s ON s.oid = relnamespace
+WHERE relkind = 'm';
+
+CREATE VIEW pg_catalog.pg_dynamic_tables AS
+SELECT nspname AS schemaname, relname AS dynamictablename, pg_get_userbyid(relowner) AS dynamictableowner, NULL::name AS tablespace,
+  relhasindex AS hasindexes, relispopulated AS ispopulated, pg_get_viewdef(v.oid) AS definition
+FROM pg_class v JOIN pg_namespace s ON s.oid = relnamespace
+WHERE relkind = 'm' AND pg_get_dynamic_table_schedule(v.oid) IS NOT NULL;
+
 CREATE VIEW pg_catalog.pg_indexes AS
 SELECT nspname AS schemaname, t.relname AS tablename, i.relname AS indexname, NULL::name AS tablespace, pg_get_indexdef(indexrelid) AS indexdef
 FROM pg_index JOIN pg_class t ON t.oid = indrelid JOIN pg_class i ON i.oid = indexrelid JOIN pg_namespace s ON s.oid = t.relnamespace;

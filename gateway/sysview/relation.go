@@ -22,10 +22,10 @@ func init() {
 		return []row{values{number(o.ID), number(q.Type.OID), number(q.Start), number(q.Increment), number(q.Max), number(q.Min), number(1), flag(q.Cycle)}}
 	}}
 	sources["pg_rewrite"] = source{key: "ev_class", each: func(_ *Reader, o *catalog.Object) []row {
-		if o.View == nil {
+		if o.Definition() == nil {
 			return nil
 		}
-		return []row{fields{"oid": number(o.ID), "ev_class": number(o.ID), "ev_qual": text("<>"), "ev_action": text(o.View.Query)}}
+		return []row{fields{"oid": number(o.ID), "ev_class": number(o.ID), "ev_qual": text("<>"), "ev_action": text(o.Definition().Query)}}
 	}}
 }
 
@@ -44,6 +44,8 @@ func isComposite(o *catalog.Object) bool {
 // relationKind returns pg_class's letter for an object, or "" if it is not there.
 func relationKind(o *catalog.Object) string {
 	switch {
+	case o.IsMaterialized():
+		return "m"
 	case o.IsForeign():
 		return "f"
 	case o.Table != nil:
@@ -65,7 +67,7 @@ func isRelation(o *catalog.Object) bool { return relationKind(o) != "" }
 // columnsOf returns those of anything that is in pg_class.
 func (r *Reader) columnsOf(o *catalog.Object) []catalog.Column {
 	switch relationKind(o) {
-	case "r", "f":
+	case "r", "m", "f":
 		return o.Table.Columns
 	case "v":
 		return viewOf(o).Columns
@@ -115,11 +117,11 @@ func (r *Reader) classes(o *catalog.Object) []row {
 		case "relnatts":
 			return number(len(r.columnsOf(o)))
 		case "relhasrules":
-			return flag(kind == "v")
+			return flag(o.Definition() != nil)
 		case "relacl":
 			return either(kind == "c", types.Null, r.aclOf(o))
 		}
-		if kind != "r" || isSystem(o) {
+		if kind != "r" && kind != "m" || isSystem(o) {
 			return unset
 		}
 		return r.tableCell(o, column)
@@ -143,6 +145,8 @@ func (r *Reader) tableCell(o *catalog.Object, column string) types.Value {
 		return number(len(t.Checks))
 	case "relhastriggers": // PostgreSQL's foreign keys are triggers, and its tools look for none without this.
 		return flag(len(t.ForeignKeys)+len(t.Referrers) > 0)
+	case "relispopulated":
+		return flag(t.Materialized == nil || t.Materialized.Populated)
 	case "relreplident":
 		return text("d")
 	case "reloptions":
@@ -194,6 +198,8 @@ func (r *Reader) attributeCell(o *catalog.Object, c *catalog.Column, at int, col
 		return text(either(c.Generated == catalog.Stored, "s", ""))
 	case "attacl":
 		return either(len(c.Grants) > 0, r.acl(c.Grants), types.Null)
+	case "attfdwoptions":
+		return either(c.RemoteName == "", types.Null, textArray([]string{"column_name=" + c.RemoteName}))
 	case "attoptions":
 		return textArray(r.columnOptions(c))
 	}

@@ -75,7 +75,7 @@ func (r *Reader) tableOptions(t *catalog.Table) (options []string) {
 	} else if t.Compression.Method != "" {
 		options = compressionOptions(t.Compression)
 	}
-	if t.Distribution.Policy != catalog.Hashed {
+	if options = append(options, upkeepOptions(t.Materialized)...); t.Distribution.Policy != catalog.Hashed {
 		return append(options, "distributed="+policyNames[t.Distribution.Policy])
 	}
 	return append(options, "distributed_by="+columnList(t, t.Distribution.Key))

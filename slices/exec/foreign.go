@@ -34,6 +34,9 @@ func (q *QE) shareOf(n *plan.Node) (exttable.Share, error) {
 }
 
 func (q *QE) foreignScan(n *plan.Node, out emit) error {
+	if n.Remote != nil {
+		return q.remoteScan(n, out)
+	}
 	share, err := q.shareOf(n)
 	if err != nil {
 		return err
@@ -103,6 +106,9 @@ func rulesOut(cond *logical.Expr, column logical.ColumnID, bounds *vector.Vector
 }
 
 func (q *QE) foreignInsert(n *plan.Node, out emit) error {
+	if n.Remote != nil {
+		return q.remoteInsert(n, out)
+	}
 	share, err := q.shareOf(n)
 	if err != nil {
 		return err

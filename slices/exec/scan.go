@@ -92,7 +92,9 @@ func (s *scanner) scanTable(t *catalog.Table, id uint64, out emit) error {
 			request.Columns = append(request.Columns, storedColumn(t, at))
 		}
 	}
-	if n.Changes != nil {
+	if n.Changes != nil && n.Changes.Span != 0 {
+		request.Span, request.Command = n.Changes.Span, snapshot.Command(n.Changes.Command)
+	} else if n.Changes != nil {
 		if request.Which, request.Command = table.Written, snapshot.Command(n.Changes.Command); n.Changes.Deleted {
 			request.Which = table.Deleted
 		}

@@ -133,6 +133,9 @@ func (w *printer) details(n *plan.Node) (lines []string) {
 	if w.Verbose {
 		add("Output", w.columns(n.Output))
 	}
+	if w.Verbose && n.Remote != nil {
+		add("Remote SQL", strings.TrimSpace(n.Remote.SQL))
+	}
 	switch n.Op {
 	case plan.Scan, plan.ForeignScan, plan.Filter:
 		if n.Routes() {

@@ -11,6 +11,9 @@ import (
 // write plans a claim or an insertion. Every copy of a replicated table does the same,
 // and then just one passes the rows on.
 func (p *planner) write(n *logical.Node, need logical.Set) *plan.Node {
+	if n.Write.Table.IsRemote() {
+		return p.remoteInsert(n, need)
+	}
 	node := p.writeOnAll(n, need)
 	if node.Placement.Partitioned() {
 		return node

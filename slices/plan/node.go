@@ -220,6 +220,8 @@ type Node struct {
 	Cost      float64   `cbor:"-"`
 	Width     float64   `cbor:"-"`
 	Placement Placement `cbor:"-"`
+	// Remote is set in a ForeignScan or an Insert whose table is on another server.
+	Remote *Remote `cbor:"-"`
 	// Virtual and Fixed are as in logical.Virtual. Only the coordinator runs such a node.
 	Virtual *logical.Virtual      `cbor:"-"`
 	Fixed   map[int][]types.Value `cbor:"-"`
@@ -237,7 +239,9 @@ func (n *Node) Walk(visit func(*Node)) {
 }
 
 // Writes reports whether the node, or any below it, claims or inserts rows.
-func (n *Node) Writes() bool { return n.Write != nil || slices.ContainsFunc(n.Inputs, (*Node).Writes) }
+func (n *Node) Writes() bool {
+	return n.Write != nil && n.Remote == nil || slices.ContainsFunc(n.Inputs, (*Node).Writes)
+}
 
 // ReadsWorkTable reports whether a tree in the step of a recursive query changes from round to round.
 func (n *Node) ReadsWorkTable() bool {

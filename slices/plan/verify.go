@@ -81,6 +81,9 @@ func (n *Node) wellPlaced(segments int) bool {
 	case Claim:
 		return len(n.Cols) == 1 && !n.Placement.Partitioned() || len(n.Cols) > 1 && n.Input().IsAtHome(n.Cols[1])
 	case Insert:
+		if n.Remote != nil {
+			return n.Input().Placement.Locus == Single
+		}
 		return n.Input().Placement.Suits(n.Write.Table, n.Cols, segments)
 	}
 	return true

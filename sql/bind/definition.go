@@ -100,7 +100,7 @@ func Literals(ctx *Context, object *catalog.Object, text *string) (map[int32]*lo
 	b.storedLiterals, b.calledLevel = map[int32]*logical.Expr{}, 1
 	row, col := object, catalog.Column{Type: types.Bool}
 	switch {
-	case object.View != nil:
+	case object.Definition() != nil && text == &object.Definition().Query:
 		b.view(object)
 		return b.storedLiterals, b.failure()
 	case object.Routine != nil:

@@ -13,7 +13,13 @@ func (b *binder) foreign(object *catalog.Object, width int, at int32) (*logical.
 	if !table.Foreign.Readable() {
 		b.report(at, sqlerr.New(sqlerr.WrongObjectType, "cannot read from writable external table \"%s\"", table.Name).WithHint("Create the table as READABLE instead."))
 	}
-	b.ctx.Incomplete = true
+	if b.ctx.Incomplete = true; table.IsRemote() {
+		table = table.Clone()
+		table.Foreign = new(*table.Foreign)
+		if table.Foreign.Schema = object.Key.Schema; len(b.views) > 0 {
+			table.Foreign.Reader = last(b.views).Owner()
+		}
+	}
 	rel := relation{node: &logical.Node{Op: logical.OpForeign, Table: table}}
 	read := func(t types.Type, source int) *logical.Expr {
 		id := b.columns.Computed(t)

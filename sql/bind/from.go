@@ -153,7 +153,7 @@ func (b *binder) named(v *pg.RangeVar, s *scope) (*logical.Node, source) {
 func (b *binder) resolve(v *pg.RangeVar) (found Relation, width int) {
 	use := catalog.Use{Written: WrittenName(v), Resolved: WrittenName(v)}
 	if len(b.views) > 0 {
-		uses := last(b.views).View.Uses
+		uses := last(b.views).Definition().Uses
 		use = uses[slices.IndexFunc(uses, func(u catalog.Use) bool { return u.Written == use.Written })]
 	}
 	found, err := b.ctx.Resolve(use.Resolved)
@@ -190,7 +190,7 @@ func (b *binder) view(view *catalog.Object) (*logical.Node, []logical.ColumnID) 
 	}
 	rel := failedRelation()
 	b.views = append(b.views, view)
-	b.inStored(view.View.Query, func(stmt *pg.Node) { rel = b.materialize(b.subselect(stmt, nil)) })
+	b.inStored(view.Definition().Query, func(stmt *pg.Node) { rel = b.materialize(b.subselect(stmt, nil)) })
 	b.views = b.views[:len(b.views)-1]
 	return rel.node, rel.ids()
 }

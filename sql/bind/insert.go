@@ -18,6 +18,9 @@ func (b *binder) insert(stmt *pg.InsertStmt, outer *scope) relation {
 	if b.err != nil {
 		return failedRelation()
 	}
+	if t.table.IsRemote() && len(stmt.ReturningList) > 0 {
+		b.unsupported(nowhere, "RETURNING from a foreign table") // Its server may store other values.
+	}
 	slots := b.slots(t.table, stmt.Cols, &scope{clause: "INSERT"})
 	given := relation{node: logical.OneRow()}
 	query := stmt.SelectStmt.GetSelectStmt()

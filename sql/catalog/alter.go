@@ -6,6 +6,10 @@ import "slices"
 func (t *Table) Clone() *Table {
 	c := *t
 	c.Columns, c.Indexes, c.Checks = slices.Clone(t.Columns), slices.Clone(t.Indexes), slices.Clone(t.Checks)
+	if t.Materialized != nil {
+		c.Materialized = new(*t.Materialized)
+		c.Materialized.State = slices.Clone(t.Materialized.State)
+	}
 	c.ForeignKeys, c.Referrers = slices.Clone(t.ForeignKeys), slices.Clone(t.Referrers)
 	for i, index := range c.Indexes {
 		if w := index.Written; w != nil {
@@ -109,6 +113,7 @@ func (t *Table) PrimaryKey() []int {
 // The columns have their present names and positions, on which views rely, and their earlier types.
 func (t *Table) StoredAs(earlier *Table) *Table {
 	read := &Table{Name: t.Name, Generation: earlier.Generation, Columns: slices.Clone(t.Columns), Distribution: earlier.Distribution}
+	read.Materialized = earlier.Materialized
 	positions := map[uint32]int{}
 	for i, col := range t.Columns {
 		positions[col.ID], read.Columns[i].NotNull = i, false
@@ -162,7 +167,9 @@ func (o *Object) Texts() (texts []*string) {
 	case o.Type != nil:
 		texts, checks = append(texts, &o.Type.Default), o.Type.Checks
 	case o.Table != nil:
-		checks = o.Table.Checks
+		if checks = o.Table.Checks; o.IsMaterialized() {
+			texts = append(texts, &o.Definition().Query)
+		}
 		for i := range o.Table.Columns {
 			texts = append(texts, &o.Table.Columns[i].Default)
 		}

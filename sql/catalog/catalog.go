@@ -58,6 +58,8 @@ type Object struct {
 	Routine  *Routine       `cbor:",omitempty"`
 	Role     *Role          `cbor:",omitempty"`
 	Group    *ResourceGroup `cbor:",omitempty"`
+	Link     *Link          `cbor:",omitempty"`
+	Task     *Task          `cbor:",omitempty"`
 	Traits   *Traits        `cbor:",omitempty"`
 	// IndexOf names the table, in the same schema, that describes the index. The object only holds the name.
 	IndexOf string `cbor:",omitempty"`
@@ -66,6 +68,12 @@ type Object struct {
 // Kind returns the SQL word for the object.
 func (o *Object) Kind() string {
 	switch {
+	case o.IsMaterialized():
+		return "materialized view"
+	case o.Link != nil:
+		return o.Link.Kind
+	case o.Task != nil:
+		return "task"
 	case o.IsForeign():
 		return "foreign table"
 	case o.Table != nil:

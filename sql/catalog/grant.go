@@ -82,7 +82,7 @@ func (o *Object) MentionsInGrants(role RoleID) bool {
 // DefaultsKind returns the kind under which an object gets default privileges.
 func (o *Object) DefaultsKind() string {
 	switch kind := o.Kind(); kind {
-	case "foreign table", "view":
+	case "foreign table", "view", "materialized view":
 		return "table"
 	case "procedure":
 		return "function"

@@ -33,7 +33,7 @@ const ColumnPrivileges = Insert | Select | Update | References
 // AllPrivileges returns those that a kind of object has, and those that PUBLIC has on a new one.
 func AllPrivileges(kind string) (all, public Privileges) {
 	switch kind {
-	case "table", "foreign table", "view":
+	case "table", "foreign table", "view", "materialized view":
 		return ColumnPrivileges | Delete | Truncate | Trigger, 0
 	case "sequence":
 		return Select | Update | Usage, 0
@@ -41,6 +41,8 @@ func AllPrivileges(kind string) (all, public Privileges) {
 		return Execute, Execute
 	case "type":
 		return Usage, Usage
+	case WrapperKind, ServerKind:
+		return Usage, 0
 	case "schema":
 		return Usage | Create, 0
 	case "database":

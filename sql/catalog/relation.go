@@ -31,6 +31,10 @@ type Table struct {
 
 	// Foreign is set if the rows are outside the database. Generation then names no storage.
 	Foreign *Foreign `cbor:",omitempty"`
+	// Materialized is set if the rows are those of a query.
+	Materialized *Materialized `cbor:",omitempty"`
+	// Watched says that an incremental view reads the table, or once did.
+	Watched bool `cbor:",omitempty"`
 
 	Indexes     []Index      `cbor:",omitempty"`
 	Checks      []Check      `cbor:",omitempty"`
@@ -71,6 +75,8 @@ type Column struct {
 	Missing     *types.Value `cbor:",omitempty"`
 	Compression *Compression `cbor:",omitempty"`
 	Comment     string       `cbor:",omitempty"`
+	// RemoteName, if set, is what the server of a foreign table calls it.
+	RemoteName string `cbor:",omitempty"`
 	// Grants add to those on the whole relation.
 	Grants []Grant `cbor:",omitempty"`
 }

@@ -93,6 +93,9 @@ func (o *Object) Types() (held []*types.Type) {
 	for i := range o.Columns() {
 		held = append(held, &o.Columns()[i].Type)
 	}
+	for i := 0; o.IsMaterialized() && i < len(o.Table.Materialized.State); i++ {
+		held = append(held, &o.Table.Materialized.State[i].Type)
+	}
 	for i := range o.Table.PartitionKeys() {
 		held = append(held, &o.Table.Partitioning.Keys[i].Type)
 	}

@@ -60,7 +60,22 @@ type Changes struct {
 	Command uint32
 	// Deleted picks the rows that it deleted, in place of those that it wrote.
 	Deleted bool
+	// Span, if set, makes it compare the table before the command with the table now.
+	Span Span `cbor:",omitempty"`
+	// Rows is about how many are Added or Removed.
+	Rows int64 `cbor:"-"`
 }
+
+// Span picks rows by whether a table had them before a command of the transaction, and whether it has them now.
+type Span uint8
+
+// Earlier rows are the Removed and the Kept ones.
+const (
+	Added Span = iota + 1
+	Removed
+	Kept
+	Earlier
+)
 
 // Store makes a query insert its result, which has a column for each of the table's, and give no rows.
 // The table must have no constraint but NOT NULL.

@@ -153,8 +153,6 @@ func unsupportedFeature(statement phrase, at int32) string {
 		return "LIKE with INCLUDING AM, ENCODING or RELOPT"
 	case statement.startsWith("alter", "table") && statement.at(at).startsWith("repack"):
 		return "ALTER TABLE ... REPACK"
-	case statement.startsWith("create", "materialized") && distributed:
-		return "DISTRIBUTED on a materialized view"
 	case statement.startsWith("explain") && has("create") && distributed:
 		return "DISTRIBUTED under EXPLAIN"
 	case definesRoutine(statement) && has("execute", "on", "all", "segments"):

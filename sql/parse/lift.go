@@ -12,6 +12,8 @@ import (
 
 // Additions are the clauses that PostgreSQL 16's grammar lacks.
 type Additions struct {
+	// Task is a statement that leaves CHECKPOINT in the tree.
+	Task *TaskStatement
 	// Distribution is nil if there is no clause. In ALTER TABLE it leaves SET (reorganize) in the tree.
 	Distribution *Distribution
 	Encodings    []Encoding
@@ -51,6 +53,8 @@ type lifter struct {
 	inlineEncodings  map[int32][]*pg_query.Node
 	enforcements     []phrase
 	orientationsRows []int32
+	// amend, if set, makes the tree say what the text could not.
+	amend func(*pg_query.Node)
 }
 
 // overwrite replaces a part by text that is no longer, and blanks.
@@ -62,6 +66,9 @@ func (l *lifter) lift() error {
 	if done, err := l.liftResourceGroup(); done || err != nil {
 		return err
 	}
+	if done, err := l.liftUpkeep(); done || err != nil {
+		return err
+	}
 	if done, err := l.liftExternal(); done || err != nil {
 		return err
 	}
@@ -70,7 +77,7 @@ func (l *lifter) lift() error {
 		return nil
 	}
 	lift := l.liftAlter
-	if createsTable(l.statement) {
+	if createsTable(l.statement) || createsMaterialized(l.statement) {
 		if err := l.liftPartitions(); err != nil {
 			return err
 		}
@@ -227,6 +234,9 @@ func (l *lifter) liftRedistribution(command phrase) (err error) {
 
 // attach returns the additions, each joined to the column or constraint that precedes it in the tree.
 func (l *lifter) attach(tree *pg_query.Node) (Additions, error) {
+	if l.amend != nil {
+		l.amend(tree)
+	}
 	if len(l.inlineEncodings)+len(l.enforcements)+len(l.orientationsRows) == 0 {
 		return l.Additions, nil
 	}

@@ -12,20 +12,25 @@ import (
 // The catalog keeps queries and expressions as they were written. The library can print a tree,
 // but leaves out parentheses that matter, as in (a OR b) IS NULL.
 
-// ViewQuery returns the text of the query of a CREATE VIEW that has no CHECK OPTION.
+// ViewQuery returns the text of the query of a CREATE MATERIALIZED VIEW, or of a CREATE VIEW that has no CHECK OPTION.
 func (s Statement) ViewQuery() (string, error) {
-	tokens, err := scan(s.Text)
+	tokens, err := scan(s.plain)
 	if err != nil {
 		return "", err
 	}
-	rest, _ := phrase{s.Text, tokens}.find("as")
+	rest, _ := phrase{s.plain, tokens}.find("as")
 	// After a schema and a dot, AS is a name.
 	for tokens[len(tokens)-len(rest.tokens)-1].Token == dot {
 		rest, _ = rest.from(1).find("as")
 	}
 	view := s.Node.GetViewStmt()
+	for _, ending := range [][]string{{"with", "data"}, {"with", "no", "data"}} {
+		if n := len(rest.tokens) - len(ending); view == nil && n > 0 && rest.from(n).startsWith(ending...) {
+			rest = rest.to(n)
+		}
+	}
 	// The grammar gives CREATE RECURSIVE VIEW a WITH clause that is not in the text.
-	if view.Query.GetSelectStmt().GetWithClause().GetLocation() < 0 {
+	if view.GetQuery().GetSelectStmt().GetWithClause().GetLocation() < 0 {
 		var columns []string
 		for _, alias := range view.Aliases {
 			columns = append(columns, alias.GetString_().GetSval())

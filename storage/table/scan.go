@@ -32,6 +32,8 @@ type Request struct {
 	Which      Which
 	// Command is the one that Written and Deleted mean, and that contends with the Contending rows.
 	Command snapshot.Command
+	// Span, if set, narrows or widens the Visible rows by what has been done from Command on.
+	Span logical.Span
 	// SkipFor, if set, leaves out the rows on which such a claim would meet a conflict.
 	SkipFor logical.ClaimKind
 	Lookup  *Lookup
@@ -131,9 +133,14 @@ func (s *Scan) wantsFrom(from origin) bool {
 	case s.Which == Written:
 		return from.by.is(s.stamp())
 	case s.Which == Visible:
-		return from.by.seenBy(s.Snapshot)
+		return from.by.seenBy(s.Snapshot) && (s.Span == 0 || s.isRecent(from.by) == (s.Span == logical.Added))
 	}
 	return from.by == nil || !from.by.undone()
+}
+
+// isRecent reports whether a statement is the transaction's own, from Command on.
+func (r *Request) isRecent(st *statement) bool {
+	return st != nil && st.XID == r.Snapshot.Own.XID && st.Command >= r.Command
 }
 
 // wantsWith reports whether the scan wants a row that has some claims, or none.
@@ -145,6 +152,9 @@ func (s *Scan) wantsWith(c *claim) bool {
 		return true
 	}
 	removed := c.removes() && c.by.seenBy(s.Snapshot)
+	if s.Span == logical.Removed || s.Span == logical.Earlier && removed {
+		return removed && s.isRecent(c.by)
+	}
 	return !removed && (s.SkipFor == 0 || c.obstacle(s.SkipFor, s.Snapshot) == nil)
 }
 
@@ -160,7 +170,7 @@ func (s *Scan) Next() (*RowGroup, error) {
 		var rows vector.Selection
 		if g.file != nil {
 			s.table.mu.RLock()
-			wanted := s.wantsFrom(g.file.origin) && g.deadRows < g.rows && (s.Which != Deleted || g.claims != nil)
+			wanted := s.wantsFrom(g.file.origin) && g.deadRows < g.rows && (g.claims != nil || s.wantsWith(nil))
 			s.table.mu.RUnlock()
 			if !wanted {
 				continue
@@ -199,7 +209,9 @@ func (g *RowGroup) full() bool {
 func (s *Scan) gather(into *RowGroup, g *group, candidates vector.Selection) error {
 	s.table.mu.RLock()
 	defer s.table.mu.RUnlock()
-	if g.block != nil {
+	if g.block != nil && g.claims == nil && !s.wantsWith(nil) {
+		return nil
+	} else if g.block != nil {
 		candidates = s.candidates(g)
 	}
 	var rows vector.Selection
@@ -229,12 +241,12 @@ func (s *Scan) candidates(block *group) (rows vector.Selection) {
 	switch {
 	case s.Lookup != nil:
 		return block.searchBlock(s.Lookup, block.rows)
-	case s.Which != Written:
+	case s.Which != Written && s.Span != logical.Added:
 		return vector.AllRows(block.rows)
 	}
 	from := 0
 	for _, r := range block.records {
-		for row := from; r.by.is(s.stamp()) && row < r.end; row++ {
+		for row := from; s.isRecent(r.by) && row < r.end; row++ {
 			rows = append(rows, int32(row))
 		}
 		from = r.end
