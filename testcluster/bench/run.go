@@ -36,6 +36,8 @@ func run(ctx context.Context, opts options) error {
 		err = runSuite(ctx, s, opts, scratch)
 	}
 	switch {
+	case opts.suite == "views":
+		err = runViews(ctx, opts, scratch)
 	case opts.suite != "default" && opts.suite != "pgbench" || ctx.Err() != nil:
 	case opts.postgresBin == "":
 		fmt.Println("\npgbench is left out: it needs a PostgreSQL, which -postgres names.")
