@@ -211,13 +211,14 @@ func (f *openFile) cut(c *chunk, dropsHeader bool) error {
 	if err := f.fill(c, gpfdist.ChunkBytes); err != nil {
 		return err
 	}
-	header, end := 0, 0
+	header := 0
 	if dropsHeader && f.offset == 0 {
 		header, _ = f.rows.NextRow(c.rows)
 		c.offset, c.line = int64(header), f.rows.Lines+1
 	}
 	f.rows.Skip(c.rows[header:])
-	for end = len(c.rows); !f.ended; {
+	end := len(c.rows)
+	for !f.ended {
 		if end > external.MaxLineBytes+gpfdist.ChunkBytes {
 			return fmt.Errorf("%s has a line of more than %d MiB after line %d; check its quotes and line endings", f.path, external.MaxLineBytes>>20, c.line)
 		} else if err := f.fill(c, end+moreBytes); err != nil {

@@ -32,7 +32,7 @@ func IsCodec(name string) bool { return codecs[name] != nil }
 type encoder = func(v *vector.Vector, row int) (parquet.Value, error)
 
 type writer struct {
-	file     *parquet.Writer
+	file     *parquet.GenericWriter[any]
 	encoders []encoder
 	values   []parquet.Value
 	rows     []parquet.Row
@@ -59,7 +59,7 @@ func NewWriter(target io.Writer, columns []external.Column, codec string, zone t
 	for _, c := range columns {
 		root.fields = append(root.fields, sorted[slices.IndexFunc(sorted, func(f parquet.Field) bool { return f.Name() == c.Name })])
 	}
-	w.file = parquet.NewWriter(target, parquet.NewSchema("schema", root), parquet.Compression(codecs[codec]), parquet.MaxRowsPerRowGroup(groupRows))
+	w.file = parquet.NewGenericWriter[any](target, parquet.NewSchema("schema", root), parquet.Compression(codecs[codec]), parquet.MaxRowsPerRowGroup(groupRows))
 	return w
 }
 

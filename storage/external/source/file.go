@@ -97,7 +97,7 @@ type named struct {
 
 func (r named) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
-	if err == io.EOF { //nolint:errorlint // An error that wraps it is no orderly end.
+	if err == io.EOF { // An error that wraps it is no orderly end.
 		return n, err
 	}
 	return n, Failure("read", r.name, err)
