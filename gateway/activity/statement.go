@@ -51,15 +51,6 @@ type flight struct {
 	cancel context.CancelCauseFunc
 }
 
-// Copy is the progress of a COPY.
-type Copy struct {
-	// Relation is 0 for a query, and TotalBytes if it is not known.
-	Relation    uint64
-	From, File  bool
-	TotalBytes  int64
-	Bytes, Rows atomic.Int64
-}
-
 // Begin starts the session's next statement, which must be ended.
 func (s *Session) Begin(text string) *Statement {
 	r := s.registry

@@ -13,6 +13,7 @@ import (
 
 	"troupe/actors/message"
 	"troupe/dtx/lock"
+	"troupe/gateway/activity"
 	"troupe/gateway/pgwire"
 	"troupe/slices/exec"
 	"troupe/sql/bind"
@@ -119,14 +120,25 @@ func (s *Scope) copyFrom(ctx context.Context, stmt *pg.CopyStmt, format external
 		return 0, err
 	}
 	defer func() { err = firstError(err, source.Close()) }()
-	reader, err := external.NewReader(external.Input{Data: source, File: stmt.Filename, Rejects: rejects}, format, table.Name, columns)
+	progress := &activity.Copy{Relation: object.ID, From: true, File: stmt.Filename != ""}
+	if info, err := os.Stat(stmt.Filename); err == nil {
+		progress.TotalBytes = info.Size()
+	}
+	defer s.Activity.Copying(progress)()
+	input := &activity.CopyReader{Copy: progress, Source: source, Task: ctx}
+	reader, err := external.NewReader(external.Input{Data: input, File: stmt.Filename, Rejects: rejects}, format, table.Name, columns)
 	if err != nil {
 		return 0, err
 	}
 	read := func(qe context.Context, b *vector.Batch, maxRows int) error {
 		// A QE that is stopped must not stay waiting for the client.
 		defer context.AfterFunc(qe, stopReading)()
-		return reader.Read(b, maxRows)
+		input.Task = qe
+		err := reader.Read(b, maxRows)
+		if err == nil {
+			progress.Rows.Add(int64(b.Rows))
+		}
+		return err
 	}
 	done, err := s.complete(ctx, message.Dispatch{Plan: p, Client: exec.Client{Read: read}}, false)
 	if rejects != nil {
@@ -223,13 +235,19 @@ func (s *Scope) copyTo(ctx context.Context, stmt *pg.CopyStmt, format external.F
 		return 0, err
 	}
 	defer func() { err = firstError(err, finish(err == nil)) }()
-	writer, err := external.NewWriter(target, format, columns)
+	progress := &activity.Copy{File: stmt.Filename != ""}
+	if stmt.Relation != nil && len(q.Origins) > 0 {
+		progress.Relation = uint64(q.Origins[0].Relation)
+	}
+	defer s.Activity.Copying(progress)()
+	writer, err := external.NewWriter(activity.CopyWriter{Copy: progress, Target: target}, format, columns)
 	for err == nil {
 		var b *vector.Batch
 		if b, err = result.Next(ctx); b == nil {
 			break
 		}
 		rows, err = rows+int64(b.Rows), writer.Write(b)
+		progress.Rows.Store(rows)
 	}
 	if err != nil {
 		return rows, err

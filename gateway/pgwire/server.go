@@ -84,16 +84,18 @@ func (s *Server) Close() {
 }
 
 // Adopt serves a connection that has not come through the listener, and which it now owns.
-func (s *Server) Adopt(socket net.Conn) {
+func (s *Server) Adopt(socket net.Conn, encrypted bool) {
+	c := newConn(s, socket)
+	c.encrypted = encrypted
 	s.loggingIn <- struct{}{}
-	s.running.Go(newConn(s, socket).serve)
+	s.running.Go(c.serve)
 }
 
 func (s *Server) accept() {
 	for {
 		socket, err := s.listener.Accept()
 		if err == nil {
-			s.Adopt(socket)
+			s.Adopt(socket, false)
 			continue
 		}
 		if s.ctx.Err() != nil || errors.Is(err, net.ErrClosed) {

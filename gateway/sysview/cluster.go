@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"troupe/actors/probe"
 	"troupe/slices/plan"
@@ -12,7 +13,8 @@ import (
 
 // DescribesCluster reports whether a view is one of those that a coordinator which is cut off can still answer for.
 func DescribesCluster(name string) bool {
-	return slices.Contains([]string{"gp_segment_configuration", "gp_configuration_history", "troupe_copies", "troupe_hosts", "troupe_gangs", "troupe_supervisors", "troupe_queries", "troupe_lagging_tables", "pg_stat_activity"}, name)
+	return slices.Contains([]string{"gp_segment_configuration", "gp_configuration_history", "troupe_copies", "troupe_hosts", "troupe_gangs", "troupe_supervisors", "troupe_queries", "troupe_lagging_tables", "pg_stat_activity"}, name) ||
+		strings.HasPrefix(name, "gp_resgroup_")
 }
 
 // copyStatus is one copy of a segment, or of the coordinator, as this host knows it.

@@ -37,9 +37,13 @@ func Watches(name string) bool {
 
 func jsonOf(q progress.Query) types.Value { return text(string(must(json.Marshal(q)))) }
 
+// observe gives all of a statement's tables the same moment.
 func (r *Reader) observe(ctx context.Context) *activity.Moment {
 	r.Statement.Watches()
-	return r.Activity.Observe(ctx, r.viewer())
+	if r.moment.Load() == nil {
+		r.moment.CompareAndSwap(nil, r.Activity.Observe(ctx, r.viewer()))
+	}
+	return r.moment.Load()
 }
 
 func (r *Reader) queries(ctx context.Context) (rows []row) {
@@ -72,7 +76,8 @@ func (r *Reader) queries(ctx context.Context) (rows []row) {
 func queryState(r *Reader, s *function.Series) error {
 	var running []activity.Running
 	err := waitIn(s.Env, func(ctx context.Context) error {
-		running = r.observe(ctx).Running(func(_ int64, pid int32) bool { return int64(pid) == s.Args[0].Word })
+		r.Statement.Watches()
+		running = r.Activity.Observe(ctx, r.viewer()).Running(func(_ int64, pid int32) bool { return int64(pid) == s.Args[0].Word })
 		return nil
 	})
 	for frame := 0; frame < len(running) && err == nil; frame++ {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"troupe/actors/node"
 	"troupe/gateway/activity"
@@ -57,6 +58,7 @@ type Reader struct {
 	// Statement is the client's. EditDatabase changes the database's traits in its transaction, by the end of the query.
 	Statement    *activity.Statement
 	EditDatabase func(edit func(*catalog.Traits)) error
+	moment       atomic.Pointer[activity.Moment]
 	measured     measured
 	// searched is filled in when it is first needed.
 	searched     []string

@@ -8,6 +8,7 @@ import (
 
 	"troupe/ops/backup"
 	"troupe/ops/host"
+	"troupe/ops/terminal"
 )
 
 func backupCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func backupCommand() *cobra.Command {
 				return printJSON(cmd, s)
 			}
 			cmd.Printf("Backup %s of %d segments is in %s. Copied %d of its %d files, %s of %s.\n",
-				s.Name, s.Segments, printable(place), s.CopiedFiles, s.Files, humanize.IBytes(uint64(s.CopiedBytes)), humanize.IBytes(uint64(s.Bytes)))
+				s.Name, s.Segments, terminal.Printable(place), s.CopiedFiles, s.Files, humanize.IBytes(uint64(s.CopiedBytes)), humanize.IBytes(uint64(s.Bytes)))
 			return nil
 		},
 	}

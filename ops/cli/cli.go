@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"troupe/ops/terminal"
 	"troupe/sql/function"
 )
 
@@ -21,7 +22,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		Use: "troupe", Short: "Troupe is a massively parallel analytical database that speaks PostgreSQL.",
 		Version: function.TroupeVersion, SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(devCommand(), initCommand(), nodeCommand(), statusCommand(), gangsCommand(),
+	root.AddCommand(devCommand(), initCommand(), nodeCommand(), statusCommand(), gangsCommand(), topCommand(), queryCommand(), cancelCommand(),
 		recoverCommand(), expandCommand(), backupCommand(), restoreCommand(), configCommand(), fdistCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -31,7 +32,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 	if err := root.ExecuteContext(ctx); err != nil {
-		_, _ = fmt.Fprintln(stderr, "troupe:", printable(err.Error()))
+		_, _ = fmt.Fprintln(stderr, "troupe:", terminal.Printable(err.Error()))
 		return 1
 	}
 	return 0

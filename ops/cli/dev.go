@@ -10,6 +10,7 @@ import (
 
 	"troupe/ops/dev"
 	"troupe/ops/host"
+	"troupe/ops/terminal"
 )
 
 // passwordVariable gives a new cluster its password.
@@ -62,8 +63,8 @@ func (f *devFlags) run(cmd *cobra.Command, options host.Options) (err error) {
 	if password != "" && password != cluster.Access.Password {
 		cmd.PrintErrln(passwordVariable + " is ignored: this cluster has kept the password of its first start.")
 	}
-	cmd.Printf("Troupe is ready: %d segments, data in %s. Ctrl-C stops it. Connect with\n\n  %s\n\n",
-		cluster.Node.Coordinator.Link.Segments(), printable(dir), psqlCommand(dir, cluster.Access))
+	cmd.Printf("Troupe is ready: %d segments, data in %s. Ctrl-C stops it.\n%sConnect with\n\n  %s\n\n",
+		cluster.Node.Coordinator.Link.Segments(), terminal.Printable(dir), pageLine(cluster.PageURL()), psqlCommand(dir, cluster.Access))
 	<-ctx.Done()
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"troupe/actors/topology"
 	"troupe/ops/host"
+	"troupe/ops/terminal"
 	"troupe/sql/sqlerr"
 )
 
@@ -87,7 +88,7 @@ func (f *expandFlags) run(cmd *cobra.Command) error {
 				return fmt.Errorf("%s: %w; the same command resumes", name, err)
 			}
 			if done++; !f.json {
-				cmd.Println(printable(fmt.Sprintf("[%d/%d] %s.%s.%s: %s", done, total, t.Database, t.Schema, t.Name, outcome)))
+				cmd.Println(terminal.Printable(fmt.Sprintf("[%d/%d] %s.%s.%s: %s", done, total, t.Database, t.Schema, t.Name, outcome)))
 			} else if err := printJSON(cmd, expandedTable{t.Database, t.Schema + "." + t.Name, done, total, outcome}); err != nil {
 				return err
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"troupe/ops/fdist"
+	"troupe/ops/terminal"
 )
 
 func fdistCommand() *cobra.Command {
@@ -37,7 +38,7 @@ func fdistCommand() *cobra.Command {
 			}
 			server := &http.Server{Handler: fdist.New(root, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))), ReadHeaderTimeout: time.Minute, IdleTimeout: time.Minute}
 			defer context.AfterFunc(cmd.Context(), func() { _ = server.Close() })() // Its clients see that it broke off.
-			_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Serving %s at gpfdist://%s/\n", printable(dir), listener.Addr())
+			_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Serving %s at gpfdist://%s/\n", terminal.Printable(dir), listener.Addr())
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				return err
 			}

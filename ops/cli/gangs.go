@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
+
+	"troupe/actors/topology"
+	"troupe/ops/terminal"
 
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
@@ -41,17 +43,18 @@ type runningQE struct {
 
 func gangsCommand() *cobra.Command {
 	var t target
-	var watch bool
+	var watch, tree bool
 	cmd := &cobra.Command{
-		Use: "gangs", Short: "Show each running query, with its slices and their QEs", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return t.showGangs(cmd, watch) },
+		Use: "gangs", Short: "Show the supervision tree, and each running query with its slices and their QEs", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return t.showGangs(cmd, watch, tree) },
 	}
 	t.addFlags(cmd)
 	cmd.Flags().BoolVar(&watch, "watch", false, "show it again every second; with --json, as one line each time")
+	cmd.Flags().BoolVar(&tree, "tree", false, "show only the tree; with --json, in place of the queries")
 	return cmd
 }
 
-func (t *target) showGangs(cmd *cobra.Command, watch bool) error {
+func (t *target) showGangs(cmd *cobra.Command, watch, tree bool) error {
 	ctx := cmd.Context()
 	conn, err := t.connect(ctx)
 	if err != nil {
@@ -59,16 +62,7 @@ func (t *target) showGangs(cmd *cobra.Command, watch bool) error {
 	}
 	defer hangUp(conn)
 	for {
-		queries, err := runningQueries(context.WithoutCancel(ctx), conn)
-		switch {
-		case err != nil:
-		case t.json:
-			err = printJSON(cmd, queries)
-		case watch && isTerminal(cmd):
-			cmd.Print("\x1b[H\x1b[2J", describeQueries(queries))
-		default:
-			cmd.Print(describeQueries(queries))
-		}
+		err := t.showGangsOnce(cmd, conn, watch, tree)
 		if err != nil || !watch {
 			return err
 		}
@@ -80,13 +74,63 @@ func (t *target) showGangs(cmd *cobra.Command, watch bool) error {
 	}
 }
 
-func isTerminal(cmd *cobra.Command) bool {
-	file, ok := cmd.OutOrStdout().(*os.File)
-	if !ok {
-		return false
+func (t *target) showGangsOnce(cmd *cobra.Command, conn *pgx.Conn, clears, onlyTree bool) error {
+	ctx := context.WithoutCancel(cmd.Context())
+	supervisors, err := fetch[supervisor](ctx, conn, supervisorsQuery)
+	if err != nil {
+		return err
 	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
+	queries, err := runningQueries(ctx, conn)
+	switch {
+	case err != nil:
+		return err
+	case t.json && onlyTree:
+		return printJSON(cmd, supervisors)
+	case t.json:
+		return printJSON(cmd, queries)
+	}
+	text := describeTree(supervisors)
+	if !onlyTree {
+		text += describeQueries(queries)
+	}
+	if _, isTerminal := terminalWidth(cmd); clears && isTerminal {
+		text = "\x1b[H\x1b[2J" + text
+	}
+	cmd.Print(text)
+	return nil
+}
+
+// supervisor is one of a host's: that of a segment, or of the coordinator's own slices.
+type supervisor struct {
+	Host        string `json:"host"`
+	Stale       bool   `json:"stale"`
+	Segment     int    `json:"segment"`
+	Term        int64  `json:"term"`
+	Restarts    int    `json:"restarts"`
+	LastFailure string `json:"last_failure,omitempty"`
+	Gangs       int    `json:"gangs"`
+	QEs         int    `json:"qes"`
+	FailedGangs int    `json:"failed_gangs"`
+}
+
+const supervisorsQuery = `select host, stale, segment, term, restarts, coalesce(last_failure, ''), gangs, qes, failed_gangs from troupe_supervisors order by host, segment`
+
+func describeTree(supervisors []supervisor) string {
+	rows := [][]string{{"SUPERVISOR", "TERM", "RESTARTS", "GANGS", "QES", "FAILED GANGS", "LAST FAILURE"}}
+	for i, s := range supervisors {
+		if i == 0 || s.Host != supervisors[i-1].Host {
+			rows = append(rows, []string{"node " + s.Host + map[bool]string{true: " (stale)"}[s.Stale], "", "", "", "", "", ""})
+		}
+		branch := "├ "
+		if i+1 == len(supervisors) || s.Host != supervisors[i+1].Host {
+			branch = "└ "
+		}
+		rows = append(rows, []string{
+			branch + strings.TrimPrefix(topology.Name(s.Segment), "the "), strconv.FormatInt(s.Term, 10), strconv.Itoa(s.Restarts),
+			strconv.Itoa(s.Gangs), strconv.Itoa(s.QEs), strconv.Itoa(s.FailedGangs), s.LastFailure,
+		})
+	}
+	return table("", rows) + "\n"
 }
 
 func runningQueries(ctx context.Context, conn *pgx.Conn) ([]runningQuery, error) {
@@ -126,7 +170,7 @@ func describeQueries(queries []runningQuery) string {
 				title = ""
 			}
 		}
-		fmt.Fprintf(&text, "Query %d, pid %d, %s on %s, %.1f s\n  %s\n%s\n", q.ID, q.PID, printable(q.User), printable(q.Database), q.Seconds, printable(q.Text), table("  ", rows))
+		fmt.Fprintf(&text, "Query %d, pid %d, %s on %s, %.1f s\n  %s\n%s\n", q.ID, q.PID, terminal.Printable(q.User), terminal.Printable(q.Database), q.Seconds, terminal.Printable(q.Text), table("  ", rows))
 	}
 	return text.String()
 }

@@ -13,6 +13,7 @@ import (
 	"troupe/actors/topology"
 	"troupe/ops/dev"
 	"troupe/ops/host"
+	"troupe/ops/terminal"
 )
 
 const defaultPort = 5432
@@ -102,7 +103,8 @@ func runNode(cmd *cobra.Command, options host.Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
-	cmd.Printf("Host %s of cluster %s is running, with its data in %s. Ctrl-C stops it.\n", id.Address, server.Node.Registry.Current().Cluster, printable(server.Dir))
+	cmd.Printf("Host %s of cluster %s is running, with its data in %s. Ctrl-C stops it.\n", id.Address, server.Node.Registry.Current().Cluster, terminal.Printable(server.Dir))
+	cmd.Print(pageLine(server.PageURL()))
 	if access, err := host.ReadAccess(server.Dir); err == nil {
 		cmd.Printf("Once the hosts have met, connect with\n\n  %s\n\n", psqlCommand(server.Dir, access))
 	}

@@ -4,20 +4,11 @@ import (
 	"encoding/json"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"troupe/ops/terminal"
 
 	"github.com/spf13/cobra"
 )
-
-// printable keeps users' text from steering the terminal, and puts it on one line.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.Join(strings.Fields(text), " "))
-}
 
 // table lays out rows in columns.
 func table(indent string, rows [][]string) string {
@@ -26,7 +17,7 @@ func table(indent string, rows [][]string) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = printable(cell)
+			cells[i] = terminal.Printable(cell)
 		}
 		_, _ = w.Write([]byte(indent + strings.Join(cells, "\t") + "\n")) // A Builder takes every write.
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
+	"troupe/ops/terminal"
 	"troupe/sql/sqlerr"
 )
 
@@ -104,7 +105,7 @@ func (f *recoverFlags) show(cmd *cobra.Command, copies []copyStatus) {
 		}
 		f.shown[c.title()] = shownState{c.State, time.Now()}
 		if well := c.State == "up" || c.State == "in sync"; !f.json && (known || !well) {
-			cmd.Println(printable(c.title() + " is " + c.progress()))
+			cmd.Println(terminal.Printable(c.title() + " is " + c.progress()))
 		}
 	}
 }

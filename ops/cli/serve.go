@@ -20,13 +20,14 @@ import (
 
 // serverFlags are those of the commands that run a node.
 type serverFlags struct {
-	dir, memory, cpuProfile string
+	dir, memory, page, cpuProfile string
 }
 
 func (f *serverFlags) add(cmd *cobra.Command, dir, dirUsage string) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.dir, "data", dir, dirUsage)
 	flags.StringVar(&f.memory, "memory", "", "the memory to stay within, such as 4GB (default half of the machine's)")
+	flags.StringVar(&f.page, "web", host.DefaultPage, "the HOST:PORT of the web page and /metrics, or off; auto is on loopback, 3000 above the port for clients")
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to this file")
 	flags.Lookup("cpuprofile").Hidden = true
 }
@@ -46,6 +47,9 @@ func parseMemory(text string) (int64, error) {
 // serving sets the process up as a server, and runs one.
 func (f *serverFlags) serving(cmd *cobra.Command, run func(host.Options) error) (err error) {
 	options := host.Options{Dir: f.dir, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	if f.page != "off" {
+		options.Page = f.page
+	}
 	if options.MemoryBytes, err = parseMemory(f.memory); err != nil {
 		return err
 	}
@@ -63,6 +67,14 @@ func (f *serverFlags) serving(cmd *cobra.Command, run func(host.Options) error) 
 	// A goroutine that syncs a file keeps its processor for a while, so have some to spare.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	return run(options)
+}
+
+// pageLine says where the page is, if there is one.
+func pageLine(url string) string {
+	if url == "" {
+		return ""
+	}
+	return "Watch its queries at " + url + " or with \"troupe top\".\n"
 }
 
 // psqlCommand returns one that a user can paste.

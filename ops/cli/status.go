@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"troupe/ops/terminal"
+
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
@@ -114,7 +116,7 @@ func (t *target) showStatus(cmd *cobra.Command) error {
 		if !c.Up && down == nil {
 			down = c.fault()
 		} else if c.Up && c.Problem != "" {
-			notes += printable(fmt.Sprintf("%s: %s.", c.title(), c.Problem)) + "\n"
+			notes += terminal.Printable(fmt.Sprintf("%s: %s.", c.title(), c.Problem)) + "\n"
 		}
 		rows = append(rows, []string{segmentName(c.Segment), c.progress(), role, c.Host, c.DataDir})
 	}
@@ -128,7 +130,7 @@ func (t *target) showStatus(cmd *cobra.Command) error {
 	if status.Lagging > 0 {
 		notes += fmt.Sprintf("%d tables are not on all segments yet, which \"troupe expand\" sees to.\n", status.Lagging)
 	}
-	cmd.Printf("%s\nRunning queries: %d\n\n%s", printable(status.Version), status.Queries, table("", rows))
+	cmd.Printf("%s\nRunning queries: %d\n\n%s", terminal.Printable(status.Version), status.Queries, table("", rows))
 	if notes != "" {
 		cmd.Print("\n" + notes)
 	}

@@ -115,5 +115,8 @@ func (c *Cluster) awaitSegments(ctx context.Context) error {
 	}
 }
 
+// PageURL returns where the web page is, or "" if there is none.
+func (c *Cluster) PageURL() string { return c.server.PageURL() }
+
 // Close ends every session and stops the cluster.
 func (c *Cluster) Close() error { return c.server.Close() }

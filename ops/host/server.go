@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"troupe/actors/bus"
@@ -25,6 +26,7 @@ import (
 	"troupe/gateway/pgwire"
 	"troupe/gateway/session"
 	"troupe/gateway/sysview"
+	"troupe/ops/web"
 	"troupe/sql/sqlerr"
 	"troupe/storage/disk"
 )
@@ -39,8 +41,10 @@ var cores = runtime.GOMAXPROCS(0)
 type Options struct {
 	Dir         string
 	MemoryBytes int64
-	Log         *slog.Logger
-	Testing     node.Testing
+	// Page is the address of the web page, or DefaultPage, or empty for none.
+	Page    string
+	Log     *slog.Logger
+	Testing node.Testing
 }
 
 // Server is a host's folder and port, and the node that runs in them.
@@ -59,6 +63,11 @@ type Server struct {
 	// refusing answers clients while the node is not the coordinator. If it is nil, they wait.
 	refusing *pgwire.Server
 	started  chan struct{}
+
+	page      *web.Server
+	fixedPort bool
+	roleLock  sync.RWMutex
+	role      role
 }
 
 // Claim locks a folder and listens on a port, which may be 0 for any that is free.
@@ -66,7 +75,7 @@ func Claim(options Options, address string, port int) (s *Server, err error) {
 	if options.MemoryBytes < MinMemoryBytes {
 		return nil, fmt.Errorf("a node needs at least %d MB of memory", MinMemoryBytes>>20)
 	}
-	s = &Server{Options: options, address: address, Leaders: make(chan *node.Leader, 1), started: make(chan struct{})}
+	s = &Server{Options: options, address: address, fixedPort: port != 0, Leaders: make(chan *node.Leader, 1), started: make(chan struct{})}
 	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
 		return nil, err
 	}
@@ -126,7 +135,9 @@ func (s *Server) Run(config node.Config) (err error) {
 		return err
 	}
 	config.Dir, config.MemoryBytes, config.Cores, config.Log, config.Testing, config.Lead = s.Dir, s.MemoryBytes, cores, s.Log, s.Testing, s.lead
-	if s.Node, err = node.Start(config); err != nil || config.Network == nil {
+	if s.Node, err = node.Start(config); err != nil {
+		return err
+	} else if err := s.servePage(); err != nil || config.Network == nil {
 		return err
 	}
 	return s.refuse()
@@ -144,6 +155,7 @@ func (s *Server) serve(config pgwire.Config) (*pgwire.Server, error) {
 // refuse gives clients the error at which they try their next host.
 func (s *Server) refuse() (err error) {
 	s.refusing, err = s.serve(pgwire.Config{Admit: func(auth.Attempt) (*auth.Verifier, error) { return nil, s.refusal() }})
+	s.setRole(role{clients: s.refusing})
 	return err
 }
 
@@ -164,6 +176,7 @@ func (s *Server) refusal() error {
 // lead takes clients for one epoch.
 func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
 	if <-s.started; s.refusing != nil {
+		s.setRole(role{})
 		s.refusing.Close()
 		s.Log.Info("this host is the coordinator, and takes clients", "epoch", leader.Coordinator.Link.Epoch)
 		defer func() { err = errors.Join(err, s.refuse()) }()
@@ -186,6 +199,8 @@ func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
 		return err
 	}
 	defer server.Close()
+	s.setRole(role{server, leader, sessions})
+	defer s.setRole(role{})
 	select {
 	case s.Leaders <- leader:
 	default:
@@ -201,6 +216,9 @@ func (s *Server) Close() error {
 	}
 	if s.Node != nil {
 		s.Node.Close()
+	}
+	if s.setRole(role{}); s.page != nil {
+		s.page.Close()
 	}
 	if s.refusing != nil {
 		s.refusing.Close()

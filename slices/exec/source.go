@@ -8,7 +8,6 @@ import (
 
 	"troupe/slices/joinfilter"
 	"troupe/slices/plan"
-	"troupe/slices/task"
 	"troupe/sql/eval"
 	"troupe/sql/types"
 	"troupe/sql/vector"
@@ -84,8 +83,8 @@ func (q *QE) readVirtual(n *plan.Node, out emit) error {
 func (q *QE) readClient(n *plan.Node, out emit) error {
 	b := q.newBatch(n.Output)
 	for more := true; more; {
-		err := q.Task.BlockOn(task.OnClient, func() error {
-			err := q.Client.Read(q.Task.Context(), b, vector.BatchRows)
+		err := q.Task.Aside(func() error {
+			err := q.Client.Read(q.Task.Lend(), b, vector.BatchRows)
 			if errors.Is(err, io.EOF) {
 				more, b.Rows, err = false, 0, nil
 			}

@@ -89,6 +89,8 @@ func (s *Scheduler) ask(t *Task) bool {
 	defer s.mu.Unlock()
 	t.query.wanting++
 	g, now := t.query.group, clock()
+	g.pay(t.query, t.unpaid)
+	t.unpaid = 0
 	// A worker is free only if all who are queued are capped.
 	if s.catchUp(g); g.queued() == 0 && g.pause(now, s.workers) == 0 && (s.hasWorker() || s.displaceFor(g)) {
 		s.start(t, g, now)

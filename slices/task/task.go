@@ -22,6 +22,8 @@ const (
 	Unstarted State = iota
 	Ended
 	Running
+	// aside is work without a worker, which shows as Running.
+	aside
 	Ready
 	Receiving
 	Sending
@@ -61,6 +63,9 @@ type Task struct {
 	granted   chan struct{}
 	displaced atomic.Bool
 
+	// unpaid is the time worked aside that its group has yet to be charged.
+	unpaid time.Duration
+
 	state atomic.Uint32
 	since atomic.Int64
 	spent [States]atomic.Int64
@@ -90,8 +95,11 @@ func (t *Task) Run(query uint64, work func() error) error {
 
 func (t *Task) enter(state State) {
 	now := int64(clock())
-	t.spent[t.state.Load()].Add(now - t.since.Swap(now))
-	t.state.Store(uint32(state))
+	left, spent := State(t.state.Swap(uint32(state))), now-t.since.Swap(now)
+	if left == aside {
+		left, t.unpaid = Running, t.unpaid+time.Duration(spent)
+	}
+	t.spent[left].Add(spent)
 }
 
 func (t *Task) acquire() error { return t.await(t.scheduler.ask(t)) }
@@ -129,7 +137,10 @@ func (t *Task) Times() (state State, spent [States]time.Duration) {
 	for i := Running; i < States; i++ {
 		spent[i] = time.Duration(t.spent[i].Load())
 	}
-	if state = State(t.state.Load()); state >= Running {
+	if state = State(t.state.Load()); state == aside {
+		state = Running
+	}
+	if state >= Running {
 		spent[state] += clock() - time.Duration(t.since.Load())
 	}
 	return state, spent
@@ -168,6 +179,20 @@ func (t *Task) BlockOn(state State, call func() error) error {
 		return err
 	}
 	return t.acquire()
+}
+
+// Aside frees the worker during a call that waits too often to trade the worker each time, such as the parser of a COPY.
+// The task's group pays for all but the waits, which the call marks with Awaiting.
+func (t *Task) Aside(call func() error) error { return t.BlockOn(aside, call) }
+
+// Awaiting marks a wait within Aside, for the task that has lent a context, if one has.
+func Awaiting(ctx context.Context, state State) (done func()) {
+	t, lent := ctx.Value(contextKey{}).(*Task)
+	if !lent {
+		return func() {}
+	}
+	t.enter(state)
+	return func() { t.enter(aside) }
 }
 
 type contextKey struct{}

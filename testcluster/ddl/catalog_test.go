@@ -54,7 +54,7 @@ func TestCatalogsKeepSecretsAndStayOnTheCoordinator(t *testing.T) {
 	cluster.Expect(t, conn, "SELECT count(rolpassword), (SELECT count(passwd) FROM pg_shadow) FROM pg_authid", "0|0")
 	cluster.Run(t, other, "BEGIN; DECLARE held CURSOR FOR SELECT n, repeat('private', 50) FROM t; FETCH held")
 	cluster.Run(t, conn, "SET ROLE guest")
-	cluster.Expect(t, conn, "SELECT DISTINCT query FROM troupe_gangs WHERE usename = 'gpadmin' AND pid <> pg_backend_pid()", "<insufficient privilege>")
+	cluster.Expect(t, conn, "SELECT DISTINCT query FROM pg_stat_activity WHERE usename = 'gpadmin' AND pid <> pg_backend_pid()", "<insufficient privilege>")
 	cluster.Run(t, other, "ROLLBACK")
 	if plan := cluster.Run(t, conn, "EXPLAIN SELECT * FROM information_schema.columns"); strings.Contains(plan, "Motion") {
 		t.Errorf("the plan moves rows:\n%s", plan)
