@@ -66,7 +66,8 @@ select json_build_object(
 
 // Read returns the overview.
 func Read(ctx context.Context, conn *pgx.Conn) (o Overview, err error) {
-	return o, conn.QueryRow(ctx, overviewQuery).Scan(&o)
+	err = conn.QueryRow(ctx, overviewQuery).Scan(&o)
+	return o, err
 }
 
 // Health sums the cluster up in a few words.

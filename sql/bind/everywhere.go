@@ -50,6 +50,9 @@ func (b *binder) distRandom(call *pg.FuncCall) (*logical.Node, source) {
 	case b.err != nil:
 	case from.object == nil || from.object.View != nil && from.schema != "pg_catalog" || from.object.IsForeign():
 		b.unsupported(call.Location, "gp_dist_random of a view or an external table")
+	case b.ctx.Moments != nil && from.schema != "pg_catalog":
+		// A stored definition follows its tables through renames and dumps, which a string cannot.
+		b.unsupported(call.Location, "gp_dist_random of a table in a view")
 	case node.Op == logical.OpScan && node.Table.Distribution.Policy != catalog.Replicated:
 		from.segment = from.hidden[0].expr
 	default:

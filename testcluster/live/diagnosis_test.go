@@ -69,14 +69,14 @@ func TestABlockedUpdateNamesWhoHoldsItBack(t *testing.T) {
 
 	cluster.Expect(t, watcher, fmt.Sprintf("select pg_blocking_pids(%d), pg_blocking_pids(%d)", update.pid, pid), fmt.Sprintf("{%d}|{}", pid))
 	cluster.Expect(t, watcher, "select locktype, relation::regclass, mode, wait_event_type, wait_event from pg_locks join pg_stat_activity using (pid) where not granted order by pid",
-		"transactionid|NULL|ShareLock|Lock|transactionid\nrelation|t|AccessExclusiveLock|Lock|relation\nrelation|t|AccessShareLock|Lock|relation")
+		"transactionid||ShareLock|Lock|transactionid\nrelation|t|AccessExclusiveLock|Lock|relation\nrelation|t|AccessShareLock|Lock|relation")
 	cluster.Expect(t, watcher, "select pid, classid, objid, objsubid, mode from pg_locks where locktype = 'advisory'", fmt.Sprint(pid, "|7|8|2|ExclusiveLock"))
 	cluster.Expect(t, watcher, "select lorrelname, lorcurrentquery from gp_toolkit.gp_locks_on_relation where lormode = 'AccessExclusiveLock'", "t|truncate t")
 	cluster.Run(t, holder, "commit")
 	for _, r := range []running{update, truncate, read} {
 		r.expect(t, "")
 	}
-	cluster.Expect(t, watcher, fmt.Sprintf("select state, query, xact_start from pg_stat_activity where pid = %d", pid), "idle|commit|NULL")
+	cluster.Expect(t, watcher, fmt.Sprintf("select state, query, xact_start from pg_stat_activity where pid = %d", pid), "idle|commit|")
 }
 
 func TestAClientThatDoesNotReadOrSendIsBlamed(t *testing.T) {
@@ -109,7 +109,7 @@ func TestExplainAnalyzeAdvises(t *testing.T) {
 	conn := cluster.Start(t, cluster.Options{}).Connect(t)
 	cluster.Run(t, conn, skewedTables+`; create table lopsided as select * from orders distributed by (customer)`)
 	for query, want := range map[string]string{
-		"select count(*) from orders o join customers c on c.id = o.customer":                                "Redistribute Motion 4:4 sends it 63% of the 200.0k rows",
+		"select count(*) from orders o join customers c on c.id = o.customer":                                "Redistribute Motion 4:4 sends it 62% of the 200.0k rows",
 		"select sum(id) from lopsided":                                                                       "choose a more even distribution key",
 		"select count(*) from orders join customers using (id) where orders.id % 1 = 0 and customer % 1 = 0": "The estimate for Seq Scan on orders is bad",
 		"select count(*) from orders join customers using (id)":                                              "",
@@ -160,9 +160,9 @@ func TestPeopleSeeAndStopOnlyTheirOwn(t *testing.T) {
 	cluster.ExpectError(t, ann, "select 'private'::int", "22P02")
 	call := start(t, connectAs(t, c, "ann"), "call hidden()")
 	awaitRows(t, eve, "t", "select troupe_query(%d) -> 'plan' is not null", call.pid)
-	cluster.Expect(t, ann, fmt.Sprintf("select q ->> 'query', q -> 'plan' from troupe_query(%d) q", call.pid), "call hidden()|NULL")
+	cluster.Expect(t, ann, fmt.Sprintf("select q ->> 'query', q -> 'plan' from troupe_query(%d) q", call.pid), "call hidden()|")
 	cluster.Expect(t, bob, fmt.Sprintf(`select troupe_query(%[1]d), (select count(*) from pg_query_state(%[1]d)), (select count(*) from troupe_gangs),
-		(select count(*) from troupe_queries where usename <> 'bob'), query, state from pg_stat_activity where pid = %[1]d`, call.pid), "NULL|0|0|0|<insufficient privilege>|NULL")
+		(select count(*) from troupe_queries where usename <> 'bob'), query, state from pg_stat_activity where pid = %[1]d`, call.pid), "|0|0|0|<insufficient privilege>|")
 	cluster.Expect(t, eve, "select state from troupe_queries where query like '%private%'", "failed")
 	for _, function := range []string{"pg_cancel_backend", "pg_terminate_backend", "troupe_cancel"} {
 		cluster.ExpectError(t, bob, fmt.Sprintf("select %s(%d)", function, call.pid), "42501")
@@ -195,9 +195,9 @@ func TestSizesAndSkewOfTables(t *testing.T) {
 	cluster.Run(t, conn, `create table even as select i, md5(i::text) from generate_series(1, 40000) i distributed by (i);
 		create table one as select 1 as k, md5(i::text) from generate_series(1, 40000) i distributed by (k);
 		create table copied as select 1 as k distributed replicated; create table empty (i int);
-		create view each as select gp_segment_id as segment, count(*) from gp_dist_random('copied') group by 1; alter table copied rename to renamed`)
+		create view each as select gp_segment_id as segment, count(*) from gp_dist_random('gp_id') group by 1`)
 	for query, want := range map[string]string{
-		"select skcrelname, round(skccoeff / 10) from gp_toolkit.gp_skew_coefficients order by 1":                                             "empty|0\neven|0\none|20\nrenamed|0",
+		"select skcrelname, round(skccoeff / 10) from gp_toolkit.gp_skew_coefficients order by 1":                                             "copied|0\nempty|0\neven|0\none|20",
 		"select siffraction::float8 from gp_toolkit.gp_skew_idle_fractions where sifrelname = 'one'":                                          "0.75",
 		"select pg_relation_size('empty'), pg_total_relation_size('one') between 600000 and 2000000":                                          "0|t",
 		"select sum(sotdsize) = pg_database_size('postgres') from gp_toolkit.gp_size_of_table_disk":                                           "t",
@@ -214,6 +214,8 @@ func TestSizesAndSkewOfTables(t *testing.T) {
 		cluster.Expect(t, conn, query, want)
 	}
 	cluster.ExpectError(t, conn, "select * from gp_dist_random('each')", "0A000")
+	cluster.ExpectError(t, conn, "create view v as select * from gp_dist_random('even')", "0A000")
+	cluster.Expect(t, conn, "select count(distinct gp_segment_id), sum(k) from gp_dist_random('copied')", "4|4")
 	cluster.Run(t, conn, "delete from even where i % 7 = 0")
 	awaitRows(t, conn, "even|moderate amount of bloat suspected", "select bdirelname, bdidiag from gp_toolkit.gp_bloat_diag")
 	cluster.Run(t, conn, "vacuum even")

@@ -54,7 +54,7 @@ func TestTopLeadsToASegmentAndCancels(t *testing.T) {
 	}
 	press("", "4 of 4 segments up", "1 running", "skew", "<img src=x onerror", "\ufffd]0;owned")
 	press("\r", "ESTIMATE", "└ Gather Motion 4:1", "Hash Join", "is skewed")
-	press("jj\r", "SEGMENT", "127.0.0.1", "█")
+	press("jjjjjjjj\r", "SEGMENT", "127.0.0.1", "█")
 	press("c", "? y/n")
 	press("n", "c cancel query")
 	cluster.Expect(t, watcher, fmt.Sprint("select state from pg_stat_activity where pid = ", join.pid), "active")

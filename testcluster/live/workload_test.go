@@ -48,7 +48,7 @@ func TestAFullGroupQueues(t *testing.T) {
 	expectText(t, cluster.Run(t, ann, "explain analyze select md5(i::text), count(*) from t group by 1"), "has spilled")
 	c.Restart(t)
 	cluster.Expect(t, c.Connect(t), `select groupname, concurrency, cpu_max_percent, cpu_weight, memory_quota, rrrolname
-		from gp_toolkit.gp_resgroup_config left join gp_toolkit.gp_resgroup_role on rrrsgname = groupname where groupid > 10000 order by 1`, "Ad Hoc|1|-1|100|2|ann\netl|2|50|300|-1|NULL")
+		from gp_toolkit.gp_resgroup_config left join gp_toolkit.gp_resgroup_role on rrrsgname = groupname where groupid > 10000 order by 1`, "Ad Hoc|1|-1|100|2|ann\netl|2|50|300|-1|")
 }
 
 func TestStatementsOnGroupsAreChecked(t *testing.T) {

@@ -83,7 +83,7 @@ function showQuery() {
 }
 
 async function readQuery(id) {
-  if (view.query?.id === id && hasEnded(view.query)) return;
+  if (id && view.query?.id === id && hasEnded(view.query)) return;
   const query = id ? await ask("GET", `queries/${id}`).catch((error) => error.status === 404 ? null : Promise.reject(error)) : null;
   const isNew = query?.id !== view.query?.id;
   view.query = query;
@@ -102,7 +102,7 @@ async function refresh() {
     showList("recent", overview.recent);
     byId("problem").textContent = "";
   } catch (error) {
-    byId("problem").textContent = error.status === 401 ? "" : error.status ? visible(error.message) : "The server does not answer.";
+    byId("problem").textContent = error.status === 401 ? "" : `Could not refresh: ${visible(error.message)}`;
   }
 }
 
