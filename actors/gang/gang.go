@@ -183,5 +183,5 @@ func (s *Supervisor) finish() {
 		answer.Outcomes = append(answer.Outcomes, q.work.Outcomes...)
 	}
 	s.answer(answer)
-	s.host.Agent.Remove(&s.listed, sqlerr.Is(s.failure, sqlerr.InternalError) || sqlerr.Is(s.failure, sqlerr.InterconnectError))
+	s.host.Agent.Remove(&s.listed, answer.Err != nil && (answer.Err.Code == sqlerr.InternalError || answer.Err.Code == sqlerr.InterconnectError))
 }

@@ -119,6 +119,9 @@ func (m *Moment) report(v view) Running {
 	}
 	switch {
 	case v.ended.IsZero():
+		if r.Progress == 1 { // That plan is over, and nothing says how much else there is to do.
+			r.Progress = 0
+		}
 		if len(r.Advice) > 0 && r.Advice[0].Cause == progress.Client && r.Plan[0].State == progress.Waiting {
 			r.State = progress.Waiting
 		}

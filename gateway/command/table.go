@@ -223,6 +223,6 @@ func (s *Scope) createTableAs(ctx context.Context, into *pg.IntoClause, query *p
 	if err := s.addTable(n); err != nil || into.SkipData {
 		return nil, err
 	}
-	q.Store(n.table)
+	q.Store(n.key, n.table)
 	return q, nil
 }

@@ -79,8 +79,8 @@ const (
 
 // Store makes a query insert its result, which has a column for each of the table's, and give no rows.
 // The table must have no constraint but NOT NULL.
-func (q *Query) Store(table *catalog.Table) {
-	w := &Write{Table: table, Counted: true}
+func (q *Query) Store(name catalog.Key, table *catalog.Table) {
+	w := &Write{Table: table, Name: name, Counted: true}
 	q.Root = &Node{Op: OpInsert, Inputs: []*Node{q.Root}, Write: w, Keys: q.Output}
 	q.Output, q.Names, q.Writes = nil, nil, append(q.Writes, w)
 }

@@ -18,7 +18,7 @@ import (
 // A suite says how DuckDB produces one benchmark's data and queries.
 type suite struct {
 	name, title string
-	generate    string // A statement with a %s for the scale factor.
+	generate    string // Statements in which SCALE stands for the scale factor.
 	listQueries string // Yields each query's number and text.
 	replicated  []string
 	keys        map[string]string // A table that is in neither is distributed by its first column.
@@ -94,7 +94,7 @@ func (d *dataset) generateInto(ctx context.Context, dir string) error {
 }
 
 func (d *dataset) writeFiles(ctx context.Context, duck *sql.DB, dir string) error {
-	if _, err := duck.ExecContext(ctx, fmt.Sprintf(d.generate, d.scale)); err != nil {
+	if _, err := duck.ExecContext(ctx, strings.ReplaceAll(d.generate, "SCALE", d.scale)); err != nil {
 		return err
 	}
 	tables, err := readTables(ctx, duck, d.suite, dir)

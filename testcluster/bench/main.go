@@ -53,7 +53,7 @@ func main() {
 
 func parseOptions() (options, error) {
 	o := options{segments: numberList{4}}
-	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, hosts, external, pgbench, tpcds, views, or default for all but the last two")
+	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, hosts, external, pgbench, tpcds, flat, views, workload, or default for the first four")
 	flag.IntVar(&o.seconds, "seconds", 5, "length of each of pgbench's three runs of a script")
 	flag.Float64Var(&o.scale, "sf", 1, "scale `factor`")
 	flag.Var(&o.segments, "segments", "segment `counts` to run, such as 1,3,7")
@@ -72,11 +72,11 @@ func parseOptions() (options, error) {
 	partial := o.checkOnly || o.dumpDir != "" || len(o.queries) > 0
 	if partial && o.suite == "default" {
 		o.suite = "tpch"
-	} else if !partial && o.suite != "hosts" && o.suite != "external" && o.postgresBin == "" {
+	} else if !partial && slices.Contains([]string{"default", "tpch", "tpcds", "pgbench"}, o.suite) && o.postgresBin == "" {
 		o.postgresBin = findPostgres()
 	}
 	switch {
-	case !slices.Contains([]string{"tpch", "tpcds", "hosts", "external", "pgbench", "views", "default"}, o.suite):
+	case !slices.Contains([]string{"tpch", "tpcds", "hosts", "external", "pgbench", "flat", "views", "workload", "default"}, o.suite):
 		return o, fmt.Errorf("there is no suite %q", o.suite)
 	case o.suite == "pgbench" && o.postgresBin == "":
 		return o, errors.New("pgbench needs a PostgreSQL; name one with -postgres")

@@ -32,7 +32,7 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 	}
-	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "hosts": tpch, "external": tpch, "tpcds": tpcds}[opts.suite]; ok {
+	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "hosts": tpch, "external": tpch, "workload": tpch, "tpcds": tpcds, "flat": flat}[opts.suite]; ok {
 		err = runSuite(ctx, s, opts, scratch)
 	}
 	switch {
@@ -117,11 +117,11 @@ func (b *benchmark) runCluster(ctx context.Context, dir clusterDir, segments int
 	} else if err := b.load(ctx, troupe.client, dir); err != nil {
 		return err
 	}
-	err = b.runQueries(ctx, troupe.client, peer{"DuckDB", func(q query) (time.Duration, error) {
-		start := time.Now()
-		_, _, err := fetchDuck(ctx, b.data.duck, q.text)
-		return time.Since(start), err
-	}})
+	if b.opts.suite == "workload" {
+		err = b.runWorkloads(ctx, troupe)
+	} else {
+		err = b.runQueries(ctx, troupe.client, b.duckDB(ctx))
+	}
 	if bytes, known := troupe.peakResidentBytes(); known {
 		fmt.Printf("Peak resident memory: %d MiB\n", bytes>>20)
 	}
@@ -145,6 +145,14 @@ func (b *benchmark) load(ctx context.Context, troupe *client, dir clusterDir) er
 type peer struct {
 	name string
 	run  func(query) (time.Duration, error)
+}
+
+func (b *benchmark) duckDB(ctx context.Context) peer {
+	return peer{"DuckDB", func(q query) (time.Duration, error) {
+		start := time.Now()
+		_, _, err := fetchDuck(ctx, b.data.duck, q.text)
+		return time.Since(start), err
+	}}
 }
 
 func (b *benchmark) runQueries(ctx context.Context, troupe *client, other peer) error {

@@ -1,10 +1,15 @@
 package main
 
+import (
+	_ "embed"
+	"strings"
+)
+
 // tpch takes its data and queries from DuckDB's tpch extension.
 var tpch = suite{
 	name:        "tpch",
 	title:       "TPC-H",
-	generate:    "CALL dbgen(sf = %s)",
+	generate:    "CALL dbgen(sf = SCALE)",
 	listQueries: "SELECT query_nr, query FROM tpch_queries() ORDER BY query_nr",
 	replicated:  []string{"nation", "region"},
 }
@@ -13,7 +18,7 @@ var tpch = suite{
 var tpcds = suite{
 	name:        "tpcds",
 	title:       "TPC-DS",
-	generate:    "CALL dsdgen(sf = %s)",
+	generate:    "CALL dsdgen(sf = SCALE)",
 	listQueries: "SELECT query_nr, query FROM tpcds_queries() ORDER BY query_nr",
 	replicated: []string{
 		"call_center", "catalog_page", "date_dim", "household_demographics", "income_band", "promotion", "reason",
@@ -23,4 +28,19 @@ var tpcds = suite{
 		"store_sales": "ss_item_sk", "store_returns": "sr_item_sk", "catalog_sales": "cs_item_sk", "catalog_returns": "cr_item_sk",
 		"web_sales": "ws_item_sk", "web_returns": "wr_item_sk", "inventory": "inv_item_sk",
 	},
+}
+
+var (
+	//go:embed events.sql
+	eventsTable string
+	//go:embed events_queries.sql
+	eventsQueries string
+)
+
+// flat is one wide table of made-up web events, with a query on each line of its file.
+var flat = suite{
+	name:        "flat",
+	title:       "The flat table",
+	generate:    eventsTable,
+	listQueries: "SELECT n, query FROM unnest(string_split(" + quoteString(strings.TrimSpace(eventsQueries)) + ", chr(10))) WITH ORDINALITY AS listed(query, n) ORDER BY n",
 }

@@ -48,7 +48,7 @@ function showCluster(overview) {
   byId("groups").replaceChildren(...overview.resource_groups.map((group) => element("div", "group",
     element("span", "", visible(group.name)), bar(group.cpu_percent / 100, "running"), element("span", "muted", `${Math.round(group.cpu_percent)}%`),
     element("span", group.queued ? "word queued" : "muted",
-      `${group.running}${group.concurrency < 0 ? "" : `/${group.concurrency}`} in${group.queued ? `, ${group.queued} queued` : ""}`))));
+      `${group.running}${group.concurrency < 0 ? "" : `/${group.concurrency}`}${group.queued ? ` + ${group.queued} queued` : " active"}`))));
 }
 
 function showList(id, queries) {

@@ -6,6 +6,8 @@ const card = { width: 236, height: 84, gapX: 20, gapY: 26 };
 const svg = "http://www.w3.org/2000/svg";
 // More segments than this share bars, each showing its busiest.
 const maxBars = 48;
+// A wide graph shrinks to this, and then scrolls.
+const minZoom = 0.75;
 
 const title = (node) => visible(node.title.split("  (slice")[0]);
 const rowsOf = (segment) => Math.max(segment.rows_in, segment.rows_out);
@@ -68,7 +70,8 @@ export function showGraph(query, chosen, choose) {
   const places = place(nodes);
   const width = Math.max(0, ...places.map((at) => at.x + card.width));
   const height = Math.max(0, ...places.map((at) => at.y + card.height));
-  Object.assign(graph.style, { width: `${width}px`, height: `${height}px` });
+  const zoom = Math.max(Math.min((byId("viewport").clientWidth - 2 * card.gapX) / width, 1), minZoom);
+  Object.assign(graph.style, { width: `${width}px`, height: `${height}px`, zoom });
   buttons(graph, nodes, choose, (button, node, at) => {
     button.className = "card";
     button.classList.toggle("chosen", node.id === chosen);
