@@ -99,7 +99,7 @@ func TestCheck(t *testing.T) {
 	}
 	defer duck.Close()
 	for _, c := range cases {
-		want, err := referenceAnswer(t.Context(), duck, c.query)
+		want, err := referenceAnswer(t.Context(), duck, c.query, false)
 		if err != nil {
 			t.Fatalf("%s: %v", c.query, err)
 		}

@@ -20,6 +20,7 @@ type suite struct {
 	name, title string
 	generate    string // Statements in which SCALE stands for the scale factor.
 	listQueries string // Yields each query's number and text.
+	noTies      bool   // No LIMIT cuts a tie between rows that differ.
 	replicated  []string
 	keys        map[string]string // A table that is in neither is distributed by its first column.
 }

@@ -18,7 +18,7 @@ const loadCheck = `SELECT count(*), sum(l_orderkey + l_partkey + l_suppkey + l_l
 // and then shows what memory a load takes.
 func (b *benchmark) runExternal(ctx context.Context, scratch string, segments int) error {
 	whole := b.data.tables[slices.IndexFunc(b.data.tables, func(t table) bool { return t.name == "lineitem" })]
-	want, err := referenceAnswer(ctx, b.data.duck, loadCheck)
+	want, err := referenceAnswer(ctx, b.data.duck, loadCheck, false)
 	if err != nil {
 		return err
 	}

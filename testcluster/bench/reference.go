@@ -24,6 +24,10 @@ func fetchDuck(ctx context.Context, duck *sql.DB, text string) (columns []string
 	if columns, err = rows.Columns(); err != nil {
 		return nil, nil, err
 	}
+	columnTypes, err := rows.ColumnTypes()
+	if err != nil {
+		return nil, nil, err
+	}
 	targets := make([]any, len(columns))
 	for rows.Next() {
 		row := make([]any, len(columns))
@@ -33,13 +37,19 @@ func fetchDuck(ctx context.Context, duck *sql.DB, text string) (columns []string
 		if err := rows.Scan(targets...); err != nil {
 			return nil, nil, err
 		}
+		for i, value := range row {
+			// A timestamp at midnight could not be told from a date later.
+			if moment, isTime := value.(time.Time); isTime && columnTypes[i].DatabaseTypeName() != "DATE" {
+				row[i] = moment.Format(time.DateTime)
+			}
+		}
 		result = append(result, row)
 	}
 	return columns, result, rows.Err()
 }
 
-// referenceAnswer asks DuckDB what a query may return.
-func referenceAnswer(ctx context.Context, duck *sql.DB, text string) (*answer, error) {
+// referenceAnswer asks DuckDB what a query may return. Unless ties are ruled out, that takes all its rows, whatever its LIMIT.
+func referenceAnswer(ctx context.Context, duck *sql.DB, text string, noTies bool) (*answer, error) {
 	columns, rows, err := fetchDuck(ctx, duck, text)
 	if err != nil {
 		return nil, err
@@ -50,7 +60,7 @@ func referenceAnswer(ctx context.Context, duck *sql.DB, text string) (*answer, e
 	}
 	a := &answer{columns: columns, count: len(rows), approximate: make([]bool, len(columns)), floating: map[int]bool{}}
 	a.sortKeys, a.strictOrder = tail.sortKeys(columns)
-	if tail.withoutLimit != "" {
+	if tail.withoutLimit != "" && !noTies {
 		if _, rows, err = fetchDuck(ctx, duck, tail.withoutLimit); err != nil {
 			return nil, err
 		}
@@ -79,6 +89,8 @@ func duckCell(value any) (c cell, approximate bool, err error) {
 		return cell{null: true}, false, nil
 	case string, int8, int16, int32, int64, *big.Int:
 		return cell{text: fmt.Sprint(v)}, false, nil
+	case bool:
+		return cell{text: strconv.FormatBool(v)[:1]}, false, nil
 	case time.Time:
 		return cell{text: v.Format(time.DateOnly)}, false, nil
 	case duckdb.Decimal:

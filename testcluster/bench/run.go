@@ -89,7 +89,7 @@ func runSuite(ctx context.Context, s suite, opts options, scratch string) error 
 // prepare does all the other work before Troupe starts, so that none of it competes for the cores.
 func (b *benchmark) prepare(ctx context.Context) (err error) {
 	for _, q := range b.queries {
-		if b.answers[q.number], err = referenceAnswer(ctx, b.data.duck, q.text); err != nil {
+		if b.answers[q.number], err = referenceAnswer(ctx, b.data.duck, q.text, b.data.noTies); err != nil {
 			return fmt.Errorf("query %d on DuckDB: %w", q.number, err)
 		}
 	}

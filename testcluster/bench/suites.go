@@ -42,5 +42,6 @@ var flat = suite{
 	name:        "flat",
 	title:       "The flat table",
 	generate:    eventsTable,
+	noTies:      true,
 	listQueries: "SELECT n, query FROM unnest(string_split(" + quoteString(strings.TrimSpace(eventsQueries)) + ", chr(10))) WITH ORDINALITY AS listed(query, n) ORDER BY n",
 }
