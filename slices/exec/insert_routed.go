@@ -33,7 +33,7 @@ type routedInsert struct {
 	buffer  *vector.Batch
 	checks  []*eval.List
 
-	open     []*tableWriter
+	open     []*leafInsert
 	maxOpen  int
 	memory   *task.Reservation
 	file     *spill.File
@@ -48,6 +48,25 @@ type leafInsert struct {
 	write  *logical.Write
 	writer *tableWriter
 	spool  *spill.Spool
+	// pending gathers rows for the writer, which is slow to measure a few at a time.
+	pending *vector.Batch
+}
+
+func (l *leafInsert) add(rows *vector.Batch) error {
+	if l.spool != nil {
+		return l.spool.Append(rows)
+	} else if l.pending.Rows+rows.Rows > vector.BatchRows || l.pending.FlatBytes() > spoolBytes {
+		if err := l.flush(); err != nil {
+			return err
+		}
+	}
+	l.pending.Append(rows)
+	return nil
+}
+
+func (l *leafInsert) flush() error {
+	defer l.pending.Reset()
+	return l.writer.add(l.pending)
 }
 
 func (q *QE) insertRouted(n *plan.Node, out emit) error {
@@ -99,18 +118,16 @@ func (r *routedInsert) add(rows *vector.Batch, leaves []int, bytes int64) error 
 	}
 	for _, at := range r.buckets.used {
 		leaf, own := r.leaf(at), subset(r.buffer, rows, r.buckets.rows[at])
-		err := r.checkLeaf(at, own)
-		if err == nil && leaf.writer != nil {
-			err = leaf.writer.add(own)
-		} else if err == nil {
-			r.spooled, err = r.spooled+2*rowBytes*int64(own.Rows), leaf.spool.Append(own)
-		}
-		if err != nil {
+		if err := r.checkLeaf(at, own); err != nil {
 			return err
+		} else if err := leaf.add(own); err != nil {
+			return err
+		} else if leaf.spool != nil {
+			r.spooled += 2 * rowBytes * int64(own.Rows)
 		}
 	}
-	for _, writer := range r.open {
-		bytes += writer.SizeBytes()
+	for _, leaf := range r.open {
+		bytes += leaf.writer.SizeBytes() + leaf.pending.SizeBytes()
 	}
 	if !r.waiting.Fit(min(r.spooled, int64(len(r.spools))*spoolBytes)) {
 		if err := r.flushSpools(); err != nil {
@@ -124,8 +141,8 @@ func (r *routedInsert) leaf(at int) *leafInsert {
 	if r.leaves[at] == nil {
 		leaf := &leafInsert{write: r.node.WriteTo(at)}
 		if r.leaves[at] = leaf; len(r.open) < r.maxOpen {
-			leaf.writer = r.newTableWriter(leaf.write)
-			r.open = append(r.open, leaf.writer)
+			leaf.writer, leaf.pending = r.newTableWriter(leaf.write), r.newBatch(r.node.Cols)
+			r.open = append(r.open, leaf)
 		} else {
 			leaf.spool = r.file.NewSpool(r.Plan.TypesOf(r.node.Cols))
 			r.spools = append(r.spools, leaf.spool)
@@ -180,6 +197,8 @@ func (r *routedInsert) finishLeaf(at int, leaf *leafInsert) error {
 		if err != nil {
 			return err
 		}
+	} else if err := leaf.flush(); err != nil {
+		return err
 	}
 	if r.sketches += len(leaf.write.Table.Columns); r.sketches > maxSketches {
 		dropSketches(writer.collector.Stats)
@@ -195,8 +214,8 @@ func dropSketches(stats *catalog.Stats) {
 }
 
 func (r *routedInsert) release() {
-	for _, writer := range r.open {
-		writer.Abandon()
+	for _, leaf := range r.open {
+		leaf.writer.Abandon()
 	}
 	r.file.Close()
 	r.memory.Release()

@@ -76,3 +76,17 @@ func BenchmarkPlanning(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkLoading inserts rows in no order into 36 partitions, and into a table with none.
+func BenchmarkLoading(b *testing.B) {
+	conn := cluster.Start(b, cluster.Options{Segments: 4}).Connect(b)
+	cluster.Run(b, conn, `CREATE TABLE source AS SELECT i AS id, date '2022-01-01' + (i * 7919 % 1095)::int AS day, 'x' || i % 1000 AS note FROM generate_series(1::int8, 4000000) i;
+		CREATE TABLE plain (LIKE source); CREATE TABLE sale (LIKE source) PARTITION BY RANGE (day) (START ('2022-01-01') END ('2025-01-01') EVERY (interval '1 month'))`)
+	for _, table := range []string{"sale", "plain"} {
+		b.Run(table, func(b *testing.B) {
+			for b.Loop() {
+				cluster.Run(b, conn, "TRUNCATE "+table+"; INSERT INTO "+table+" TABLE source")
+			}
+		})
+	}
+}
