@@ -88,9 +88,9 @@ func (s *Scope) plan(ctx context.Context, q *logical.Query) (*plan.Plan, error) 
 var errOutgrown = sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent expansion of the cluster")
 
 func (s *Scope) query(ctx context.Context) (pgwire.Result, error) {
-	before := s.Txn.Savepoint()
+	before, remoteWrites := s.Txn.Savepoint(), s.Local.Remote.Writes
 	result, err := s.planAndStart(ctx)
-	if errors.Is(err, errOutgrown) {
+	if errors.Is(err, errOutgrown) && s.Local.Remote.Writes == remoteWrites {
 		if err := s.Txn.RollBackTo(before); err != nil {
 			return nil, err
 		}

@@ -5,12 +5,16 @@ import (
 	"slices"
 
 	"troupe/dtx/lock"
+	"troupe/gateway/schedule"
 	"troupe/sql/catalog"
 	"troupe/sql/parse"
 	"troupe/sql/sqlerr"
 )
 
-func checkSchedule(string) error { return sqlerr.Unsupported("a schedule") }
+func checkSchedule(text string) error {
+	_, err := schedule.Parse(text)
+	return err
+}
 
 func (s *Scope) changeTask(ctx context.Context) error {
 	stmt := s.Task

@@ -15,6 +15,8 @@ type Servers struct {
 	connections []*connection
 	// marks counts the savepoints of the local transaction.
 	marks int
+	// Writes counts the statements that have begun to write.
+	Writes int
 }
 
 // Savepoint notes one of the local transaction. Other servers hear of it only if they are used after it.

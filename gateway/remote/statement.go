@@ -43,7 +43,7 @@ func (s *Servers) Start(ctx context.Context, r Request) (*Statement, error) {
 	}
 	stmt := &Statement{connection: c, sql: r.SQL, maxRows: maxFetchRows}
 	if r.Writes {
-		if c.wroteAt < 0 {
+		if s.Writes++; c.wroteAt < 0 {
 			c.wroteAt = s.marks
 		}
 		return stmt, nil

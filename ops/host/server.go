@@ -24,6 +24,7 @@ import (
 	"troupe/gateway/activity"
 	"troupe/gateway/auth"
 	"troupe/gateway/pgwire"
+	"troupe/gateway/schedule"
 	"troupe/gateway/session"
 	"troupe/gateway/sysview"
 	"troupe/ops/web"
@@ -173,7 +174,7 @@ func (s *Server) refusal() error {
 	return sqlerr.New(sqlerr.CannotConnectNow, "the database system is starting up%s", reason)
 }
 
-// lead takes clients for one epoch.
+// lead takes clients, and runs tasks, for one epoch.
 func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
 	if <-s.started; s.refusing != nil {
 		s.setRole(role{})
@@ -205,7 +206,7 @@ func (s *Server) lead(ctx context.Context, leader *node.Leader) (err error) {
 	case s.Leaders <- leader:
 	default:
 	}
-	<-ctx.Done()
+	(&schedule.Scheduler{Coordinator: leader.Coordinator, Open: backend.OpenAs, Log: s.Log}).Run(ctx)
 	return nil
 }
 

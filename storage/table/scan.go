@@ -176,7 +176,9 @@ func (s *Scan) Next() (*RowGroup, error) {
 				continue
 			}
 			few := false
-			if s.Lookup != nil {
+			if !s.wantsWith(nil) {
+				rows, few = s.claimedRows(g)
+			} else if s.Lookup != nil {
 				var err error
 				if rows, few, err = g.searchStored(s.Lookup); err != nil {
 					return nil, err
@@ -199,6 +201,18 @@ func (s *Scan) Next() (*RowGroup, error) {
 		return nil, nil
 	}
 	return gathered, nil
+}
+
+// claimedRows returns the rows of a file's group whose claims make them wanted, or false if they are many.
+func (s *Scan) claimedRows(g *group) (rows vector.Selection, few bool) {
+	s.table.mu.RLock()
+	defer s.table.mu.RUnlock()
+	g.claims.each(g.rows, func(row int, c *claim) {
+		if len(rows) <= vector.BatchRows && s.wantsWith(c) {
+			rows = append(rows, int32(row))
+		}
+	})
+	return rows, len(rows) <= vector.BatchRows
 }
 
 func (g *RowGroup) full() bool {

@@ -36,12 +36,12 @@ func TestAnIncrementalViewOutlivesChangesOfDefinition(t *testing.T) {
 	conn := cluster.Start(t, cluster.Options{Segments: 3}).Connect(t)
 	cluster.Run(t, conn, `CREATE TYPE mood AS ENUM ('sad', 'glad'); SET troupe.create_segments = 2;
 		CREATE TABLE t (unused int, id int, k numeric, m mood, n int) DISTRIBUTED BY (id);
-		INSERT INTO t SELECT 0, g, g % 1500, 'sad', g FROM generate_series(1, 6000) g;
+		INSERT INTO t SELECT 0, g, g % 1500, 'sad', g FROM generate_series(1, 30000) g;
 		CREATE INCREMENTAL MATERIALIZED VIEW v AS SELECT max(n) AS top, k, avg(n) AS mean FROM t GROUP BY k, m;
 		CREATE INCREMENTAL MATERIALIZED VIEW w AS SELECT m, n FROM t WHERE n % 5 = 0;
 		CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'REFRESH MATERIALIZED VIEW v; SELECT 1'`)
 	for _, change := range []string{
-		"SELECT",
+		"VACUUM",
 		"DELETE FROM t WHERE n > 4500", // More groups lose their maximum than are looked up by key.
 		"ALTER TABLE t EXPAND TABLE", "ALTER TABLE v EXPAND TABLE; ALTER TABLE w EXPAND TABLE",
 		"CREATE UNIQUE INDEX ON v (k); ANALYZE v", "ALTER TABLE w SET DISTRIBUTED REPLICATED",
