@@ -19,3 +19,8 @@ func (t *Transaction) ChangedSinceSnapshot(table *catalog.Object) (bool, error) 
 	}
 	return <-changed, nil
 }
+
+// Predates reports whether the transaction keeps one snapshot, from before an object was created.
+func (t *Transaction) Predates(object *catalog.Object) bool {
+	return t.pinned != nil && sameObject(t.pinnedCatalog, object) == nil
+}

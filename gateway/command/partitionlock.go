@@ -64,7 +64,9 @@ func (s *Scope) checkTreeIsCurrent(table *catalog.Object) error {
 
 // asOfSnapshot returns a table as the transaction is to read it.
 func (s *Scope) asOfSnapshot(latest *catalog.Object) (bind.Relation, error) {
-	if latest.Table.PartitionKeys() == nil {
+	if latest.IsIncremental() && s.Txn.Predates(latest) { // It would seem empty.
+		return bind.Relation{}, sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent creation of \"%s\"", latest.Key.Name)
+	} else if latest.Table.PartitionKeys() == nil {
 		return bind.Relation{Object: s.Txn.AsOfSnapshot(latest)}, nil
 	}
 	tree := s.Txn.EarlierTree(latest)

@@ -84,7 +84,7 @@ func (s *Scope) lockIncremental(ctx context.Context, wanted func(*catalog.Object
 				continue
 			}
 			// While it has no data, its tables' writers need only keep REFRESH out.
-			mode := lock.RowExclusive
+			mode := lock.AccessShare
 			if view.Table.Materialized.Populated {
 				mode, views = lock.Exclusive, append(views, view)
 			}
