@@ -72,7 +72,8 @@ func (s *Scope) editColumnOptions(col *catalog.Column, clause []*pg.Node) error 
 // alterRemote carries out a subcommand of ALTER FOREIGN TABLE. None looks at rows.
 func (s *Scope) alterRemote(ctx context.Context, old *catalog.Object, command *pg.AlterTableCmd) (err error) {
 	n := &newTable{key: old.Key, table: old.Table.Clone()}
-	switch def, at := command.Def.GetColumnDef(), 0; command.Subtype {
+	var at int
+	switch def := command.Def.GetColumnDef(); command.Subtype {
 	case pg.AlterTableType_AT_GenericOptions:
 		n.table.Foreign = new(*old.Table.Foreign)
 		n.table.Foreign.Options, err = s.editOptions(remote.TableKind, old.Table.Foreign.Options, command.Def.GetList().GetItems())
@@ -130,7 +131,7 @@ func (s *Scope) reachRemote(ctx context.Context, p *plan.Plan) error {
 		}
 		table := n.ForeignTable()
 		server := s.Txn.Catalog().ByID(table.Foreign.Remote)
-		options := catalog.Options(slices.Concat(table.Foreign.Options, server.Link.Options))
+		options := slices.Concat(table.Foreign.Options, server.Link.Options)
 		if n.Write != nil && !remote.IsOn(options, "updatable", true) {
 			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "foreign table \"%s\" does not allow inserts", table.Name)
 		}
