@@ -32,6 +32,9 @@ func (s *Scope) createIndex(ctx context.Context, stmt *pg.IndexStmt) error {
 		return err
 	}
 	index := catalog.Index{Name: stmt.Idxname, Unique: stmt.Unique, NullsEqual: stmt.NullsNotDistinct}
+	if stmt.AccessMethod != catalog.DefaultIndexMethod {
+		index.Method = stmt.AccessMethod
+	}
 	var labels []string
 	for i, node := range slices.Concat(stmt.IndexParams, stmt.IndexIncludingParams) {
 		label, read, err := s.indexElement(ctx, table, node.GetIndexElem(), stmt.Unique)
@@ -96,24 +99,6 @@ func (s *Scope) writtenIndex(ctx context.Context, table catalog.Key, stmt *pg.In
 		w.Predicate, err = s.pinned(ctx, table, stmt.WhereClause, predicate)
 	}
 	return w, err
-}
-
-func checkIndexMethod(stmt *pg.IndexStmt) error {
-	for _, o := range options(stmt.Options) {
-		if o.Name != "fillfactor" && o.Name != "deduplicate_items" {
-			return invalidParameter("unrecognized parameter \"%s\"", o.Name)
-		}
-	}
-	switch method := stmt.AccessMethod; {
-	case method == "btree" || method == "bitmap" && !stmt.Unique:
-		return nil
-	case method == "bitmap":
-		return sqlerr.New(sqlerr.FeatureNotSupported, "access method \"bitmap\" does not support unique indexes")
-	case slices.Contains([]string{"hash", "gist", "gin", "spgist", "brin"}, method):
-		return sqlerr.Unsupported("the index method \"%s\"", method)
-	default:
-		return sqlerr.New(sqlerr.UndefinedObject, "access method \"%s\" does not exist", method)
-	}
 }
 
 // indexElement returns what an element adds to an index's name, and the positions of the columns that it reads.

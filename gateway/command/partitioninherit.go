@@ -117,7 +117,7 @@ func writtenLabels(index catalog.Index) (labels []string) {
 }
 
 func sameIndex(a, b catalog.Index) bool {
-	return a.Unique == b.Unique && a.Constraint == b.Constraint && a.Primary == b.Primary && a.NullsEqual == b.NullsEqual &&
+	return a.Unique == b.Unique && a.Constraint == b.Constraint && a.Primary == b.Primary && a.NullsEqual == b.NullsEqual && a.Method == b.Method &&
 		slices.Equal(a.Columns, b.Columns) && slices.Equal(a.Included, b.Included) &&
 		slices.EqualFunc(a.Texts(), b.Texts(), func(x, y *string) bool { return *x == *y })
 }

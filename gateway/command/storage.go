@@ -91,7 +91,9 @@ func storageOption(name string, o external.Option) (string, error) {
 
 // accessMethod returns the one that USING and the options ask for, if any.
 func (o storageOptions) accessMethod(using string) (string, error) {
-	if !slices.Contains([]string{"", heap, aoRow, aoColumn, pax}, using) {
+	if using == "iceberg" {
+		return "", sqlerr.Unsupported("an Iceberg table")
+	} else if !slices.Contains([]string{"", heap, aoRow, aoColumn, pax}, using) {
 		return "", sqlerr.New(sqlerr.UndefinedObject, "access method \"%s\" does not exist", using)
 	}
 	var implied string

@@ -42,6 +42,14 @@ func (r *Reader) indexOf(o *catalog.Object) (*catalog.Object, catalog.Index) {
 	return table, table.Table.Indexes[table.Table.FindIndex(o.Key.Name)]
 }
 
+// indexMethod shows bitmap only with the storage options, since PostgreSQL lacks both.
+func (r *Reader) indexMethod(index catalog.Index) string {
+	if index.Method == "" || index.Method == "bitmap" && !r.showsStorage() {
+		return catalog.DefaultIndexMethod
+	}
+	return index.Method
+}
+
 // indexPart is a key or an included column. At is its position in the table, or -1 for an expression.
 type indexPart struct {
 	*catalog.IndexElement
@@ -146,7 +154,7 @@ func (r *Reader) indexDefinition(o *catalog.Object, pretty bool) string {
 	})
 	keys, included := parts[:keyCount(index)], parts[keyCount(index):]
 	definition := "CREATE" + clause(index.Unique, "UNIQUE") + " INDEX " + parse.QuoteIdentifier(index.Name) + " ON " + either(isPartitioned(table), "ONLY ", "") + either(pretty, r.shortName(table), r.fullName(table)) +
-		" USING btree (" + strings.Join(keys, ", ") + ")" + clause(len(included) > 0, "INCLUDE ("+strings.Join(included, ", ")+")") + clause(index.NullsEqual, "NULLS NOT DISTINCT")
+		" USING " + r.indexMethod(index) + " (" + strings.Join(keys, ", ") + ")" + clause(len(included) > 0, "INCLUDE ("+strings.Join(included, ", ")+")") + clause(index.NullsEqual, "NULLS NOT DISTINCT")
 	if index.Written != nil && index.Written.Predicate != "" {
 		definition += " WHERE " + r.expression(table, &index.Written.Predicate, pretty)
 	}

@@ -104,7 +104,11 @@ func (r *Reader) classes(o *catalog.Object) []row {
 			}
 			return number(o.Owner())
 		case "relam":
-			return number(either(kind == "i", btreeID, methodIDs[r.accessMethod(o)]))
+			if kind == "i" {
+				_, index := r.indexOf(o)
+				return number(indexMethodIDs[r.indexMethod(index)])
+			}
+			return number(methodIDs[r.accessMethod(o)])
 		case "relpersistence":
 			return text(either(o.Key.Temporary(), "t", "p"))
 		case "relkind":

@@ -16,13 +16,17 @@ import (
 
 // This file shows how and where tables are stored. That is told in the options that CREATE TABLE takes, so stock pg_dump keeps it.
 
-const btreeID = 403
+// indexMethodIDs has the oids of the indexes' access methods.
+var indexMethodIDs = map[string]int{"btree": 403, "hash": 405, "brin": 3580, "bitmap": 7013}
 
 // methodIDs has the oids of the tables' access methods.
 var methodIDs = map[string]int{"heap": 2, "ao_row": 3434, "ao_column": 3435, "pax": 7047}
 
 func init() {
-	methods := []row{fields{"oid": number(btreeID), "amname": text("btree"), "amtype": text("i")}}
+	var methods []row
+	for _, name := range slices.Sorted(maps.Keys(indexMethodIDs)) {
+		methods = append(methods, fields{"oid": number(indexMethodIDs[name]), "amname": text(name), "amtype": text("i")})
+	}
 	for _, name := range slices.Sorted(maps.Keys(methodIDs)) {
 		methods = append(methods, fields{"oid": number(methodIDs[name]), "amname": text(name)})
 	}

@@ -1,5 +1,8 @@
 package catalog
 
+// DefaultIndexMethod is that of an index whose Method is empty.
+const DefaultIndexMethod = "btree"
+
 // Index lets a scan find rows by some columns, and may keep them unique. It has no storage
 // of its own: each row group sorts itself by the columns when it is first searched.
 type Index struct {
@@ -14,6 +17,8 @@ type Index struct {
 	Primary    bool `cbor:",omitempty"`
 	// NullsEqual is NULLS NOT DISTINCT.
 	NullsEqual bool `cbor:",omitempty"`
+	// Method is what USING named, unless that is the default. It is only for showing: one structure serves them all.
+	Method string `cbor:",omitempty"`
 	// Written is set if the index was not declared as just its Columns and Included. It is only for showing.
 	Written *WrittenIndex `cbor:",omitempty"`
 	// Inherits is the id of the index of the parent for which this one stands in a partition.

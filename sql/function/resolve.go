@@ -2,6 +2,7 @@ package function
 
 import (
 	"slices"
+	"strings"
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -35,7 +36,9 @@ func ResolveOperator(name string, args []types.Type) (*Func, error) {
 		written = args[0].Base().String() + " " + written
 		hint = "No operator matches the given name and argument types. " + addCastsHint
 	}
-	if len(best) == 0 {
+	if len(best) == 0 && written == "text @@ text" {
+		return nil, sqlerr.Unsupported("text search")
+	} else if len(best) == 0 {
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "operator does not exist: %s", written).WithHint("%s", hint)
 	}
 	return nil, sqlerr.New(sqlerr.AmbiguousFunction, "operator is not unique: %s", written).
@@ -52,11 +55,18 @@ func ResolveFunction(name string, args []types.Type) (*Func, error) {
 	return f.instance(args)
 }
 
+// textSearchFunctions are those of PostgreSQL that can be called with no value of a text search type.
+var textSearchFunctions = strings.Fields(`to_tsvector to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery array_to_tsvector
+	json_to_tsvector jsonb_to_tsvector ts_headline ts_rank ts_rank_cd ts_debug ts_lexize ts_parse ts_stat ts_token_type get_current_ts_config`)
+
 func chooseFunction(name string, candidates []*Func, args []types.Type) (*Func, error) {
 	switch best := bestMatches(candidates, args); len(best) {
 	case 1:
 		return best[0], nil
 	case 0:
+		if len(candidates) == 0 && slices.Contains(textSearchFunctions, name) {
+			return nil, sqlerr.Unsupported("text search")
+		}
 		return nil, sqlerr.New(sqlerr.UndefinedFunction, "function %s(%s) does not exist", name, typeList(args, ", ")).
 			WithHint("No function matches the given name and argument types. " + addCastsHint)
 	}

@@ -131,7 +131,7 @@ func (d *Distribution) addColumns(targets []*pg_query.Node, shift int32) error {
 }
 
 // greenplumObjects are the kinds of object that only Greenplum can CREATE, ALTER and DROP.
-var greenplumObjects = [][]string{{"resource", "queue"}, {"protocol"}}
+var greenplumObjects = [][]string{{"resource", "queue"}, {"protocol"}, {"iceberg", "table"}}
 
 // unsupportedFeature names the Greenplum syntax that explains a syntax error at an offset, if any does.
 func unsupportedFeature(statement phrase, at int32) string {

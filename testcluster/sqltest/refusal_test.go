@@ -26,6 +26,18 @@ func TestRefusals(t *testing.T) {
 		`SELECT upper('é' COLLATE "C")`,
 		`SELECT ('é' || id) COLLATE "C" ~ '^\w' FROM t`,
 		"SELECT json_agg(x) FROM (SELECT a FROM (SELECT 1 p) a UNION ALL SELECT b FROM (SELECT 2 q) b) s (x)",
+		"CREATE INDEX ON t USING gin (id)",
+		"CREATE INDEX ON t USING gist (id)",
+		"SELECT to_tsvector('english', 'a') @@ to_tsquery('a')",
+		"SELECT 'a'::text @@ 'a'::text",
+		"CREATE TABLE words (w tsvector)",
+		"CREATE TEXT SEARCH CONFIGURATION mine (COPY = english)",
+		"CREATE EXTENSION postgis",
+		"CREATE TABLESPACE fast LOCATION '/fast'",
+		"CREATE TABLE u (id int) TABLESPACE fast",
+		"CREATE TABLE u (id int) USING iceberg",
+		"CREATE ICEBERG TABLE u (id int)",
+		"CREATE EXTERNAL TABLE u (id int) LOCATION ('pxf://data?PROFILE=hdfs:text') FORMAT 'TEXT'",
 	} {
 		cluster.ExpectError(t, conn, sql, "0A000")
 	}

@@ -43,10 +43,12 @@ func TestDumpRestoreAndDumpAgain(t *testing.T) {
 		expectSame(t, "pg_dump "+r.String(), r.dump(t, restored), first)
 		expectSame(t, "the restored rows", r.psql(t, restored, file(t, "contents.sql")), file(t, "contents.out"))
 		cluster.Expect(t, cluster.Connect(t, restored), `SELECT relname, amname, pg_get_table_distributedby(c.oid), reloptions[1], attoptions, relacl
-			FROM pg_class c JOIN pg_am m ON m.oid = relam JOIN pg_attribute ON attrelid = c.oid AND attnum = 2 WHERE relnamespace = 'stored'::regnamespace ORDER BY 1`,
+			FROM pg_class c JOIN pg_am m ON m.oid = relam JOIN pg_attribute ON attrelid = c.oid AND attnum = 2 WHERE relnamespace = 'stored'::regnamespace AND relkind = 'r' ORDER BY 1`,
 			`anywhere|heap|DISTRIBUTED RANDOMLY|distributed=randomly||
 columns|ao_column|DISTRIBUTED BY ("B, b", a)|compresstype=zstd|{compresstype=zlib,compresslevel=2}|
 everywhere|pax|DISTRIBUTED REPLICATED|distributed=replicated||{keeper=arwdDxt/keeper,reader=r*/keeper}`)
+		cluster.Expect(t, cluster.Connect(t, restored), `SELECT relname, amname FROM pg_class c JOIN pg_am m ON m.oid = relam
+			WHERE relnamespace = 'stored'::regnamespace AND relkind = 'i' ORDER BY 1`, "equal|hash\nfew|bitmap\nranges|brin")
 	}
 }
 

@@ -15,6 +15,9 @@ GRANT USAGE ON SCHEMA stored TO reader;
 GRANT USAGE ON SEQUENCE tickets TO reader;
 REVOKE USAGE ON TYPE mood FROM PUBLIC;
 ALTER DEFAULT PRIVILEGES FOR ROLE keeper IN SCHEMA stored GRANT SELECT ON TABLES TO reader;
+CREATE INDEX few ON stored.columns USING bitmap (a, c);
+CREATE INDEX equal ON stored.columns USING hash ("B, b");
+CREATE INDEX ranges ON stored.columns USING brin (a) WITH (pages_per_range = 16);
 CREATE SCHEMA parted;
 CREATE TABLE parted.sale (id int, day date, kind text CHECK (kind <> ''), shop int REFERENCES customers NOT ENFORCED, PRIMARY KEY (id, day, kind))
     WITH (appendonly=true, orientation=column, compresstype=zstd) DISTRIBUTED BY (id)

@@ -1,0 +1,32 @@
+-- What each index method takes, and how the catalogs show it.
+CREATE TABLE t (a int, b text, c date);
+INSERT INTO t SELECT n, 'v' || n % 100, date '2024-01-01' + n FROM generate_series(1, 300) n;
+CREATE INDEX ON t USING hash (b);
+CREATE INDEX ON t USING hash (lower(b)) WHERE a > 0;
+CREATE INDEX ON t USING brin (c, a);
+SELECT pg_get_indexdef(c.oid), amname, amtype, m.oid FROM pg_class c JOIN pg_am m ON m.oid = relam WHERE relname LIKE 't\_%';
+SELECT a FROM t WHERE b = 'v7';
+SELECT a FROM t WHERE c BETWEEN '2024-02-01' AND '2024-02-03';
+CREATE TABLE copied (LIKE t INCLUDING INDEXES);
+SELECT substring(indexdef FROM 'USING.*') FROM pg_indexes WHERE tablename = 'copied';
+CREATE INDEX ON t USING brin (a) WITH (pages_per_range = 8, autosummarize);
+CREATE INDEX ON t USING hash (a) WITH (fillfactor = 80);
+CREATE UNIQUE INDEX ON t USING hash (a);
+CREATE UNIQUE INDEX ON t USING brin (a);
+CREATE INDEX ON t USING hash (a, b);
+CREATE INDEX ON t USING hash (a) INCLUDE (b);
+CREATE INDEX ON t USING brin (a DESC);
+CREATE INDEX ON t USING hash (a NULLS FIRST);
+CREATE INDEX ON t USING brin (a) WITH (fillfactor = 80);
+CREATE INDEX ON t USING brin (a) WITH (pages_per_range = 0);
+CREATE INDEX ON t USING brin (a) WITH (pages_per_range = many);
+CREATE INDEX ON t USING brin (a) WITH (autosummarize = maybe);
+CREATE INDEX ON t USING hash (a) WITH (deduplicate_items = on);
+CREATE INDEX ON t (a) WITH (pages_per_range = 8);
+CREATE INDEX ON t USING nonesuch (a);
+-- A partition's index stands for its parent's only if it has the same method.
+CREATE TABLE whole (a int, b int) PARTITION BY RANGE (a);
+CREATE TABLE part PARTITION OF whole DEFAULT;
+CREATE INDEX ON part (b);
+CREATE INDEX ON whole USING brin (b);
+SELECT indexname, substring(indexdef FROM 'USING.*') FROM pg_indexes WHERE tablename IN ('whole', 'part');
