@@ -57,7 +57,7 @@ type history struct {
 
 // worthKeeping needs the session's lock.
 func (st *Statement) worthKeeping() bool {
-	return !st.watches.Load() && (st.err != nil || st.seen.Load() || st.ended.Sub(st.Started) >= keptTime)
+	return !st.onlyWatches(st.ended) && (st.err != nil || st.seen.Load() || st.ended.Sub(st.Started) >= keptTime)
 }
 
 func loadHistory(r *Registry) (*history, error) {

@@ -13,6 +13,7 @@ import (
 	"troupe/actors/coordinator"
 	"troupe/actors/dispatch"
 	"troupe/slices/explain"
+	"troupe/slices/plan"
 	"troupe/slices/progress"
 	"troupe/slices/task"
 	"troupe/sql/catalog"
@@ -27,7 +28,7 @@ type view struct {
 	ended               time.Time
 	err                 error
 	group               uint64
-	queued              bool
+	queued              time.Time
 	queueWait, lockWait time.Duration
 	// shown is the outermost plan that is running, or else the longest that has run, or nil.
 	shown *flight
@@ -38,7 +39,9 @@ func (st *Statement) view() view {
 	s := st.session
 	v := view{Statement: st, ended: st.ended, err: st.err, group: st.group, queueWait: st.queueWait, lockWait: st.lockWait, shown: st.longest}
 	if st.ended.IsZero() {
-		v.group, v.queued, v.lockWait = s.state.Group, s.state.Queued && s.state.Statement == st, s.LockWait()-st.lockWait
+		if v.group, v.lockWait = s.state.Group, s.LockWait()-st.lockWait; s.state.Statement == st {
+			v.queued = s.state.Queued
+		}
 	}
 	if len(st.flights) > 0 {
 		v.shown = st.flights[0]
@@ -72,7 +75,7 @@ type Moment struct {
 // Observe asks every host once. It leaves out the statements that the viewer may not see, and those that only watch.
 func (r *Registry) Observe(ctx context.Context, viewer Viewer) *Moment {
 	m := &Moment{registry: r, viewer: viewer, Waits: map[int32]coordinator.Lock{}}
-	m.views = slices.DeleteFunc(r.running(), func(v view) bool { return v.watches.Load() || !viewer.Sees(v.session.Role) })
+	m.views = slices.DeleteFunc(r.running(), func(v view) bool { return v.onlyWatches(time.Now()) || !viewer.Sees(v.session.Role) })
 	// A failure means that the caller has been cancelled, or that the coordinator is stopping.
 	_ = task.Blocking(ctx, func() error {
 		m.Hosts = r.node.Collector.Collect(ctx, agent.Request{})
@@ -115,13 +118,13 @@ func (m *Moment) report(v view) Running {
 	}
 	m.adviseOnWaits(&r.Query, v, group)
 	if v.shown != nil && (m.viewer.Catalog == nil || m.viewer.Sees(v.shown.role)) {
-		r.Run = m.describe(&r.Query, v.shown.State())
+		r.Run = m.describe(&r.Query, v.shown.State(), v.censored)
+	}
+	if r.Progress == 1 { // That plan is over, and nothing says how much else there is to do.
+		r.Progress = 0
 	}
 	switch {
 	case v.ended.IsZero():
-		if r.Progress == 1 { // That plan is over, and nothing says how much else there is to do.
-			r.Progress = 0
-		}
 		if len(r.Advice) > 0 && r.Advice[0].Cause == progress.Client && r.Plan[0].State == progress.Waiting {
 			r.State = progress.Waiting
 		}
@@ -138,14 +141,14 @@ func (m *Moment) report(v view) Running {
 func shownError(v view) string {
 	const longest = 1 << 10
 	e := sqlerr.From(v.err)
-	if strings.Contains(v.Text(), "'***'") { // The message might quote what has been left out.
+	if v.censored {
 		return string(e.Code)
 	}
 	return string(e.Code) + ": " + strings.ToValidUTF8(e.Message[:min(len(e.Message), longest)], "")
 }
 
 // describe adds a flight to a report.
-func (m *Moment) describe(q *progress.Query, f dispatch.FlightState) progress.Run {
+func (m *Moment) describe(q *progress.Query, f dispatch.FlightState, censored bool) progress.Run {
 	addresses, self := m.registry.node.Registry.Current().Hosts, m.registry.node.Watch.Self
 	hostOf := func(segment int) int {
 		if segment+1 < len(f.Hosts) {
@@ -154,6 +157,11 @@ func (m *Moment) describe(q *progress.Query, f dispatch.FlightState) progress.Ru
 		return self
 	}
 	run := progress.Run{Plan: f.Plan, Steps: explain.Steps(f.Plan, types.Zone{}), Elapsed: f.Elapsed(), Host: func(segment int) string { return addresses[hostOf(segment)] }}
+	if censored {
+		for i := range run.Steps {
+			run.Steps[i].Details = nil
+		}
+	}
 	hosts := m.Hosts
 	if !f.Landed.IsZero() {
 		hosts = nil
@@ -185,11 +193,11 @@ func (m *Moment) adviseOnWaits(q *progress.Query, v view, group *catalog.Object)
 	} else if matters(v.lockWait) {
 		advise(progress.Lock, "The query waited %s for locks of other transactions.", progress.Duration(v.lockWait.Seconds()))
 	}
-	if v.queued && group != nil {
+	if !v.queued.IsZero() && group != nil {
 		status := m.registry.node.Queues.Status(v.group)
 		q.State = progress.Queued
 		advise(progress.Queue, "The query has been queued for %s in resource group %s, which runs %d of %d allowed transactions and has %d queued.",
-			progress.Duration(q.Seconds), q.Group, status.Running, group.Group.Concurrency, status.Queueing)
+			progress.Duration(time.Since(v.queued).Seconds()), q.Group, status.Running, group.Group.Concurrency, status.Queueing)
 	} else if matters(v.queueWait) {
 		advise(progress.Queue, "The query was queued for %s in its resource group.", progress.Duration(v.queueWait.Seconds()))
 	}
@@ -237,13 +245,26 @@ func (m *Moment) describeSession(pid int32) string {
 	return fmt.Sprintf("pid %d (%s, %s for %s)", pid, s.User, state.Describe(), progress.Duration(time.Since(state.Changed).Seconds()))
 }
 
-// Advice returns that on the statement so far, whose plans have all ended.
-func (st *Statement) Advice() []progress.Advice {
+// AdviseOn runs one of the statement's plans to its end, and returns the advice on that one, whatever others the statement has.
+func (st *Statement) AdviseOn(p *plan.Plan, run func() error) ([]progress.Advice, error) {
 	if st == nil {
-		return nil
+		return nil, run()
 	}
-	st.session.mu.Lock()
+	s := st.session
+	s.mu.Lock()
+	if st.explained == nil {
+		st.explained = map[*plan.Plan]*flight{}
+	}
+	st.explained[p] = nil
+	s.mu.Unlock()
+	err := run()
+	s.mu.Lock()
 	v := st.view()
-	st.session.mu.Unlock()
-	return (&Moment{registry: st.session.registry}).report(v).Advice
+	v.shown = st.explained[p]
+	delete(st.explained, p)
+	s.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	return (&Moment{registry: s.registry}).report(v).Advice, nil
 }

@@ -38,9 +38,9 @@ type SessionState struct {
 	Application string
 	// TransactionStart is zero between transactions.
 	TransactionStart, Changed time.Time
-	// Group is that of the transaction's slot, or of the role if it has none. Queued says that it waits for one.
+	// Group is that of the transaction's slot, or of the role if it has none. Queued is when it began to wait for one, or zero.
 	Group  uint64
-	Queued bool
+	Queued time.Time
 	// Statement is the latest, or nil.
 	Statement *Statement
 }
@@ -114,6 +114,13 @@ func (s *Session) leaveGroup() {
 	}
 }
 
+// Admitted reports whether the transaction is past its group's queue.
+func (s *Session) Admitted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.hadSlot
+}
+
 // EnterGroup waits until the transaction has a slot. It goes on without one if the group is full and the statement is exempt.
 func (s *Session) EnterGroup(ctx context.Context, group uint64, exempt func() bool) error {
 	queues := s.registry.node.Queues
@@ -127,11 +134,12 @@ func (s *Session) EnterGroup(ctx context.Context, group uint64, exempt func() bo
 			return nil
 		}
 		statement, since := s.state.Statement, time.Now()
-		s.state.Queued = true
+		s.state.Queued = since
 		s.mu.Unlock()
 		err := queues.Enter(ctx, group)
 		s.mu.Lock()
-		if s.state.Queued, statement.queueWait = false, time.Since(since); err != nil {
+		s.state.Queued, statement.queueWait = time.Time{}, statement.queueWait+time.Since(since)
+		if err != nil {
 			return err
 		}
 	}

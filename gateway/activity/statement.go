@@ -15,8 +15,12 @@ import (
 	"troupe/sql/parse"
 )
 
-// maxShownBytes is how much of a statement's text is shown.
-const maxShownBytes = 8 << 10
+const (
+	// maxShownBytes is how much of a statement's text is shown.
+	maxShownBytes = 8 << 10
+	// A statement that looks at others is shown once it has run for glanceTime, since it must be doing more than that.
+	glanceTime = 2 * time.Second
+)
 
 // Statement is one that a client has sent, with all that it runs. Its methods accept nil, for Troupe's own statements.
 type Statement struct {
@@ -28,7 +32,9 @@ type Statement struct {
 	session *Session
 	source  string
 	shown   string
-	show    sync.Once
+	// censored says that shown leaves strings out. An error or a plan might quote those.
+	censored bool
+	show     sync.Once
 	// seen says that its id has been shown, and watches that it is a look at other statements.
 	seen, watches atomic.Bool
 
@@ -40,6 +46,8 @@ type Statement struct {
 	// flights has the plans that are running, outermost first, and longest is the longest of the others.
 	flights []*flight
 	longest *flight
+	// explained has the plans that EXPLAIN ANALYZE wants advice on, each with its last flight.
+	explained map[*plan.Plan]*flight
 	// lockWait is the session's total at the start, and then the statement's own once it has ended.
 	queueWait, lockWait time.Duration
 }
@@ -67,18 +75,23 @@ func (s *Session) Begin(text string) *Statement {
 // Text returns the statement as it may be shown.
 func (st *Statement) Text() string {
 	st.show.Do(func() {
-		if st.shown, st.source = parse.WithoutSecrets(st.source), ""; len(st.shown) > maxShownBytes {
+		st.shown = parse.WithoutSecrets(st.source)
+		if st.censored, st.source = st.shown != st.source, ""; len(st.shown) > maxShownBytes {
 			st.shown = strings.ToValidUTF8(st.shown[:maxShownBytes], "") + "..."
 		}
 	})
 	return st.shown
 }
 
-// Watches keeps a statement that looks at others out of what they see.
+// Watches keeps a statement that looks at others out of what they see, if it is brief.
 func (st *Statement) Watches() {
 	if st != nil {
 		st.watches.Store(true)
 	}
+}
+
+func (st *Statement) onlyWatches(at time.Time) bool {
+	return st.watches.Load() && at.Sub(st.Started) < glanceTime
 }
 
 // Hold keeps the statement from ending until End has been called once more.
@@ -97,11 +110,11 @@ func (st *Statement) End(err error) {
 	}
 	s := st.session
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if st.err == nil {
 		st.err = err
 	}
 	if st.holders--; st.holders != 0 || !st.ended.IsZero() {
-		s.mu.Unlock()
 		return
 	}
 	st.ended, st.lockWait, st.group = time.Now(), s.LockWait()-st.lockWait, s.state.Group
@@ -109,12 +122,11 @@ func (st *Statement) End(err error) {
 	if st.err != nil {
 		s.registry.failed.Add(1)
 	}
-	keep, view := st.worthKeeping(), st.view()
-	st.longest = nil
-	s.mu.Unlock()
-	if keep {
-		s.registry.history.add(view)
+	// Under the same lock, so that a watcher finds it either running or in the history.
+	if st.worthKeeping() {
+		s.registry.history.add(st.view())
 	}
+	st.longest = nil
 }
 
 // EndDescribing is End for a statement that has only been prepared. That is no news unless it has failed or waited.
@@ -162,6 +174,9 @@ func (st *Statement) Fly(ctx context.Context, p *plan.Plan, role catalog.RoleID,
 		st.flights = slices.DeleteFunc(st.flights, func(other *flight) bool { return other == f })
 		if st.longest == nil || f.State().Elapsed() > st.longest.State().Elapsed() {
 			st.longest = f
+		}
+		if _, wanted := st.explained[p]; wanted {
+			st.explained[p] = f
 		}
 	}()
 	return run(ctx, f.Flight)

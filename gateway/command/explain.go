@@ -68,7 +68,11 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 	var qes []progress.QE
 	var summary explain.Summary
 	if on["analyze"] {
-		done, err := s.complete(ctx, message.Dispatch{Plan: p}, false)
+		var done completed
+		summary.Advice, err = s.Activity.AdviseOn(p, func() (err error) {
+			done, err = s.complete(ctx, message.Dispatch{Plan: p}, false)
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +82,6 @@ func (s *Scope) explain(ctx context.Context, stmt *pg.ExplainStmt) (pgwire.Resul
 		if shown.Actual = explain.Actuals(qes); on["summary"] {
 			summary.Execution = time.Since(started) - planning
 		}
-		summary.Advice = s.Activity.Advice()
 	}
 	if on["summary"] {
 		summary.Planning = planning

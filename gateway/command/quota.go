@@ -70,7 +70,14 @@ func (s *Scope) checkQuota(ctx context.Context, holder *catalog.Object, quota in
 }
 
 // checkHardQuotas is the same check once the rows are written, if the cluster asks for it.
-func (s *Scope) checkHardQuotas(ctx context.Context, writers map[int]*plan.Node) error {
+func (s *Scope) checkHardQuotas(ctx context.Context, writers map[int]*plan.Node, changes []change) error {
+	var rows int64
+	for _, c := range changes {
+		rows += c.Inserted + c.Updated
+	}
+	if rows > fewRows { // The estimate may have been that of a small write.
+		s.Local.withinQuota = quotaCheck{}
+	}
 	if !s.Settings.Enabled("diskquota.hard_limit") {
 		return nil
 	}

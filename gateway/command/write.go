@@ -123,7 +123,7 @@ func (s *Scope) complete(ctx context.Context, d message.Dispatch, holdRows bool)
 	s.noteChanges(owing, changes)
 	if err := s.settleKeys(ctx, done.answers, writers, d.Snapshot.Own.Command); err != nil {
 		return done, err
-	} else if err := s.checkHardQuotas(ctx, writers); err != nil {
+	} else if err := s.checkHardQuotas(ctx, writers, changes); err != nil {
 		return done, err
 	} else if err := s.enforceForeignKeys(ctx, changes); err != nil {
 		return done, err

@@ -51,6 +51,17 @@ func (s *session) enterGroup(ctx context.Context, scope *command.Scope) error {
 	return s.activity.EnterGroup(ctx, s.txn.Catalog().Role(scope.Role).Role.GroupID(), scope.OnlyLooks)
 }
 
+// mayQueue reports whether the transaction has yet to pass a group with a limit.
+func (s *session) mayQueue(scope *command.Scope) bool {
+	objects := s.txn.Catalog()
+	role := objects.Role(scope.Role)
+	if role == nil {
+		return false
+	}
+	group := objects.Group(role.Role.GroupID())
+	return group != nil && group.Group.Concurrency >= 0 && !s.activity.Admitted()
+}
+
 // watched ends a statement when its result is closed.
 type watched struct {
 	pgwire.Result

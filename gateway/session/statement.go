@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -98,6 +99,11 @@ func (s *statement) Describe(ctx context.Context, declared []types.OID) (_ []typ
 	}
 	ctx, stop := s.timeLimit().apply(ctx)
 	defer stop()
+	if s.mayQueue(scope) {
+		// If it kept its locks in the queue, it and the holder of a slot could wait for each other.
+		before := s.txn.Savepoint()
+		defer func() { err = cmp.Or(err, s.txn.RollBackTo(before)) }()
+	}
 	substituted, err := s.substitute(ctx, scope, true)
 	if err != nil {
 		return nil, nil, err
@@ -139,6 +145,7 @@ func (s *statement) Start(ctx context.Context, params []types.Type, values []typ
 }
 
 func (s *statement) startIn(ctx context.Context, scope *command.Scope, limit *timeLimit) (pgwire.Result, error) {
+	queries := false
 	switch n := s.parsed.Node.Node.(type) {
 	case *pg.Node_TransactionStmt:
 		return s.control(ctx, n.TransactionStmt, scope)
@@ -155,17 +162,18 @@ func (s *statement) startIn(ctx context.Context, scope *command.Scope, limit *ti
 		if err := scope.Confirm(ctx); err != nil {
 			return nil, err
 		}
-		s.hasQueried = true
-		if level := s.settings.Get("transaction_isolation"); !strings.HasPrefix(level, "read ") {
-			if err := s.txn.Pin(level == "serializable"); err != nil {
-				return nil, err
-			}
-		}
+		s.hasQueried, queries = true, true
 	}
 	ctx, stop := limit.apply(ctx)
 	defer stop()
 	if s.parsed.Node.GetVariableSetStmt() == nil && s.parsed.Node.GetVariableShowStmt() == nil {
 		if err := s.enterGroup(ctx, scope); err != nil {
+			return nil, err
+		}
+	}
+	// The snapshot comes after the queue, or it would conflict with the transactions that were ahead.
+	if level := s.settings.Get("transaction_isolation"); queries && !strings.HasPrefix(level, "read ") {
+		if err := s.txn.Pin(level == "serializable"); err != nil {
 			return nil, err
 		}
 	}

@@ -103,7 +103,7 @@ func waitEvent(pid int32, state activity.SessionState, observe func() *activity.
 	switch {
 	case !state.Active:
 		return "Client", "ClientRead"
-	case state.Queued:
+	case !state.Queued.IsZero():
 		return "ResourceGroup", "ResourceGroup"
 	}
 	if wait, waits := observe().Waits[pid]; waits {

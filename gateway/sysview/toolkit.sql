@@ -1,18 +1,18 @@
 -- The views of gp_toolkit and diskquota. Each ends with a semicolon at the end of a line.
 
 CREATE VIEW gp_toolkit.__gp_table_usage AS
-SELECT relid, nspname, relname, sum(bytes)::int8 AS bytes, sum(row_count)::int8 AS row_count, sum(dead_rows)::int8 AS dead_rows,
+SELECT relid, nspname, relname, relkind, sum(bytes)::int8 AS bytes, sum(row_count)::int8 AS row_count, sum(dead_rows)::int8 AS dead_rows,
   avg(row_count - dead_rows) AS mean, max(row_count - dead_rows) AS most, coalesce(stddev_samp(row_count - dead_rows), 0) AS deviation
 FROM troupe_table_sizes JOIN pg_class c ON c.oid = relid JOIN pg_namespace s ON s.oid = relnamespace
-GROUP BY relid, nspname, relname;
+GROUP BY relid, nspname, relname, relkind;
 
 CREATE VIEW gp_toolkit.gp_skew_coefficients AS
 SELECT relid AS skcoid, nspname AS skcnamespace, relname AS skcrelname, coalesce(deviation / nullif(mean, 0) * 100, 0) AS skccoeff
-FROM gp_toolkit.__gp_table_usage;
+FROM gp_toolkit.__gp_table_usage WHERE relkind <> 'p';
 
 CREATE VIEW gp_toolkit.gp_skew_idle_fractions AS
 SELECT relid AS sifoid, nspname AS sifnamespace, relname AS sifrelname, coalesce((most - mean) / nullif(most, 0), 0) AS siffraction
-FROM gp_toolkit.__gp_table_usage;
+FROM gp_toolkit.__gp_table_usage WHERE relkind <> 'p';
 
 CREATE VIEW gp_toolkit.gp_bloat_diag AS
 SELECT relid AS bdirelid, nspname AS bdinspname, relname AS bdirelname, ceil(bytes / 32768.0)::int4 AS bdirelpages,
@@ -84,3 +84,18 @@ SELECT rs.nspname AS schemaname, r.relname AS tablename, s.nspname AS partitions
   'pg_default'::name AS parenttablespace, 'pg_default'::name AS partitiontablespace
 FROM troupe_partitions p JOIN pg_class r ON r.oid = p.rootid JOIN pg_namespace rs ON rs.oid = r.relnamespace
   JOIN pg_class c ON c.oid = p.partid JOIN pg_namespace s ON s.oid = c.relnamespace JOIN pg_class a ON a.oid = p.parentid;
+
+CREATE VIEW gp_toolkit.gp_resgroup_dump AS
+SELECT statement FROM (
+  SELECT 1 AS step, format('CREATE RESOURCE GROUP %I WITH (concurrency=%s);', groupname, concurrency) AS statement
+  FROM gp_toolkit.gp_resgroup_config WHERE groupname NOT IN ('default_group', 'admin_group')
+  UNION ALL
+  SELECT 2, format('ALTER RESOURCE GROUP %I SET %s %s;', groupname, name, value)
+  FROM (SELECT groupname, unnest(ARRAY['concurrency', 'cpu_max_percent', 'cpu_weight', 'memory_quota', 'min_cost']) AS name,
+      unnest(ARRAY[concurrency, cpu_max_percent, cpu_weight, memory_quota, min_cost]) AS value
+    FROM gp_toolkit.gp_resgroup_config) limits
+  UNION ALL
+  SELECT 3, format('ALTER ROLE %I RESOURCE GROUP %I;', rolname, rsgname)
+  FROM pg_roles JOIN pg_resgroup g ON g.oid = rolresgroup
+  WHERE rsgname <> CASE WHEN rolsuper THEN 'admin_group' ELSE 'default_group' END) steps
+ORDER BY step, statement;

@@ -121,6 +121,9 @@ func TestExplainAnalyzeAdvises(t *testing.T) {
 			t.Errorf("%s: %s", query, advice)
 		}
 	}
+	cluster.Run(t, conn, `create function explained(query text) returns setof text language plpgsql as $$
+		declare line text; begin for line in execute 'explain analyze ' || query loop return next line; end loop; end $$`)
+	expectText(t, cluster.Run(t, conn, "select explained('select sum(id) from lopsided')"), "is skewed")
 	type node struct {
 		Type     string   `json:"Node Type"`
 		Relation string   `json:"Relation Name"`
@@ -177,6 +180,19 @@ func TestPeopleSeeAndStopOnlyTheirOwn(t *testing.T) {
 	cluster.ExpectError(t, admin, "create user ann password 'hunter2'", "42710")
 	cluster.Expect(t, eve, fmt.Sprint("select query from pg_stat_activity where pid = ", admin.PgConn().PID()), "create user ann password '***'")
 	cluster.Expect(t, eve, "select count(*) from troupe_queries where report::text like '%hunter' || '2%'", "0")
+	cluster.Run(t, admin, "do $$ begin perform pg_sleep(1) from salaries where n::text <> 'password hunter2'; end $$")
+	cluster.Expect(t, eve, "select plan like '%Seq Scan%', plan like '%hunter%' from (select troupe_query(query_id)::text as plan from troupe_queries where query like 'do %') q", "t|f")
+}
+
+func TestALongStatementIsShownThoughItWatches(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{Segments: 1})
+	watcher := c.Connect(t)
+	job := start(t, c.Connect(t), "do $$ begin perform min(dfspace) from gp_toolkit.gp_disk_free; perform pg_sleep(1000); end $$")
+	awaitRows(t, watcher, "running", "select state from troupe_queries where pid = %d and seconds > 2", job.pid)
+	cluster.Expect(t, watcher, fmt.Sprintf("select troupe_cancel(%d)", job.pid), "t")
+	job.expect(t, "57014")
+	cluster.Expect(t, watcher, fmt.Sprint("select state from troupe_queries where pid = ", job.pid), "cancelled")
 }
 
 func TestTheHistoryIsBoundedAndKeepsLongQueries(t *testing.T) {
@@ -213,6 +229,8 @@ func TestSizesAndSkewOfTables(t *testing.T) {
 	} {
 		cluster.Expect(t, conn, query, want)
 	}
+	cluster.Run(t, conn, "create table tree (k int) partition by list (k); create table leaf partition of tree default; insert into tree values (1)")
+	cluster.Expect(t, conn, "select skcrelname, round(skccoeff) from gp_toolkit.gp_skew_coefficients where skcrelname in ('tree', 'leaf')", "leaf|200")
 	cluster.ExpectError(t, conn, "select * from gp_dist_random('each')", "0A000")
 	cluster.ExpectError(t, conn, "create view v as select * from gp_dist_random('even')", "0A000")
 	cluster.Expect(t, conn, "select count(distinct gp_segment_id), sum(k) from gp_dist_random('copied')", "4|4")

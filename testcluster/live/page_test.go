@@ -76,8 +76,12 @@ func TestThePageShowsALivePlan(t *testing.T) {
 	logIn("gpadmin", cluster.Password)
 	await("document.body.innerText", "4 of 4 segments up", "admin_group", "is skewed", "Hash Join", "<img src=x onerror", "\ufffd]0;owned")
 	await("[document.title, document.images.length, document.querySelectorAll('.card.blamed .segments span').length, document.querySelectorAll('#node tr').length]", "Troupe,0,4,5")
-	do(chromedp.Click(chromedp.CSS(".card")))
-	await("document.querySelector('#node').innerText", "coord.")
+	// New advice moves the graph, so a click may miss.
+	cluster.Await(t, "a click to show the top node", func() bool {
+		do(chromedp.Click(chromedp.CSS(".card")))
+		text, _ := evaluate("document.querySelector('#node').innerText")
+		return strings.Contains(text, "coord.")
+	})
 	await("window.confirm = () => true", "true")
 	do(chromedp.Click(chromedp.CSS("#cancel")))
 	join.expect(t, "57014")

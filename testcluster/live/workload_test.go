@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"troupe/slices/progress"
@@ -49,6 +50,47 @@ func TestAFullGroupQueues(t *testing.T) {
 	c.Restart(t)
 	cluster.Expect(t, c.Connect(t), `select groupname, concurrency, cpu_max_percent, cpu_weight, memory_quota, rrrolname
 		from gp_toolkit.gp_resgroup_config left join gp_toolkit.gp_resgroup_role on rrrsgname = groupname where groupid > 10000 order by 1`, "Ad Hoc|1|-1|100|2|ann\netl|2|50|300|-1|")
+}
+
+func TestAQueuedTransactionHoldsNoLockOrSnapshot(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{Segments: 1})
+	admin := c.Connect(t)
+	cluster.Run(t, admin, "create resource group g with (concurrency=1)")
+	cluster.Run(t, admin, "create user ann password 'ann' resource group g; create schema authorization ann")
+	holder, queued := connectAs(t, c, "ann"), connectAs(t, c, "ann")
+	cluster.Run(t, holder, "create table t as select 1 as n")
+	cluster.Run(t, holder, "begin; set local lock_timeout = '10s'; select from t")
+	cluster.Run(t, queued, "begin isolation level repeatable read")
+	// Drivers prepare a statement first, which looks its tables up.
+	updated := make(chan error, 1)
+	var n int
+	go func() { updated <- queued.QueryRow(t.Context(), "update t set n = n + $1 returning n", 10).Scan(&n) }()
+	awaitRows(t, admin, "1", "select num_queueing from gp_toolkit.gp_resgroup_status where groupname = 'g'")
+	cluster.Run(t, holder, "lock t; update t set n = 2; commit")
+	if err := <-updated; err != nil || n != 12 {
+		t.Errorf("got %d, %v", n, err)
+	}
+}
+
+func TestGroupsAreDumpedAsStatements(t *testing.T) {
+	t.Parallel()
+	admin := cluster.Start(t, cluster.Options{Segments: 1}).Connect(t)
+	runEach := func(script string) {
+		for statement := range strings.Lines(script) {
+			cluster.Run(t, admin, statement)
+		}
+	}
+	runEach(`create resource group "Ad Hoc" with (concurrency=-1, cpu_max_percent=50, cpu_weight=300, memory_quota=64, min_cost=5)
+		alter resource group default_group set concurrency 7
+		create role ann resource group "Ad Hoc"; create role root superuser resource group default_group`)
+	dump := cluster.Run(t, admin, "table gp_toolkit.gp_resgroup_dump")
+	runEach(`alter role ann resource group none; alter role root resource group none
+		drop resource group "Ad Hoc"
+		alter resource group default_group set concurrency -1
+		` + dump)
+	cluster.Expect(t, admin, `select rrrolname, groupname, concurrency, cpu_max_percent, cpu_weight, memory_quota, min_cost from gp_toolkit.gp_resgroup_config
+		join gp_toolkit.gp_resgroup_role on rrrsgname = groupname where rrrolname in ('ann', 'root') order by 1`, "ann|Ad Hoc|-1|50|300|64|5\nroot|default_group|7|-1|100|-1|0")
 }
 
 func TestStatementsOnGroupsAreChecked(t *testing.T) {
@@ -121,6 +163,8 @@ func TestQuotasRefuseWrites(t *testing.T) {
 	c.Restart(t)
 	admin = c.Connect(t)
 	cluster.ExpectError(t, admin, "insert into s.t "+fill, "53100")
+	// Its estimate is that of a small write.
+	cluster.ExpectError(t, admin, "insert into s.t "+fill+" where i % 2 * 0 = 0 and i % 3 * 0 = 0 and i % 5 * 0 = 0 and i % 7 * 0 = 0 and i % 11 * 0 = 0", "53100")
 	cluster.Expect(t, admin, "select count(*) from s.t", "1")
 }
 
