@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"troupe/slices/progress"
 	"troupe/sql/catalog"
@@ -92,7 +92,7 @@ func (h *history) settle() {
 		e := &entry{Role: v.session.Role, PlanRole: v.session.Role, query: (&Moment{registry: h.registry}).report(v).Query}
 		if v.shown != nil {
 			plan, _ := json.Marshal(e.query.Plan) // A report is plain data with finite numbers.
-			if e.PlanRole, e.Plan = v.shown.role, s2.Encode(nil, plan); len(e.Plan) > maxPlanBytes {
+			if e.PlanRole, e.Plan = v.shown.role, snappy.Encode(nil, plan); len(e.Plan) > maxPlanBytes {
 				e.Plan = nil
 			}
 		}
@@ -172,7 +172,7 @@ func (p Past) WithPlan() (progress.Query, error) {
 	if p.plan == nil {
 		return p.Query, nil
 	}
-	plan, err := s2.Decode(nil, p.plan)
+	plan, err := snappy.Decode(nil, p.plan)
 	if err == nil {
 		err = json.Unmarshal(plan, &p.Plan)
 	}
