@@ -199,6 +199,9 @@ func (s *Scope) split(ctx context.Context, parent, leaf *catalog.Object, a parse
 	if err == nil && p.Strategy == partition.Range {
 		err = checkRange(p, taken, takenName)
 	}
+	if err == nil && !old.Default {
+		err = s.checkUnread(ctx, leaf)
+	}
 	if err != nil {
 		return err
 	}
@@ -220,6 +223,16 @@ func (s *Scope) split(ctx context.Context, parent, leaf *catalog.Object, a parse
 		return err
 	}
 	return s.reinsert(ctx, leaf, parent)
+}
+
+// checkUnread keeps a split from leaving a view with only some of the rows that it had.
+func (s *Scope) checkUnread(ctx context.Context, leaf *catalog.Object) error {
+	views, err := s.viewsOf(ctx, leaf.Key)
+	if err != nil || len(views) == 0 {
+		return err
+	}
+	return sqlerr.New(sqlerr.DependentObjectsStillExist, "cannot split partition \"%s\" because %s reads it", leaf.Key.Name, s.title(views[0])).
+		WithHint("Drop the view first, or have it read the partitioned table.")
 }
 
 // splitNames returns the table names for what is left of a leaf, and for the part that is taken from it.

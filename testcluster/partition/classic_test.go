@@ -102,6 +102,7 @@ func classicAlter(t *testing.T, conn *pgx.Conn) {
 	expectErrors(t, conn, "ALTER TABLE l ", map[string]string{
 		"DROP PARTITION abc": "2BP01", "SPLIT PARTITION abc AT ('z')": "42P17", "SPLIT PARTITION abc AT ('c', 'b', 'a')": "42P17", "TRUNCATE DEFAULT PARTITION": "42704",
 	})
+	cluster.ExpectError(t, conn, "CREATE VIEW of_leaf AS TABLE l_1_prt_abc; ALTER TABLE l SPLIT PARTITION abc AT ('b')", "2BP01")
 	cluster.Run(t, conn, `ALTER TABLE l ADD DEFAULT PARTITION d; INSERT INTO l VALUES ('y'), ('z');
 		ALTER TABLE l SPLIT PARTITION FOR ('a') AT ('b') INTO (PARTITION ac, PARTITION b); ALTER TABLE l SPLIT DEFAULT PARTITION AT ('z')`)
 	cluster.Expect(t, conn, "SELECT string_agg(tableoid::regclass::text, ' ' ORDER BY k) FROM l", "l_1_prt_ac l_1_prt_b l_1_prt_ac l_1_prt_d l_1_prt_4")
