@@ -109,6 +109,9 @@ func TestRead(t *testing.T) {
 		{"format=csv", "\"a,\"\"\r\nb\",\n\"\",x\"y,\"z\n", "a,\"\r\nb|NULL;|xy,z;"},
 		{"format=csv", "\\.,\"\n\\.\n\"\n\\.\nignored", "\\.|\n\\.\n;"},
 		{"format=csv", "a,b\nc,\"d\n", "22P04"},
+		{"format=csv", "a,5\" nail\nb,7\" nail\n", "22P04"},
+		{"format=csv", "a, \"b\nc\"\n", "a| b\nc;"},
+		{"header", "b\tother\nx\ty\n", "x|y;"},
 		{`format=csv quote=' escape=\`, "a,b\n'\\'\n\\\\',\\'x\\y'\n", "a|b;'\n\\|\\x\\y;"},
 		{"format=csv force_not_null:a force_null:b", ",\"\"\n", "|NULL;"},
 		{"format=csv null=NA force_not_null:a", "NA,NA\n,\"NA\"\n", "NA|NULL;|NA;"},
@@ -185,6 +188,15 @@ func TestErrorsNameTheCause(t *testing.T) {
 		if e == nil || string(e.Code) != test.code || e.Context != "COPY t, "+test.context ||
 			!strings.Contains(e.Hint, test.hint) || (e.Hint == "") != (test.hint == "") {
 			t.Errorf("%s %q: got %#v", test.options, test.data, e)
+		}
+	}
+}
+
+func TestHeaderWithSomeNamesMisplaced(t *testing.T) {
+	columns := []Column{{Name: "low", Type: types.Text}, {Name: "name", Type: types.Text}, {Name: "high", Type: types.Text}}
+	for header, want := range map[string]string{"High,label,Low": "22P04", "low,label,high": "1|a|2;", "low,low,low": "1|a|2;"} {
+		if got := show(load(strings.NewReader(header+"\n1,a,2\n"), "format=csv header", columns)); got != want {
+			t.Errorf("%s: got %q, want %q", header, got, want)
 		}
 	}
 }

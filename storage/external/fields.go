@@ -64,7 +64,7 @@ func indexFrom(line []byte, start int, c byte) int {
 // unquote decodes the CSV field at line[at]. Quotes may open and close anywhere in it.
 func (s *splitter) unquote(line []byte, at int) (field []byte, end int, err error) {
 	delimiter, quote, escape := s.format.delimiter, s.format.quote, s.format.escape
-	out, quoted := s.decoded, false
+	out, quoted, start := s.decoded, false, at
 	for ; at < len(line) && (quoted || line[at] != delimiter); at++ {
 		switch c := line[at]; {
 		case c == escape && quoted && at+1 < len(line) && (line[at+1] == escape || line[at+1] == quote):
@@ -78,6 +78,11 @@ func (s *splitter) unquote(line []byte, at int) (field []byte, end int, err erro
 	}
 	if quoted {
 		return nil, 0, badData("unterminated CSV quoted field")
+	}
+	// PostgreSQL takes this, and so makes one row of those between two marks for inches.
+	if written := bytes.TrimLeft(line[start:at], " \t"); len(written) > 0 && written[0] != quote && bytes.ContainsAny(written, "\r\n") {
+		return nil, 0, badData("a quote inside a CSV field is not closed on its line").
+			WithHint("If the quote is part of the value, put the field in quotes and double it. If the data quotes no fields, name a QUOTE that it does not hold.")
 	}
 	field, s.decoded = out[len(s.decoded):], out
 	return field, at, nil

@@ -15,13 +15,25 @@ func (r *textReader) holdsNames() bool {
 	})
 }
 
-func (r *textReader) holdsNamesInAnyOrder() bool {
+// misplacesNames reports whether two columns or more are named in the place of others. One alone may be chance.
+func (r *textReader) misplacesNames() bool {
+	if r.count != len(r.columns) {
+		return false
+	}
 	names := map[string]bool{}
 	for _, field := range r.fields {
-		names[strings.ToLower(strings.TrimSpace(string(field)))] = true
+		names[foldedName(field)] = true
 	}
-	return r.count == len(r.columns) && !slices.ContainsFunc(r.columns, func(c inputColumn) bool { return !names[strings.ToLower(c.Name)] })
+	misplaced := 0
+	for i, c := range r.columns {
+		if name := strings.ToLower(c.Name); names[name] && foldedName(r.fields[i]) != name {
+			misplaced++
+		}
+	}
+	return misplaced > 1
 }
+
+func foldedName(field []byte) string { return strings.ToLower(string(bytes.TrimSpace(field))) }
 
 func (r *textReader) readHeader() error {
 	err := r.readLine()
@@ -29,7 +41,7 @@ func (r *textReader) readHeader() error {
 		return err
 	} else if r.format.header != matchHeader {
 		splits := r.split(r.line) == nil
-		if r.afterTitle = len(r.columns) > 1 && (!splits || !r.holdsNames()); r.afterTitle && splits && r.holdsNamesInAnyOrder() {
+		if r.afterTitle = len(r.columns) > 1 && (!splits || !r.holdsNames()); r.afterTitle && splits && r.misplacesNames() {
 			return r.lineError(badData("the header has the columns in another order").
 				WithHint("Fields are read by position. List the columns in the order of the file, after COPY's table or in the external table."))
 		}
