@@ -11,6 +11,7 @@ import (
 	"troupe/sql/logical"
 	"troupe/sql/types"
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 // matcher finds the pairs of probing and hashed rows that agree on keys and pass conditions.
@@ -62,12 +63,7 @@ func (m *matcher) lookUp(b *vector.Batch) vector.Selection {
 			}
 		}
 	}
-	found, count := m.open, 0
-	for row, id := range m.ids {
-		found[count] = int32(row)
-		count += int(^uint32(id) >> 31)
-	}
-	return found[:count]
+	return simd.SelectNonNegative(m.open, m.ids)
 }
 
 // visitor takes pairs of a probing row and a hashed one.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"troupe/sql/eval"
@@ -100,7 +101,8 @@ type sorting struct {
 	rows  *vector.Batch
 	check func() error
 	err   error
-	steps uint16
+	steps int
+	spare []sortEntry
 }
 
 // sorted returns the rows of b in order. Ties keep theirs.
@@ -119,8 +121,9 @@ func (q *QE) sorted(o ordering, b *vector.Batch) (vector.Selection, error) {
 
 // stopped reports whether the query has ended. All rows then count as equal, so the sort ends soon.
 func (s *sorting) stopped() bool {
-	if s.steps++; s.steps == 0 && s.err == nil {
-		s.err = s.check()
+	const stepsPerCheck = 1 << 16
+	if s.steps++; s.steps >= stepsPerCheck && s.err == nil {
+		s.steps, s.err = 0, s.check()
 	}
 	return s.err != nil
 }
@@ -157,24 +160,72 @@ func (s *sorting) sort(entries []sortEntry, k, skipped int) {
 		}
 		entries[i].digest = d
 	}
-	slices.SortFunc(entries, func(x, y sortEntry) int {
-		if s.stopped() {
-			return 0
-		} else if x.digest != y.digest {
-			return cmp.Compare(x.digest, y.digest)
-		}
-		return int(x.row - y.row)
-	})
+	s.byDigest(entries)
+	// Rows that tie on the digest of a word are equal, unless that is the one which NULLs get.
+	isWord := !v.HasSpans() && v.Class != types.ClassFloat
 	for from, to := 0, 0; from < len(entries); from = to {
-		for to < len(entries) && entries[to].digest == entries[from].digest {
+		d := entries[from].digest
+		for to < len(entries) && entries[to].digest == d {
 			to++
 		}
-		s.sort(entries[from:to], k, skipped+digestBytes)
+		if isWord && d != 0 && d != math.MaxUint64 {
+			s.sort(entries[from:to], k+1, 0)
+		} else {
+			s.sort(entries[from:to], k, skipped+digestBytes)
+		}
+	}
+}
+
+// insertionRows is the most entries that are sorted by insertion.
+const insertionRows = 24
+
+// byDigest is a stable radix sort. It starts from the highest bit in which digests differ.
+func (s *sorting) byDigest(entries []sortEntry) {
+	if len(entries) <= insertionRows {
+		for i := 1; i < len(entries); i++ {
+			e, at := entries[i], i
+			for ; at > 0 && entries[at-1].digest > e.digest; at-- {
+				entries[at] = entries[at-1]
+			}
+			entries[at] = e
+		}
+		return
+	}
+	var differing uint64
+	for _, e := range entries {
+		differing |= e.digest ^ entries[0].digest
+	}
+	if s.steps += len(entries); differing == 0 || s.stopped() {
+		return
+	}
+	width := min(bits.Len(uint(len(entries)))-2, 8)
+	shift, mask := max(bits.Len64(differing)-width, 0)&63, uint8(1<<width-1)
+	var ends [256]int32
+	for _, e := range entries {
+		ends[uint8(e.digest>>shift)&mask]++
+	}
+	buckets, total := ends[:int(mask)+1], int32(0)
+	for i, count := range buckets {
+		buckets[i], total = total, total+count
+	}
+	s.spare = vector.Resize(s.spare, len(entries))
+	for _, e := range entries {
+		bucket := uint8(e.digest>>shift) & mask
+		s.spare[ends[bucket]] = e
+		ends[bucket]++
+	}
+	copy(entries, s.spare)
+	from := int32(0)
+	for _, end := range buckets {
+		if end-from > 1 && shift > 0 {
+			s.byDigest(entries[from:end])
+		}
+		from = end
 	}
 }
 
 // sortBytesPerRow is what sorted allocates.
-const sortBytesPerRow = 20
+const sortBytesPerRow = 36
 
 // lastRow holds a copy of the last row of the batch before, if there was one.
 type lastRow struct{ *vector.Batch }

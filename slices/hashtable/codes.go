@@ -7,7 +7,7 @@ import (
 )
 
 // maxCodeCombinations keeps the cache small enough to refill for every row group.
-const maxCodeCombinations = 1 << 13
+const maxCodeCombinations = 1 << 14
 
 // codeCache remembers the number of each combination of dictionary codes, so that keys
 // with few values are hashed once for each dictionary and not once for each row.

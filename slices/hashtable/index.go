@@ -22,6 +22,9 @@ func NewIndex(key []types.Type, keys *vector.Batch, check func(sizeBytes int64) 
 	if len(key) == 1 {
 		x.ExpectWords(keys.Cols[0])
 	}
+	if x.words == nil && len(key) > 0 {
+		x.tagged.makeRoom(keys.Rows)
+	}
 	ids := make([]int32, keys.Rows)
 	for from := 0; from < keys.Rows; from += vector.BatchRows {
 		to := min(from+vector.BatchRows, keys.Rows)
@@ -51,6 +54,15 @@ func NewIndex(key []types.Type, keys *vector.Batch, check func(sizeBytes int64) 
 		x.starts[id+1]++
 	}
 	return x, nil
+}
+
+// Share returns the index with buffers of its own, so that another task can search it at the same time.
+func (x *Index) Share() *Index {
+	keys := &Keys{Rows: x.Rows, tagged: taggedIndex{slots: x.tagged.slots, shift: x.tagged.shift}}
+	if w := x.words; w != nil {
+		keys.words = &wordIndex{null: w.null, base: w.base, direct: w.direct, slots: w.slots, shift: w.shift}
+	}
+	return &Index{Keys: keys, starts: x.starts, rows: x.rows}
 }
 
 // Unique reports whether each key has one row.

@@ -3,6 +3,8 @@
 package hashtable
 
 import (
+	"math/bits"
+
 	"troupe/sql/types"
 	"troupe/sql/vector"
 )
@@ -24,11 +26,22 @@ type Keys struct {
 
 // NewKeys returns an empty table. It is faster if it is told about how many keys will come.
 func NewKeys(key []types.Type, expected int) *Keys {
-	k := &Keys{Rows: vector.NewBatch(key)}
+	k := &Keys{Rows: vector.NewBatch(key), tagged: taggedIndex{expected: expected}}
 	if len(key) == 1 && key[0].Class() == types.ClassInt {
 		k.words = &wordIndex{expected: expected, null: Absent}
 	}
 	return k
+}
+
+// isFull reports whether so many slots are too few for some keys.
+func isFull(keys, slots int) bool { return 8*keys > 5*slots }
+
+// slotBits sizes a table that has to hold some keys. Once it is large, it goes towards what is expected in longer steps.
+func slotBits(keys, expected int) int {
+	if keys > 4*vector.BatchRows {
+		keys = max(keys, min(expected, 8*keys))
+	}
+	return bits.Len(uint(keys*8/5+1) | 15)
 }
 
 // Len returns how many keys there are.

@@ -1,17 +1,17 @@
 package hashtable
 
 import (
-	"math/bits"
-
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 // taggedIndex finds keys of any types. A slot has the high half of a key's hash, which also gives
 // its home, above one more than its number. Rows first find a slot with their tag, and then
 // keys are compared a column at a time; the rare row that differs goes round again.
 type taggedIndex struct {
-	slots []uint64
-	shift uint
+	slots    []uint64
+	shift    uint
+	expected int
 
 	hashes            []uint64
 	places            []int32
@@ -22,10 +22,10 @@ type taggedIndex struct {
 const tagMask = 1<<64 - 1<<32
 
 func (x *taggedIndex) makeRoom(total int) {
-	if 2*total <= len(x.slots) {
+	if !isFull(total, len(x.slots)) {
 		return
 	}
-	old, size := x.slots, bits.Len(uint(2*total)|15)
+	old, size := x.slots, slotBits(total, x.expected)
 	x.slots, x.shift = make([]uint64, 1<<size), uint(64-size)
 	for _, slot := range old {
 		if slot != 0 {
@@ -44,6 +44,7 @@ func (x *taggedIndex) start(keys *vector.Batch) {
 	for i, hash := range x.hashes {
 		x.places[i] = int32(hash >> x.shift)
 	}
+	simd.Prefetch(x.slots, x.places)
 	x.pending = append(x.pending[:0], vector.AllRows(keys.Rows)...)
 }
 

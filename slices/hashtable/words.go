@@ -1,10 +1,10 @@
 package hashtable
 
 import (
-	"math"
-	"math/bits"
+	"slices"
 
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 // An array indexed by the key beats hashing until it has this many places per key, beyond a free allowance.
@@ -24,18 +24,14 @@ type wordIndex struct {
 	base   int64
 	direct []int32
 
-	slots []wordSlot
-	shift uint
+	slots  []wordSlot
+	shift  uint
+	places []int32
 }
 
 type wordSlot struct {
 	word  int64
 	entry int32
-}
-
-func (x *wordIndex) slotOf(word int64) int {
-	h := uint64(word) * 0x9e3779b97f4a7c15
-	return int((h ^ h>>32) * 0xd6e8feb86659fd93 >> (x.shift & 63))
 }
 
 // makeRoom prepares for some more keys, which are among those of a vector.
@@ -44,30 +40,39 @@ func (x *wordIndex) makeRoom(v, stored *vector.Vector, more int) {
 	if x.slots == nil && x.widen(v, total) {
 		return
 	}
-	if 2*total <= len(x.slots) && x.slots != nil {
+	if !isFull(total, len(x.slots)) && x.slots != nil {
 		return
 	}
-	size := bits.Len(uint(2*total) | 15)
+	size := slotBits(total, x.expected)
 	x.direct, x.slots, x.shift = nil, make([]wordSlot, 1<<size), uint(64-size)
-	for id, word := range stored.Words {
-		if int32(id) != x.null {
-			at := x.slotOf(word)
+	id := int32(0)
+	for words := range slices.Chunk(stored.Words, vector.BatchRows) {
+		for i, at := range x.homes(words) {
 			for x.slots[at].entry != 0 {
-				at = (at + 1) & (len(x.slots) - 1)
+				at = (at + 1) & int32(len(x.slots)-1)
 			}
-			x.slots[at] = wordSlot{word, int32(id) + 1}
+			if id++; id-1 != x.null {
+				x.slots[at] = wordSlot{words[i], id}
+			}
 		}
 	}
 }
 
+// homes returns the slot at which the search for each word starts, and begins to load those.
+func (x *wordIndex) homes(words []int64) []int32 {
+	x.places = vector.Resize(x.places, len(words))
+	places, shift := x.places[:len(words)], x.shift&63
+	for i, word := range words {
+		h := uint64(word) * 0x9e3779b97f4a7c15
+		places[i] = int32((h ^ h>>32) * 0xd6e8feb86659fd93 >> shift)
+	}
+	simd.Prefetch(x.slots, places)
+	return places
+}
+
 // widen makes the array cover a vector's keys, unless it would be too sparse.
 func (x *wordIndex) widen(v *vector.Vector, total int) bool {
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	for i, word := range v.Words {
-		if !v.IsNull(i) {
-			low, high = min(low, word), max(high, word)
-		}
-	}
+	low, high := v.WordRange()
 	if low > high || uint64(low-x.base) < uint64(len(x.direct)) && uint64(high-x.base) < uint64(len(x.direct)) {
 		return true
 	}
@@ -102,7 +107,11 @@ func (x *wordIndex) widen(v *vector.Vector, total int) bool {
 func (x *wordIndex) insert(ids []int32, v, stored *vector.Vector, fresh vector.Selection) vector.Selection {
 	x.makeRoom(v, stored, len(ids))
 	next, nullable := int32(stored.Len()), v.HasNulls()
-	direct, base, mask := x.direct, x.base, len(x.slots)-1
+	direct, base, mask := x.direct, x.base, int32(len(x.slots)-1)
+	var homes []int32
+	if mask >= 0 {
+		homes = x.homes(v.Words[:len(ids)])
+	}
 	for i, word := range v.Words[:len(ids)] {
 		var entry *int32
 		switch {
@@ -115,7 +124,7 @@ func (x *wordIndex) insert(ids []int32, v, stored *vector.Vector, fresh vector.S
 		case mask < 0:
 			entry = &direct[word-base]
 		default:
-			at := x.slotOf(word)
+			at := homes[i]
 			for x.slots[at].entry != 0 && x.slots[at].word != word {
 				at = (at + 1) & mask
 			}
@@ -141,10 +150,9 @@ func (x *wordIndex) find(ids []int32, v *vector.Vector) {
 		}
 	} else {
 		slots := x.slots
-		for i, word := range words {
-			at := x.slotOf(word)
-			for slots[at].word != word && slots[at].entry != 0 {
-				at = (at + 1) & (len(slots) - 1)
+		for i, at := range x.homes(words) {
+			for slots[at].word != words[i] && slots[at].entry != 0 {
+				at = (at + 1) & int32(len(slots)-1)
 			}
 			ids[i] = slots[at].entry - 1
 		}

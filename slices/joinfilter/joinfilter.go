@@ -13,6 +13,7 @@ import (
 	"troupe/sql/eval"
 	"troupe/sql/types"
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 const (
@@ -61,6 +62,7 @@ type Filter struct {
 
 	bloom  []uint64
 	hashes []uint64
+	words  []int64
 }
 
 // Merge returns the filter of some parts, or nil if it would pass every row.
@@ -76,9 +78,8 @@ func Merge(parts [][]byte) (*Filter, error) {
 			return nil, err
 		}
 		lists[i], count = decoded.Cols[0].Words, count+decoded.Rows
-		for _, word := range lists[i] {
-			f.Min, f.Max = min(f.Min, word), max(f.Max, word)
-		}
+		lo, hi := simd.Range(lists[i])
+		f.Min, f.Max = min(f.Min, lo), max(f.Max, hi)
 	}
 	if count <= maxListed {
 		f.Words = slices.Concat(lists...)
@@ -93,7 +94,7 @@ func Merge(parts [][]byte) (*Filter, error) {
 			if at := uint64(word - f.Min); f.Bitmap != nil {
 				f.Bitmap[at/64] |= 1 << (at % 64)
 			} else {
-				block, mask := f.bloomBits(word)
+				block, mask := simd.BloomBits(f.bloom, simd.HashWord(word))
 				*block |= mask
 			}
 		}
@@ -101,34 +102,32 @@ func Merge(parts [][]byte) (*Filter, error) {
 	return f, nil
 }
 
-// bloomBits picks three bits of one block, so that a test reads memory once.
-func (f *Filter) bloomBits(word int64) (block *uint64, mask uint64) {
-	h := vector.HashWord(word)
-	return &f.bloom[h>>32&uint64(len(f.bloom)-1)], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63)
+// Share returns the filter with buffers of its own, for another task.
+func (f *Filter) Share() *Filter {
+	return &Filter{Min: f.Min, Max: f.Max, Bitmap: f.Bitmap, Words: f.Words, bloom: f.bloom}
 }
 
 // Select keeps, in place, those of some rows that may match. The vector has the value of each.
 func (f *Filter) Select(rows vector.Selection, values *vector.Vector) vector.Selection {
+	f.hashes = vector.Resize(f.hashes, len(rows))
+	words := values.Words[:len(rows)]
 	if values.Class != types.ClassInt {
-		f.hashes = vector.Resize(f.hashes, len(rows))
 		vector.Hash(f.hashes, []*vector.Vector{values})
+		f.words = vector.Resize(f.words, len(rows))
+		for i, hash := range f.hashes {
+			f.words[i] = int64(hash)
+		}
+		words = f.words
+	}
+	if f.Bitmap == nil {
+		clear(f.hashes)
+		simd.HashWords(f.hashes, words)
+		return simd.SelectBloom(rows, f.hashes, f.bloom)
 	}
 	kept := 0
-	for i, word := range values.Words[:len(rows)] {
-		if values.Class != types.ClassInt {
-			word = int64(f.hashes[i])
-		}
-		if rows[kept] = rows[i]; f.has(word) {
-			kept++
-		}
+	for i, word := range words {
+		rows[kept] = rows[i]
+		kept += simd.BitAt(f.Bitmap, uint64(word-f.Min))
 	}
 	return rows[:kept]
-}
-
-func (f *Filter) has(word int64) bool {
-	if at := uint64(word - f.Min); f.Bitmap != nil {
-		return at/64 < uint64(len(f.Bitmap)) && f.Bitmap[at/64]>>(at%64)&1 != 0
-	}
-	block, mask := f.bloomBits(word)
-	return *block&mask == mask
 }

@@ -10,10 +10,14 @@ import (
 	"troupe/slices/task"
 	"troupe/sql/eval"
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 // maxFragmentBytes keeps a frame of very wide rows well inside what NATS carries.
 const maxFragmentBytes = 1 << 20
+
+// fewEdges is how many are quicker to pick rows for in a pass each.
+const fewEdges = 8
 
 // Sender is the edges from one QE to all QEs of the parent slice.
 type Sender struct {
@@ -24,11 +28,12 @@ type Sender struct {
 	// and otherwise one for all.
 	buffers []*vector.Batch
 	// flushRows starts small and grows, so that the first rows, and a LIMIT, are not held up.
-	flushRows int
-	keys      []int
-	keyCols   []*vector.Vector
-	hashes    []uint64
-	routed    []vector.Selection
+	flushRows       int
+	keys            []int
+	keyCols         []*vector.Vector
+	hashes          []uint64
+	targets, moving []int32
+	routed          []vector.Selection
 	// span is the edges that take rows, of which dealt was the last to get one.
 	span    plan.Span
 	dealt   int
@@ -142,8 +147,15 @@ func (s *Sender) route(b *vector.Batch) {
 		s.keyCols = append(s.keyCols, b.Cols[at])
 	}
 	vector.Hash(s.hashes, s.keyCols)
-	for row, hash := range s.hashes {
-		to := vector.SegmentOf(hash, s.span.To)
+	s.targets, s.moving = vector.Resize(s.targets, b.Rows), vector.Resize(s.moving, b.Rows)
+	vector.SegmentsOf(s.targets, s.hashes, s.span.To, s.moving)
+	if len(s.routed) <= fewEdges {
+		for to := range s.routed {
+			s.routed[to] = simd.SelectEqual(vector.Resize(s.routed[to], b.Rows), s.targets, int32(to))
+		}
+		return
+	}
+	for row, to := range s.targets {
 		s.routed[to] = append(s.routed[to], int32(row))
 	}
 }

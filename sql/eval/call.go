@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"troupe/sql/function"
 	"troupe/sql/logical"
 	"troupe/sql/vector"
@@ -13,6 +15,9 @@ type call struct {
 	call function.Call
 	// replay is set for a volatile function.
 	replay *replay
+	// varying is the place of the one argument that is no constant, if the call may be computed by entry, or else -1.
+	varying int
+	entries entryCall
 
 	present, spread vector.Selection
 	packed          []*vector.Vector
@@ -26,6 +31,10 @@ func compileCall(e *logical.Expr, layout Layout, p *program) evaluator {
 	}
 	c := &call{fn: fn, args: compileList(e.Args, layout, p)}
 	c.call = function.Call{Env: p.env, Result: e.Type, Out: vector.New(e.Type.Class())}
+	varies := func(arg *logical.Expr) bool { return arg.Kind != logical.KindConst }
+	if c.varying = slices.IndexFunc(e.Args, varies); slices.ContainsFunc(e.Args[c.varying+1:], varies) || !fn.Strict || fn.Volatility != function.Immutable || fn.OnCoordinator {
+		c.varying = -1
+	}
 	for _, arg := range e.Args {
 		c.call.ArgTypes = append(c.call.ArgTypes, arg.Type.Underlying())
 		c.packed = append(c.packed, new(vector.Vector))
@@ -42,7 +51,9 @@ func (c *call) Eval(b *vector.Batch) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.fn.Strict || !anyNulls(args) {
+	if result := c.byEntry(args, b.Rows); result != nil {
+		return result, nil
+	} else if !c.fn.Strict || !anyNulls(args) {
 		return c.run(args, b.Rows)
 	}
 	c.present = PresentRows(c.present, args, b.Rows)

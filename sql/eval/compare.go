@@ -5,6 +5,7 @@ import (
 	"troupe/sql/logical"
 	"troupe/sql/types"
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 type comparison struct {
@@ -31,10 +32,7 @@ func (c *comparison) Eval(batch *vector.Batch) (*vector.Vector, error) {
 	out, accepted := c.out.Words, int64(c.op)
 	switch {
 	case vector.WordsOrder(a, b):
-		x, y := a.Words[:len(out)], b.Words[:len(out)]
-		for i := range out {
-			out[i] = accepted >> ((bit(x[i] >= y[i]) + bit(x[i] > y[i])) & 3) & 1
-		}
+		simd.Compare(out, a.Words, b.Words, accepted)
 	case a.Class == types.ClassText && (c.op == function.Equal || c.op == function.NotEqual):
 		for i := range out {
 			out[i] = accepted >> bit(string(a.Bytes(i)) == string(b.Bytes(i))) & 1

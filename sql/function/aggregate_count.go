@@ -1,6 +1,9 @@
 package function
 
-import "troupe/sql/vector"
+import (
+	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
+)
 
 // rowCounts is count(*) and count(x).
 type rowCounts struct{ counts []int64 }
@@ -9,6 +12,7 @@ func (a *rowCounts) Grow(n int) { a.counts = growGroups(a.counts, n, 0) }
 
 func (a *rowCounts) Add(groups []int32, args []*vector.Vector) error {
 	counts := a.counts
+	simd.Prefetch(counts, groups)
 	switch {
 	case len(args) > 0 && args[0].HasNulls():
 		nulls := args[0].Nulls[:len(groups)]
@@ -39,6 +43,7 @@ func (a *rowCounts) Add(groups []int32, args []*vector.Vector) error {
 
 func (a *rowCounts) Merge(groups []int32, state []*vector.Vector) error {
 	counts, partial := a.counts, state[0].Words[:len(groups)]
+	simd.Prefetch(counts, groups)
 	for i, g := range groups {
 		counts[g] += partial[i]
 	}

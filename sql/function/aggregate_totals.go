@@ -6,6 +6,7 @@ import (
 
 	"troupe/sql/types"
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 // wordTotal is a sum of words of one scale. Its 128 bits cannot overflow, as that would take
@@ -74,6 +75,7 @@ func (e *exactTotals) addVector(groups []int32, v *vector.Vector) error {
 			return e.addLanes(&lanes, v.Scale)
 		}
 	}
+	simd.Prefetch(e.totals, groups)
 	totals, words, nulls, scale := e.totals, v.Words[:len(groups)], v.Nulls, v.Scale
 	for i, g := range groups {
 		if i < len(nulls) && nulls[i] {
@@ -94,12 +96,7 @@ func (e *exactTotals) addVector(groups []int32, v *vector.Vector) error {
 }
 
 func totalOfWords(v *vector.Vector) wordTotal {
-	// Halves are summed apart, so that no carry links one row to the next.
-	var low, high int64
-	for _, word := range v.Words {
-		low += word & (1<<32 - 1)
-		high += word >> 32
-	}
+	low, high := simd.SumHalves(v.Words)
 	t := wordTotal{lo: uint64(high) << 32, hi: high >> 32, count: int64(v.Len()), scale: v.Scale}
 	t.add(0, uint64(low))
 	for _, null := range v.Nulls {

@@ -45,7 +45,7 @@ func init() {
 	})
 	defineSafe2("position", asBytea, asBytea, asInt4, func(s, sought []byte) int64 { return int64(bytes.Index(s, sought) + 1) })
 	for name, negated := range map[string]bool{"~~": false, "!~~": true} {
-		define(name, types.Bool, matching(negated, func(env *Env, source []byte) (matcher, error) {
+		define(name, types.Bool, matching(negated, needsNothing, func(env *Env, source []byte) (matcher, error) {
 			like, buffer := pattern.CompileLike(appendAsCharacters(nil, source), false, env.CheckCancelled), []byte(nil)
 			return func(s []byte) (bool, error) {
 				buffer = appendAsCharacters(buffer[:0], s)

@@ -7,6 +7,7 @@ import (
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
+	"troupe/sql/vector/simd"
 )
 
 // This file has pgvector's functions. As there, products are summed as reals.
@@ -47,14 +48,7 @@ func checkSameDimensions(a, b int) error {
 	return nil
 }
 
-func euclidean(a, b []byte) float64 {
-	var sum float32
-	for at := range types.Dimensions(a) {
-		gap := types.Coordinate(a, at) - types.Coordinate(b, at)
-		sum += gap * gap
-	}
-	return math.Sqrt(float64(sum))
-}
+func euclidean(a, b []byte) float64 { return math.Sqrt(float64(simd.SquaredDistance(a, b))) }
 
 func taxicab(a, b []byte) float64 {
 	var sum float32
@@ -65,22 +59,11 @@ func taxicab(a, b []byte) float64 {
 	return float64(sum)
 }
 
-func innerProduct(a, b []byte) float64 {
-	var sum float32
-	for at := range types.Dimensions(a) {
-		sum += types.Coordinate(a, at) * types.Coordinate(b, at)
-	}
-	return float64(sum)
-}
+func innerProduct(a, b []byte) float64 { return float64(simd.Dot(a, b)) }
 
 // cosineDistance is NaN if either has no length.
 func cosineDistance(a, b []byte) float64 {
-	var both, first, second float32
-	for at := range types.Dimensions(a) {
-		x, y := types.Coordinate(a, at), types.Coordinate(b, at)
-		both, first, second = both+x*y, first+x*x, second+y*y
-	}
-	if similarity := float64(both) / math.Sqrt(float64(first)*float64(second)); !math.IsNaN(similarity) {
+	if similarity := innerProduct(a, b) / math.Sqrt(innerProduct(a, a)*innerProduct(b, b)); !math.IsNaN(similarity) {
 		return 1 - max(min(similarity, 1), -1)
 	}
 	return math.NaN()

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"troupe/sql/sqlerr"
+	"troupe/sql/vector/simd"
 )
 
 // EmbeddingOID is that of pgvector's type "vector", which is not called so here because a vector is a column of a batch.
@@ -56,10 +57,7 @@ func (t Type) CheckDimensions(length int) error {
 func Dimensions(embedding []byte) int { return len(embedding) / 4 }
 
 // Coordinate returns one real of an embedding.
-func Coordinate(embedding []byte, at int) float32 {
-	held := binary.BigEndian.Uint32(embedding[4*at:])
-	return math.Float32frombits(held ^ (uint32(int32(^held)>>31) | 1<<31))
-}
+func Coordinate(embedding []byte, at int) float32 { return simd.Real(embedding, 4*at) }
 
 // AppendCoordinate adds a real to an embedding. The two zeros are equal, so they are held alike.
 func AppendCoordinate(dst []byte, f float32) ([]byte, error) {

@@ -9,12 +9,12 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
+
+	"troupe/sql/vector/simd"
 )
 
 // Lane is the type of one packed word.
-type Lane interface {
-	uint8 | uint16 | uint32 | uint64
-}
+type Lane = simd.Lane
 
 // Packed holds words as their distances from a base, in lanes of whole bytes, so that they can
 // be read and compared in place. Stored, it is the width, the base as a varint, and the lanes.
@@ -31,9 +31,10 @@ type Packed struct {
 var zeroLanes [1<<16 + 1]byte
 
 // Lanes returns the lanes, in place. T must have the width of p.
-func Lanes[T Lane](p *Packed) []T { return asLanes[T](p.data) }
+func Lanes[T Lane](p *Packed) []T { return AsLanes[T](p.data) }
 
-func asLanes[T Lane](data []byte) []T {
+// AsLanes reads bytes as lanes, in place.
+func AsLanes[T Lane](data []byte) []T {
 	var lane T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(lane)))
 }
@@ -63,13 +64,10 @@ func (p *Packed) parse(in *cursor, n int) {
 // WordRange returns the least and the greatest word of the rows that are not NULL.
 // If there are none, lo is above hi.
 func (v *Vector) WordRange() (lo, hi int64) {
-	lo, hi = math.MaxInt64, math.MinInt64
 	if !v.HasNulls() {
-		for _, word := range v.Words {
-			lo, hi = min(lo, word), max(hi, word)
-		}
-		return lo, hi
+		return simd.Range(v.Words)
 	}
+	lo, hi = math.MaxInt64, math.MinInt64
 	for i, null := range v.Nulls {
 		if !null {
 			lo, hi = min(lo, v.Words[i]), max(hi, v.Words[i])
@@ -78,7 +76,7 @@ func (v *Vector) WordRange() (lo, hi int64) {
 	return lo, hi
 }
 
-// packWords appends v's words. The lane of a NULL means nothing.
+// packWords appends v's words. The lane of a NULL means nothing, and is 0 so that it packs well.
 func (v *Vector) packWords(dst []byte) []byte {
 	lo, hi := v.WordRange()
 	if lo > hi {
@@ -87,21 +85,31 @@ func (v *Vector) packWords(dst []byte) []byte {
 	dst, width := appendLanes(dst, lo, uint64(hi-lo), v.Len())
 	switch data := dst[len(dst)-width*v.Len():]; width {
 	case 1:
-		pack(data, v.Words, lo)
+		pack(data, v, lo)
 	case 2:
-		pack(asLanes[uint16](data), v.Words, lo)
+		pack(AsLanes[uint16](data), v, lo)
 	case 4:
-		pack(asLanes[uint32](data), v.Words, lo)
+		pack(AsLanes[uint32](data), v, lo)
 	case 8:
-		pack(asLanes[uint64](data), v.Words, lo)
+		pack(AsLanes[uint64](data), v, lo)
 	}
 	return dst
 }
 
-func pack[T Lane](lanes []T, words []int64, base int64) {
-	lanes = lanes[:len(words)]
-	for i, word := range words {
-		lanes[i] = T(word - base)
+func pack[T Lane](lanes []T, v *Vector, base int64) {
+	lanes = lanes[:len(v.Words)]
+	if !v.HasNulls() {
+		for i, word := range v.Words {
+			lanes[i] = T(word - base)
+		}
+		return
+	}
+	for i, null := range v.Nulls[:len(lanes)] {
+		lane := T(v.Words[i] - base)
+		if null {
+			lane = 0
+		}
+		lanes[i] = lane
 	}
 }
 
@@ -121,11 +129,11 @@ func (v *Vector) packSpans(dst []byte) []byte {
 	case 1:
 		compactSpans(offsets, heap, v)
 	case 2:
-		compactSpans(asLanes[uint16](offsets), heap, v)
+		compactSpans(AsLanes[uint16](offsets), heap, v)
 	case 4:
-		compactSpans(asLanes[uint32](offsets), heap, v)
+		compactSpans(AsLanes[uint32](offsets), heap, v)
 	case 8:
-		compactSpans(asLanes[uint64](offsets), heap, v)
+		compactSpans(AsLanes[uint64](offsets), heap, v)
 	}
 	return dst
 }
@@ -180,16 +188,7 @@ func unpack[T Lane](words []int64, lanes []T, base int64, rows Selection) {
 		}
 		return
 	}
-	lanes = lanes[:len(words)]
-	i := 0
-	for ; i+8 <= len(words); i += 8 {
-		w, l := (*[8]int64)(words[i:i+8]), (*[8]T)(lanes[i:i+8])
-		w[0], w[1], w[2], w[3] = base+int64(l[0]), base+int64(l[1]), base+int64(l[2]), base+int64(l[3])
-		w[4], w[5], w[6], w[7] = base+int64(l[4]), base+int64(l[5]), base+int64(l[6]), base+int64(l[7])
-	}
-	for ; i < len(words); i++ {
-		words[i] = base + int64(lanes[i])
-	}
+	simd.Widen(words, lanes, base)
 }
 
 // unpackSpans is unpack for offsets.

@@ -98,6 +98,14 @@ func (e *Encoded) parse(in *cursor, rows int) {
 	e.heap = in.take(e.Words.heapBytes())
 }
 
+// StoredBytes returns the size of the lanes, and of the bytes after them, with which the vector ends.
+func (e *Encoded) StoredBytes() (lanes, heap int) {
+	if len(e.Words.data) == 0 || &e.Words.data[0] == &zeroLanes[0] {
+		return 0, len(e.heap)
+	}
+	return len(e.Words.data), len(e.heap)
+}
+
 // HasSpans reports whether Words holds offsets.
 func (e *Encoded) HasSpans() bool { return e.Class > types.ClassNumeric || e.Wide }
 

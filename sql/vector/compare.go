@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"troupe/sql/types"
+	"troupe/sql/vector/simd"
 )
 
 // TrimPadding drops the trailing blanks of a char(n) value.
@@ -58,6 +59,14 @@ func MarkDistinct(distinct []bool, a *Vector, aRows Selection, b *Vector, bRows 
 	if WordsOrder(a, b) && !a.HasNulls() && !b.HasNulls() {
 		for k, i := range aRows {
 			if a.Words[i] != b.Words[bRows[k]] {
+				distinct[k], found = true, true
+			}
+		}
+		return found
+	}
+	if simd.Prefetch(b.Words, bRows); a.Class == types.ClassText && !a.HasNulls() && !b.HasNulls() {
+		for k, i := range aRows {
+			if string(a.Bytes(int(i))) != string(b.Bytes(int(bRows[k]))) {
 				distinct[k], found = true, true
 			}
 		}

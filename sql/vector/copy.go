@@ -33,7 +33,7 @@ func AllRows(n int) Selection {
 }
 
 func gather[T any](dst, src []T, rows Selection) []T {
-	dst = Resize(dst, len(rows))
+	dst = Resize(dst, len(rows))[:len(rows)]
 	for i, row := range rows {
 		dst[i] = src[row]
 	}
@@ -61,6 +61,18 @@ func (v *Vector) Gather(src *Vector, rows Selection) {
 		v.Dict, v.Codes = src.Dict, gather(v.Codes, src.Codes, rows)
 	}
 	v.Const = src.Const
+}
+
+// LookUp sets the vector to some entries of a dictionary.
+func (v *Vector) LookUp(dictionary *Vector, codes []uint16) {
+	v.resetLike(dictionary, len(codes))
+	v.Dict, v.Codes = dictionary, append(v.Codes[:0], codes...)
+	for i, code := range codes {
+		v.Words[i] = dictionary.Words[code]
+	}
+	for i := 0; dictionary.HasNulls() && i < len(codes); i++ {
+		v.Nulls = append(v.Nulls, dictionary.Nulls[codes[i]])
+	}
 }
 
 // GatherOrNull is Gather for a selection that may hold NoRow.
@@ -152,12 +164,15 @@ func (v *Vector) copySpans(words []int64, heap []byte) {
 	}
 	at := len(v.Heap)
 	v.Heap = Grow(v.Heap, total)[:at+total]
+	dst := v.Heap
 	for i, word := range words {
-		if offset, length := SpanBounds(word); length > 0 {
-			copy(v.Heap[at:], heap[offset:offset+length])
-			words[i] = Span(at, length)
-			at += length
-		} else {
+		offset, length := SpanBounds(word)
+		if length <= shortValueBytes && at+shortValueBytes <= len(dst) && offset+shortValueBytes <= len(heap) {
+			*(*[shortValueBytes]byte)(dst[at:]) = [shortValueBytes]byte(heap[offset:])
+		} else if length > 0 {
+			copy(dst[at:], heap[offset:offset+length])
+		}
+		if words[i], at = Span(at, length), at+length; length == 0 {
 			words[i] = 0
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"troupe/sql/types"
+	"troupe/sql/vector/simd"
 )
 
 // HashVersion names the hash in this file. It places stored rows on segments, so it is frozen:
@@ -14,16 +15,11 @@ const HashVersion = 1
 
 const (
 	nullHash    = 0x9ae16a3b2f90404f
-	combineSeed = 0x9e3779b97f4a7c15
+	combineSeed = simd.HashSeed
 )
 
 // HashWord is the hash of an int. It is one-to-one, so equal hashes of two ints mean equal ints.
-func HashWord(word int64) uint64 {
-	h := uint64(word) + combineSeed
-	h = (h ^ h>>32) * 0xd6e8feb86659fd93
-	h = (h ^ h>>32) * 0xd6e8feb86659fd93
-	return h ^ h>>32
-}
+func HashWord(word int64) uint64 { return simd.HashWord(word) }
 
 // Hash sets hashes, which has one element per row, to the hash of each row's key columns.
 // Rows that are not distinct hash equally.
@@ -35,23 +31,30 @@ func Hash(hashes []uint64, keys []*Vector) {
 }
 
 func (v *Vector) hashInto(hashes []uint64) {
-	if v.Class == types.ClassInt && !v.HasNulls() {
-		for i, word := range v.Words[:len(hashes)] {
-			hashes[i] = hashes[i]*combineSeed + HashWord(word)
-		}
-		return
-	}
-	var perEntry [64]uint64
-	if v.Dict != nil && v.Dict.Len() <= min(len(perEntry), len(hashes)) {
-		v.Dict.hashInto(perEntry[:v.Dict.Len()])
+	switch words := v.Words[:len(hashes)]; {
+	case v.Class == types.ClassInt && !v.HasNulls():
+		simd.HashWords(hashes, words)
+	case v.Dict != nil && v.Dict.entryHashes != nil:
 		for i, code := range v.Codes[:len(hashes)] {
-			hashes[i] = hashes[i]*combineSeed + perEntry[code]
+			hashes[i] = hashes[i]*combineSeed + v.Dict.entryHashes[code]
 		}
-		return
+	case v.Class == types.ClassText && !v.HasNulls():
+		for i, word := range words {
+			offset, length := SpanBounds(word)
+			hashes[i] = hashes[i]*combineSeed + xxh3.Hash(v.Heap[offset:offset+length])
+		}
+	default:
+		for i := range hashes {
+			hashes[i] = hashes[i]*combineSeed + v.hashRow(i)
+		}
 	}
-	for i := range hashes {
-		hashes[i] = hashes[i]*combineSeed + v.hashRow(i)
-	}
+}
+
+// HashEntries spares the rows that refer to a dictionary the hashing of their values. It comes before the dictionary is shared.
+func (v *Vector) HashEntries() {
+	hashes := make([]uint64, v.Len())
+	v.hashInto(hashes)
+	v.entryHashes = hashes
 }
 
 func (v *Vector) hashRow(i int) uint64 {
@@ -104,16 +107,4 @@ func hashDecimal(d types.Decimal) uint64 {
 		return hashScaled(unscaled, scale)
 	}
 	return xxh3.Hash(d.Encode(nil))
-}
-
-// SegmentOf maps a hash to one of n segments by jump consistent hashing (Lamping and Veach),
-// so that adding a segment moves only the rows that go to it.
-func SegmentOf(hash uint64, n int) int {
-	segment := 0
-	for next := 0; next < n; {
-		segment = next
-		hash = hash*2862933555777941757 + 1
-		next = int(float64(segment+1) * (float64(1<<31) / float64(hash>>33+1)))
-	}
-	return segment
 }

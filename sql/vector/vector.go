@@ -47,6 +47,8 @@ type Vector struct {
 	// A dictionary never changes, so its address identifies it.
 	Dict  *Vector
 	Codes []uint16
+	// entryHashes may be set for a dictionary.
+	entryHashes []uint64
 
 	// heapShared marks a Heap that belongs to another; ownHeap then keeps ours for reuse.
 	heapShared bool
@@ -225,7 +227,7 @@ func (v *Vector) View(from, to int) Vector {
 
 // SizeBytes returns the memory that the vector holds, not counting a shared heap.
 func (v *Vector) SizeBytes() int64 {
-	size := 8*cap(v.Words) + cap(v.Nulls) + 2*cap(v.Codes)
+	size := 8*cap(v.Words) + cap(v.Nulls) + 2*cap(v.Codes) + 8*cap(v.entryHashes)
 	if v.heapShared {
 		return int64(size + cap(v.ownHeap))
 	}

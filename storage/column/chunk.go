@@ -26,6 +26,8 @@ const (
 	// zlibbed and zstded are followed by the level, and one of the above after compression.
 	zlibbed
 	zstded
+	// compacted is a plain or dictionary chunk as compact.go shrinks it. It may be compressed in turn.
+	compacted
 )
 
 var errDamagedChunk = sqlerr.New(sqlerr.DataCorrupted, "chunk is damaged")
@@ -64,6 +66,9 @@ func (e *encoder) encode(dst []byte, v *vector.Vector) (grown []byte, values *ve
 
 func parseChunk(data []byte, rows int) (*Chunk, error) {
 	data, compression, err := decompress(data)
+	if err == nil && len(data) > 0 && data[0] == compacted {
+		data, err = expand(data)
+	}
 	if err != nil || len(data) == 0 || data[0] > dictionary {
 		return nil, errDamagedChunk
 	}
@@ -80,6 +85,7 @@ func parseChunk(data []byte, rows int) (*Chunk, error) {
 		}
 		c.dictionary = new(vector.Vector)
 		entries.Read(c.dictionary, 0, int(n))
+		c.dictionary.HashEntries()
 		c.sizeBytes += c.dictionary.SizeBytes()
 	}
 	if rest, err := c.values.Parse(rest, rows); err != nil || len(rest) > 0 {

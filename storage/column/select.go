@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"troupe/sql/vector"
+	"troupe/sql/vector/simd"
 )
 
 // The filters work on the packed lanes. Each looks at n rows that start at from, or only at
@@ -58,13 +59,10 @@ func (c *Chunk) SelectRange(dst vector.Selection, from, n int, rows vector.Selec
 }
 
 func selectRange[T vector.Lane](dst vector.Selection, lanes []T, rows vector.Selection, first, spread uint64) vector.Selection {
-	k := 0
 	if rows == nil {
-		for i, lane := range lanes {
-			dst[k] = int32(i)
-			k += count(uint64(lane)-first <= spread)
-		}
+		return simd.SelectRange(dst, lanes, first, spread)
 	}
+	k := 0
 	for _, row := range rows {
 		dst[k] = row
 		k += count(uint64(lanes[row])-first <= spread)
@@ -93,24 +91,15 @@ func (c *Chunk) SelectBitmap(dst vector.Selection, from, n int, rows vector.Sele
 }
 
 func selectBitmap[T vector.Lane](dst vector.Selection, lanes []T, rows vector.Selection, shift uint64, bits []uint64) vector.Selection {
-	k := 0
 	if rows == nil {
-		for i, lane := range lanes {
-			dst[k] = int32(i)
-			k += bitAt(bits, uint64(lane)+shift)
-		}
+		return simd.SelectBitmap(dst, lanes, int64(shift), bits)
 	}
+	k := 0
 	for _, row := range rows {
 		dst[k] = row
-		k += bitAt(bits, uint64(lanes[row])+shift)
+		k += simd.BitAt(bits, uint64(lanes[row])+shift)
 	}
 	return dst[:k]
-}
-
-// bitAt returns a bit of bits, which is not empty, or 0 if at is beyond it.
-func bitAt(bits []uint64, at uint64) int {
-	inside := uint64(count(at/64 < uint64(len(bits))))
-	return int(bits[at/64&-inside] >> (at % 64) & inside)
 }
 
 // SelectCodes passes the rows whose entry of the Dictionary is marked in keep, NULL or not.

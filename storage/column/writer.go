@@ -12,11 +12,12 @@ import (
 
 // Writer writes one file. Unless Finish succeeds, its owner must call Abandon.
 type Writer struct {
-	out     *os.File
-	file    *File
-	offset  int64
-	encoder encoder
-	buffer  []byte
+	out       *os.File
+	file      *File
+	offset    int64
+	encoder   encoder
+	compactor compactor
+	buffer    []byte
 	// Compression may be set to one for each column.
 	Compression []catalog.Compression
 }
@@ -39,16 +40,26 @@ func (w *Writer) WriteGroup(rows *vector.Batch, firstRowID uint64) error {
 	for i, col := range rows.Cols {
 		var values *vector.Vector
 		w.buffer, values = w.encoder.encode(w.buffer[:0], col)
+		var how catalog.Compression
 		if w.Compression != nil {
-			w.buffer = compress(w.buffer, w.Compression[i])
+			how = w.Compression[i]
 		}
-		if _, err := w.out.Write(w.buffer); err != nil {
+		stored := w.compactor.compact(w.buffer, rows.Rows, true)
+		if how.Method != "" {
+			// Compression finds repeats in lanes of whole bytes that it would miss in packed bits.
+			if packed := compress(w.buffer, how); len(packed) < len(stored) {
+				stored = packed
+			} else {
+				stored = compress(w.compactor.compact(w.buffer, rows.Rows, false), how)
+			}
+		}
+		if _, err := w.out.Write(stored); err != nil {
 			return err
 		}
 		bounds := extremes(values)
 		bounds.Nulls = countNulls(col)
-		group.chunks[i] = chunkInfo{w.offset, int64(len(w.buffer)), crc32.Checksum(w.buffer, castagnoli), bounds}
-		w.offset += int64(len(w.buffer))
+		group.chunks[i] = chunkInfo{w.offset, int64(len(stored)), crc32.Checksum(stored, castagnoli), bounds}
+		w.offset += int64(len(stored))
 	}
 	return nil
 }
@@ -77,4 +88,6 @@ func (w *Writer) Abandon() {
 }
 
 // SizeBytes returns the memory that the writer's buffers hold.
-func (w *Writer) SizeBytes() int64 { return int64(cap(w.buffer)) + w.encoder.dictionary.sizeBytes() }
+func (w *Writer) SizeBytes() int64 {
+	return int64(cap(w.buffer)+cap(w.compactor.out)) + w.encoder.dictionary.sizeBytes()
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"troupe/sql/types"
+	"troupe/sql/vector/simd"
 )
 
 // splitter splits lines into fields.
@@ -16,6 +17,8 @@ type splitter struct {
 	count int
 	// decoded holds the fields that had quotes or escapes. The others stay in the line.
 	decoded []byte
+	// delimiters is room for those of a line that is not very long, which are found in one pass.
+	delimiters [4 << 10]int32
 }
 
 func (s *splitter) split(line []byte) (err error) {
@@ -29,8 +32,20 @@ func (s *splitter) split(line []byte) (err error) {
 	if nextSpecial < len(line) {
 		s.decoded = slices.Grow(s.decoded, len(line))
 	}
+	var delimiters []int32
+	if len(line) <= len(s.delimiters) {
+		delimiters = simd.Positions(s.delimiters[:], line, f.delimiter)
+	}
 	for start := 0; start <= len(line); s.count++ {
-		end := indexFrom(line, start, f.delimiter)
+		for len(delimiters) > 0 && int(delimiters[0]) < start {
+			delimiters = delimiters[1:]
+		}
+		var end int
+		if len(delimiters) > 0 {
+			end = int(delimiters[0])
+		} else {
+			end = indexFrom(line, start, f.delimiter)
+		}
 		field := line[start:end]
 		if nextSpecial < end {
 			if f.csv {
@@ -64,6 +79,10 @@ func indexFrom(line []byte, start int, c byte) int {
 // unquote decodes the CSV field at line[at]. Quotes may open and close anywhere in it.
 func (s *splitter) unquote(line []byte, at int) (field []byte, end int, err error) {
 	delimiter, quote, escape := s.format.delimiter, s.format.quote, s.format.escape
+	// Most such fields are one pair of quotes around plain text.
+	if closing := indexFrom(line, at+1, quote); line[at] == quote && escape == quote && closing < len(line) && (closing+1 == len(line) || line[closing+1] == delimiter) {
+		return line[at+1 : closing], closing + 1, nil
+	}
 	out, quoted, start := s.decoded, false, at
 	for ; at < len(line) && (quoted || line[at] != delimiter); at++ {
 		switch c := line[at]; {

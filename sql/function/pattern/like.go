@@ -4,6 +4,7 @@ package pattern
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
@@ -48,6 +49,17 @@ func CompileLike(pattern []byte, ignoreCase bool, checkCancelled func() error) f
 	return like.match
 }
 
+// LikeNeeds returns the longest run of bytes between two % signs, which every match holds. It is nil if there is none.
+func LikeNeeds(pattern []byte) (longest []byte) {
+	like := parseLike(pattern, false)
+	for i := 1; i < len(like.pieces)-1 && !like.dangles; i++ {
+		if p := like.pieces[i]; p.literal && len(p.bytes) > len(longest) {
+			longest = p.bytes
+		}
+	}
+	return longest
+}
+
 func parseLike(pattern []byte, ignoreCase bool) *likePattern {
 	if ignoreCase {
 		pattern = appendLower(nil, pattern)
@@ -79,8 +91,17 @@ func parseLike(pattern []byte, ignoreCase bool) *likePattern {
 }
 
 func appendLower(dst, text []byte) []byte {
-	for _, r := range string(text) {
-		dst = utf8.AppendRune(dst, unicode.ToLower(r))
+	for len(text) > 0 {
+		const highBits, ones = 0x8080808080808080, 0x0101010101010101
+		if len(text) >= 8 && binary.LittleEndian.Uint64(text)&highBits == 0 {
+			// Adding to a byte of ASCII sets its high bit if it is at least a certain letter.
+			word := binary.LittleEndian.Uint64(text)
+			upper := (word + (0x80-'A')*ones) &^ (word + (0x80-'Z'-1)*ones) & highBits
+			dst, text = binary.LittleEndian.AppendUint64(dst, word|upper>>2), text[8:]
+			continue
+		}
+		r, size := utf8.DecodeRune(text)
+		dst, text = utf8.AppendRune(dst, unicode.ToLower(r)), text[size:]
 	}
 	return dst
 }

@@ -651,17 +651,41 @@ done:
 // func dotAVX2(a *byte, b *byte, n int, sums *[8]float32)
 // Requires: AVX, AVX2
 TEXT ·dotAVX2(SB), NOSPLIT, $0-32
-	MOVQ  a+0(FP), AX
-	MOVQ  b+8(FP), CX
-	MOVQ  sums+24(FP), DX
-	VPXOR Y0, Y0, Y0
-	MOVQ  n+16(FP), BX
-	XORQ  SI, SI
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         sums+24(FP), DX
+	VPXOR        Y0, Y0, Y0
+	MOVQ         $0x8000000080000000, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0xffffffffffffffff, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0c0d0e0f08090a0b, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x0405060700010203, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	VPUNPCKLQDQ  Y1, Y4, Y1
+	MOVQ         n+16(FP), BX
+	XORQ         SI, SI
 
 next:
-	VMOVUPS (AX)(SI*1), Y1
-	VMULPS  (CX)(SI*1), Y1, Y1
-	VADDPS  Y1, Y0, Y0
+	VMOVDQU (AX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPXOR   Y3, Y4, Y5
+	VPSRAD  $0x1f, Y5, Y5
+	VPOR    Y2, Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VMOVDQU (CX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPXOR   Y3, Y5, Y6
+	VPSRAD  $0x1f, Y6, Y6
+	VPOR    Y2, Y6, Y6
+	VPXOR   Y6, Y5, Y5
+	VMULPS  Y5, Y4, Y4
+	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x20, SI
 	CMPQ    SI, BX
 	JL      next
@@ -672,18 +696,42 @@ next:
 // func squaredDistanceAVX2(a *byte, b *byte, n int, sums *[8]float32)
 // Requires: AVX, AVX2
 TEXT ·squaredDistanceAVX2(SB), NOSPLIT, $0-32
-	MOVQ  a+0(FP), AX
-	MOVQ  b+8(FP), CX
-	MOVQ  sums+24(FP), DX
-	VPXOR Y0, Y0, Y0
-	MOVQ  n+16(FP), BX
-	XORQ  SI, SI
+	MOVQ         a+0(FP), AX
+	MOVQ         b+8(FP), CX
+	MOVQ         sums+24(FP), DX
+	VPXOR        Y0, Y0, Y0
+	MOVQ         $0x8000000080000000, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0xffffffffffffffff, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0c0d0e0f08090a0b, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x0405060700010203, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	VPUNPCKLQDQ  Y1, Y4, Y1
+	MOVQ         n+16(FP), BX
+	XORQ         SI, SI
 
 next:
-	VMOVUPS (AX)(SI*1), Y1
-	VSUBPS  (CX)(SI*1), Y1, Y1
-	VMULPS  Y1, Y1, Y1
-	VADDPS  Y1, Y0, Y0
+	VMOVDQU (AX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPXOR   Y3, Y4, Y5
+	VPSRAD  $0x1f, Y5, Y5
+	VPOR    Y2, Y5, Y5
+	VPXOR   Y5, Y4, Y4
+	VMOVDQU (CX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPXOR   Y3, Y5, Y6
+	VPSRAD  $0x1f, Y6, Y6
+	VPOR    Y2, Y6, Y6
+	VPXOR   Y6, Y5, Y5
+	VSUBPS  Y5, Y4, Y4
+	VMULPS  Y4, Y4, Y4
+	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x20, SI
 	CMPQ    SI, BX
 	JL      next

@@ -116,9 +116,18 @@ func SelectBitmap[T Lane](rows []int32, lanes []T, shift int64, bitmap []uint64)
 	return rows[:kept]
 }
 
+func unsigned(numbers []int32) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers))
+}
+
 // SelectNonNegative lists the numbers that are not below 0, in rows, which has room for all.
 func SelectNonNegative(rows, numbers []int32) []int32 {
-	return SelectRange(rows, unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)), 0, math.MaxInt32)
+	return SelectRange(rows, unsigned(numbers), 0, math.MaxInt32)
+}
+
+// SelectEqual lists those that are a number which is not below 0.
+func SelectEqual(rows, numbers []int32, wanted int32) []int32 {
+	return SelectRange(rows, unsigned(numbers), uint64(wanted), 0)
 }
 
 // Range returns the least and the greatest word. If there are none, lo is above hi.
@@ -254,11 +263,13 @@ func Index(text, sought []byte) int {
 	return -1
 }
 
-func real4(encoded []byte, at int) float32 {
-	return math.Float32frombits(binary.LittleEndian.Uint32(encoded[at:]))
+// Real returns the real at an offset of an embedding, whose bytes order as its reals do.
+func Real(embedding []byte, at int) float32 {
+	held := binary.BigEndian.Uint32(embedding[at:])
+	return math.Float32frombits(held ^ (uint32(int32(^held)>>31) | 1<<31))
 }
 
-// floatSum adds up a term of each pair of little-endian reals: in eight running sums, and then what is left.
+// floatSum adds up a term of each pair of reals: in eight running sums, and then what is left.
 func floatSum(a, b []byte, kernel func(a, b *byte, n int, sums *[8]float32), term func(x, y float32) float32) (total float32) {
 	var sums [8]float32
 	b = b[:len(a)]
@@ -267,18 +278,18 @@ func floatSum(a, b []byte, kernel func(a, b *byte, n int, sums *[8]float32), ter
 		kernel(&a[0], &b[0], n, &sums)
 	}
 	for at := n; at < whole; at += 4 {
-		sums[at/4%8] += term(real4(a, at), real4(b, at))
+		sums[at/4%8] += term(Real(a, at), Real(b, at))
 	}
 	for _, sum := range sums {
 		total += sum
 	}
 	for at := whole; at < len(a); at += 4 {
-		total += term(real4(a, at), real4(b, at))
+		total += term(Real(a, at), Real(b, at))
 	}
 	return total
 }
 
-// Dot returns the inner product of two lists of little-endian reals.
+// Dot returns the inner product of two embeddings.
 func Dot(a, b []byte) float32 {
 	return floatSum(a, b, dotAVX2, func(x, y float32) float32 { return float32(x * y) })
 }

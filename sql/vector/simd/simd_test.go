@@ -89,7 +89,7 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 	agree(t, "Dot and SquaredDistance", func(r *rand.Rand, n int) [2]float32 {
 		var a, b []byte
 		for range n {
-			a, b = binary.LittleEndian.AppendUint32(a, math.Float32bits(float32(r.NormFloat64()))), binary.LittleEndian.AppendUint32(b, math.Float32bits(r.Float32()))
+			a, b = binary.BigEndian.AppendUint32(a, ^math.Float32bits(float32(r.NormFloat64()))), binary.BigEndian.AppendUint32(b, math.Float32bits(r.Float32())|1<<31)
 		}
 		return [2]float32{Dot(a, b), SquaredDistance(a, b)}
 	})

@@ -349,14 +349,25 @@ func findPair() {
 func floatSum(name string, differences bool) {
 	begin(name, "func(a, b *byte, n int, sums *[8]float32)")
 	a, b, sums, total := param("a"), param("b"), param("sums"), zero()
+	swap, sign, ones := YMM(), spread64(constant(1<<63|1<<31)), spread64(constant(1<<64-1))
+	VPUNPCKLQDQ(spread64(constant(0x0c0d0e0f08090a0b)), spread64(constant(0x0405060700010203)), swap)
+	reals := func(from Mem) VecVirtual {
+		v, flip := YMM(), YMM()
+		VMOVDQU(from, v)
+		VPSHUFB(swap, v, v)
+		VPXOR(ones, v, flip)
+		VPSRAD(U8(31), flip, flip)
+		VPOR(sign, flip, flip)
+		VPXOR(flip, v, v)
+		return v
+	}
 	loop(32, func(i Register) {
-		v := YMM()
-		if VMOVUPS(at(a, i, 1, 0), v); differences {
-			VSUBPS(at(b, i, 1, 0), v, v)
-			VMULPS(v, v, v)
-		} else {
-			VMULPS(at(b, i, 1, 0), v, v)
+		v, w := reals(at(a, i, 1, 0)), reals(at(b, i, 1, 0))
+		if differences {
+			VSUBPS(w, v, v)
+			w = v
 		}
+		VMULPS(w, v, v)
 		VADDPS(v, total, total)
 	})
 	VMOVUPS(total, Mem{Base: sums})
