@@ -28,6 +28,8 @@ type Host struct {
 	Agent     *agent.Agent
 	Store     *table.Store
 	Log       *slog.Logger
+	// Workers, if set, returns the segment's share of the node's cores.
+	Workers func() int
 	// Connect returns the way to the others in a run. Until it is released, it calls lost if a message may have been.
 	Connect func(d *message.Dispatch, lost func(error)) (_ motion.Transport, release func())
 	// BeforeQE, if set, is called in each QE's task. Tests inject faults through it.

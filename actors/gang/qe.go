@@ -31,6 +31,9 @@ func newQE(s *Supervisor, slice int) *qe {
 		Task: s.host.Scheduler.NewTask(ctx, &s.budget), Store: s.host.Store,
 	}}
 	q.work.Env.Segment = s.host.Segment
+	if q.work.Workers = d.Limits.Workers; q.work.Workers == 0 && s.host.Workers != nil {
+		q.work.Workers = s.host.Workers()
+	}
 	q.work.StartCounting()
 	return q
 }

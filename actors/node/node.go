@@ -67,6 +67,7 @@ type Node struct {
 	scheduler *task.Scheduler
 	cache     *column.Cache
 	tree      *tree
+	site      motion.Site
 
 	life context.Context
 	end  context.CancelCauseFunc

@@ -29,7 +29,7 @@ func (n *Node) gangHost(ctx context.Context, number int) (gang.Host, error) {
 	hub := n.hubs[number]
 	n.mu.RUnlock()
 	if hub == nil {
-		hub = motion.NewHub(number, n.config.Testing.Window, n.config.Dir)
+		hub = n.site.NewHub(number, n.config.Testing.Window, n.config.Dir)
 		if err := n.bus.OpenInbox(context.WithoutCancel(ctx), number, hub); err != nil {
 			return gang.Host{}, err
 		}
@@ -37,7 +37,20 @@ func (n *Node) gangHost(ctx context.Context, number int) (gang.Host, error) {
 		n.hubs[number] = hub
 		n.mu.Unlock()
 	}
-	return gang.Host{Segment: number, Hub: hub, Scheduler: n.scheduler, Agent: n.Agent, Log: n.config.Log, Connect: n.connect, BeforeQE: n.config.Testing.BeforeQE}, nil
+	return gang.Host{Segment: number, Hub: hub, Scheduler: n.scheduler, Agent: n.Agent, Log: n.config.Log, Connect: n.connect, Workers: n.workersPerSegment, BeforeQE: n.config.Testing.BeforeQE}, nil
+}
+
+// workersPerSegment divides the cores among the segments that the node serves, and leaves none idle.
+func (n *Node) workersPerSegment() int {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	served := 0
+	for _, p := range n.primaries {
+		if p.pid != nil {
+			served++
+		}
+	}
+	return (n.config.Cores + max(served, 1) - 1) / max(served, 1)
 }
 
 // serveSegment runs a segment's supervisor for one term, which ends early if the store cannot be opened.
@@ -123,6 +136,14 @@ func (n *Node) receiveCopy(to bus.Address, encoded []byte, respond func([]byte) 
 type routes struct {
 	local *bus.Line
 	lines []*bus.Line
+	hosts []int
+}
+
+func (r routes) Host(segment int) int {
+	if r.hosts == nil {
+		return 0
+	}
+	return r.hosts[segment+1]
 }
 
 func (r routes) line(segment int) *bus.Line {
@@ -138,12 +159,13 @@ func (r routes) Signal(to int, frame []byte) error { return r.line(to).Signal(to
 // unreachable is the transport of a run that has lost a host before it began.
 type unreachable struct{ reason error }
 
+func (u unreachable) Host(int) int             { return 0 }
 func (u unreachable) Send(int, []byte) error   { return u.reason }
 func (u unreachable) Signal(int, []byte) error { return u.reason }
 
 // connect is gang.Host.Connect.
 func (n *Node) connect(d *message.Dispatch, lost func(error)) (motion.Transport, func()) {
-	r, stops := routes{local: n.bus.Local}, map[int]func() bool{}
+	r, stops := routes{local: n.bus.Local, hosts: d.Hosts}, map[int]func() bool{}
 	release := func() {
 		for _, stop := range stops {
 			stop()

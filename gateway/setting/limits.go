@@ -74,6 +74,9 @@ func (s *Settings) Limits() (limits task.Limits) {
 	if text, ok := s.current["troupe.batch_rows"]; ok {
 		limits.BatchRows, _ = strconv.Atoi(text)
 	}
+	if text, ok := s.current["troupe.workers"]; ok {
+		limits.Workers, _ = strconv.Atoi(text)
+	}
 	return limits
 }
 
@@ -92,3 +95,6 @@ func (s *Settings) RulesOff() (off rewrite.Rules) {
 	}
 	return off
 }
+
+// maxWorkers is the most tasks that may share a slice on one segment.
+const maxWorkers = 256

@@ -49,6 +49,7 @@ var parameters = map[string]parameter{
 	"troupe.rules_off":               {"", ruleNames, false},
 	"troupe.show_storage":            {"on", boolean, false},
 	"troupe.batch_rows":              {"0", upTo(vector.BatchRows), false},
+	"troupe.workers":                 {"0", upTo(maxWorkers), false},
 	"troupe.create_segments":         {"0", upTo(math.MaxInt16), false},
 	"statement_timeout":              {"0", timeout, false},
 	"timezone":                       {"UTC", timeZone, true},

@@ -28,8 +28,28 @@ type grouping struct {
 }
 
 func (q *QE) aggregate(n *plan.Node, out emit) error {
-	mayFlush := n.Stage == plan.Partial && len(n.Keys) > 0 && !slices.ContainsFunc(n.Aggs, func(agg plan.Agg) bool { return agg.Distinct })
-	return q.inRounds(n, func(table *groupTable, rows source) error {
+	rows := q.source(n.Input())
+	if q.member == nil || n.Stage == plan.Partial && n.Splits() {
+		return q.group(n, rows, out)
+	}
+	if n.Stage == plan.Whole && n.Splits() && (len(n.Keys) == 0 || 2*n.EstimatedRows < n.Input().EstimatedRows) {
+		partial, final, input := *n, *n, rows
+		partial.Stage, partial.Output = plan.Partial, slices.Clone(n.Keys)
+		for _, agg := range n.Aggs {
+			partial.Output = append(partial.Output, agg.State...)
+		}
+		final.Stage, final.Inputs = plan.Final, []*plan.Node{&partial}
+		n, rows = &final, func(out emit) error { return q.group(&partial, input, out) }
+	}
+	if rows = q.deal(step{node: n.ID}, n.Input().Output, n.Keys, rows); len(n.Keys) == 0 && !q.leads() {
+		return rows(nil)
+	}
+	return q.group(n, rows, out)
+}
+
+func (q *QE) group(n *plan.Node, input source, out emit) error {
+	mayFlush := n.Stage == plan.Partial && len(n.Keys) > 0 && n.Splits()
+	return q.inRounds(n, input, func(table *groupTable, rows source) error {
 		g := &grouping{QE: q, node: n, table: table}
 		defer g.close()
 		g.start()

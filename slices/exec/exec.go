@@ -69,24 +69,36 @@ type QE struct {
 	// FirstIDs has, for each Insert into a replicated table, the id of its first row.
 	FirstIDs map[int]uint64
 
+	// Workers is how many tasks may share the work on a large table.
+	Workers int
+
 	// Outcomes is set by the operators that write or analyze rows.
 	Outcomes []Outcome
 
 	loops
 	gauges
 	sender *motion.Sender
+	// member is set while the QE works in a team.
+	member *member
+	// cutoffs has that of each scan below a top-N.
+	cutoffs map[*plan.Node]*cutoff
 }
 
-// Run runs the slice, inside its task.
-func (q *QE) Run() error {
-	defer q.Port.Close()
-	q.started = time.Now()
+// lendTask lets functions wait without holding a worker.
+func (q *QE) lendTask() {
 	q.Env.Sleep = func(seconds float64) error {
 		return q.Task.Sleep(time.Duration(min(seconds, 1e9) * float64(time.Second)))
 	}
 	q.Env.Block = func(wait func(context.Context) error) error {
 		return q.Task.BlockOn(task.OnFunction, func() error { return wait(q.Task.Context()) })
 	}
+}
+
+// Run runs the slice, inside its task.
+func (q *QE) Run() error {
+	defer q.Port.Close()
+	q.started = time.Now()
+	q.lendTask()
 	slice := q.Plan.Slices[q.Slice]
 	if slice.Parent == plan.NoParent {
 		return q.run(slice.Root, func(b *vector.Batch) error {
@@ -112,10 +124,24 @@ func (q *QE) check() error {
 	if q.sender != nil && q.sender.Unwanted() {
 		return errNotWanted
 	}
-	return q.Task.Check()
+	if err := q.Task.Check(); err != nil || q.member == nil {
+		return err
+	}
+	return q.member.check()
 }
 
 func (q *QE) run(n *plan.Node, out emit) error {
+	if m := q.member; m != nil && !isTeamwork(n) {
+		if m.rank > 0 {
+			return nil
+		}
+		q.member = nil
+		defer func() { q.member = m }()
+	}
+	operator := (*QE).operator
+	if q.member == nil && q.wantsTeam(n) {
+		operator = (*QE).inTeam
+	}
 	counter := &q.Counters[n.ID]
 	if rows := q.Task.Budget().BatchRows; rows > 0 {
 		out = inPieces(rows, out)
@@ -123,7 +149,7 @@ func (q *QE) run(n *plan.Node, out emit) error {
 	counter.Began.CompareAndSwap(0, q.elapsed())
 	counter.End.Store(0)
 	parent := q.enter(int32(n.ID))
-	err := q.operator(n, func(b *vector.Batch) error {
+	err := operator(q, n, func(b *vector.Batch) error {
 		if counter.Rows.Add(int64(b.Rows)) == int64(b.Rows) {
 			counter.FirstRow.Store(q.elapsed())
 		}
@@ -208,15 +234,17 @@ func (q *QE) operator(n *plan.Node, out emit) error {
 
 // skip releases the QEs that wait on a tree, or on what is left of it, when it will not be run.
 func (q *QE) skip(tree *plan.Node) (err error) {
-	if q.stepping {
-		return nil // A later round may need it.
+	if q.stepping || !q.leads() {
+		return nil // A later round may need it, and a team's leader speaks for it.
 	}
 	tree.Walk(func(n *plan.Node) {
 		switch n.Op {
 		case plan.Motion:
 			q.Port.Receiver(n.Slice).Stop()
 		case plan.Join:
-			err = errors.Join(err, q.publishFilters(n, q.skippedPart))
+			for _, use := range n.Filters {
+				err = errors.Join(err, q.Port.PublishFilter(use.Filter, q.skippedPart(use)))
+			}
 		}
 	})
 	return err

@@ -34,7 +34,7 @@ type groupTable struct {
 }
 
 // inRounds runs round on an operator's input, and then on each part of what a round has set aside.
-func (q *QE) inRounds(n *plan.Node, round func(*groupTable, source) error) error {
+func (q *QE) inRounds(n *plan.Node, input source, round func(*groupTable, source) error) error {
 	var run func(rows source, level int, expected float64) error
 	run = func(rows source, level int, expected float64) error {
 		t := &groupTable{qe: q, node: n, keys: newPicker(n.Input().Output, n.Keys), memory: q.reserve(n), file: q.newFile(n), level: level}
@@ -53,7 +53,11 @@ func (q *QE) inRounds(n *plan.Node, round func(*groupTable, source) error) error
 		}
 		return err
 	}
-	return run(q.source(n.Input()), 0, n.EstimatedRows/float64(len(q.Plan.Slices[q.Slice].Segments)))
+	sharers := len(q.Plan.Slices[q.Slice].Segments)
+	if q.member != nil {
+		sharers *= q.Workers
+	}
+	return run(input, 0, n.EstimatedRows/float64(sharers))
 }
 
 func (t *groupTable) clear(expected float64) {

@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"troupe/slices/hashtable"
 	"troupe/slices/joinfilter"
 	"troupe/slices/plan"
 	"troupe/sql/logical"
@@ -28,41 +29,67 @@ type hashJoin struct {
 	earlier *verdicts
 }
 
-func (q *QE) join(n *plan.Node, out emit) (err error) {
-	var h *heldInput
-	if right := n.Inputs[1]; right.Op == plan.Materialize {
-		h, err = q.materialize(right, indexBytesPerRow)
-	} else {
-		h, err = q.hold(n, right, indexBytesPerRow)
-		defer h.release()
+// These are the steps of a join in a team.
+const (
+	stepHold = iota
+	stepHash
+	stepProbe
+	stepMatch
+)
+
+func (q *QE) join(n *plan.Node, out emit) error {
+	h, release, err := q.hashRight(n)
+	defer release()
+	if err == nil {
+		h, err = fromLeader(q.member, step{n.ID, stepHash}, h)
+	}
+	for i := 0; i < len(n.Filters) && err == nil && q.leads(); i++ {
+		err = q.Port.PublishFilter(n.Filters[i].Filter, h.parts[i])
 	}
 	if err != nil {
 		return err
 	}
-	rows := h.rows.InMemory()
-	if rows == nil {
-		if err := q.publishFilters(n, func(plan.FilterUse) []byte { return joinfilter.Everything }); err != nil {
-			return err
+	j, probe := h.table, q.source(n.Input())
+	switch {
+	case j == nil:
+		if probe = q.deal(step{n.ID, stepProbe}, n.Input().Output, nil, probe); !q.leads() {
+			return probe(nil)
 		}
-		return spilledJoin{QE: q, node: n, out: out, keys: n.JoinKeys}.start(q.source(n.Input()), h.rows)
-	}
-	if h.table == nil {
-		h.memory.Set(rows.SizeBytes())
-		if h.table, err = q.newHashJoin(n, rows); err != nil {
-			return err
-		}
-	}
-	if err := q.publishFilters(n, h.table.filterPart); err != nil {
-		return err
-	}
-	if rows.Rows == 0 && n.Join.DropsUnmatchedLeft() {
+		return spilledJoin{QE: q, node: n, out: out, keys: n.JoinKeys}.start(probe, h.rows)
+	case j.rows.Rows == 0 && n.Join.DropsUnmatchedLeft():
 		return q.skip(n.Input())
+	case j.QE != q:
+		j, _ = q.newHashJoin(n, j.rows, j.index.Share()) // Only hashing can fail.
+		defer j.release()
 	}
-	return h.table.probeAll(q.source(n.Input()), out)
+	return j.probeAll(func(take emit) error {
+		if err := probe(take); err != nil || q.member == nil || j.rightMatched == nil {
+			return err
+		}
+		return j.poolMatches(q.member)
+	}, out)
 }
 
-// newHashJoin hashes some rows. The result must be released, even after an error.
-func (q *QE) newHashJoin(n *plan.Node, rows *vector.Batch) (j *hashJoin, err error) {
+// poolMatches leaves it to the leader to give the hashed rows that come out on their own.
+func (j *hashJoin) poolMatches(m *member) error {
+	all := commonAt[[][]bool](m.team, step{j.node.ID, stepMatch})
+	if m.rank > 0 {
+		m.change(func() { *all, j.rightMatched = append(*all, j.rightMatched), nil })
+		return nil
+	}
+	if err := m.await(func() bool { return len(*all) == len(m.members)-1 }); err != nil {
+		return err
+	}
+	for _, flags := range *all {
+		for row, flag := range flags {
+			j.rightMatched[row] = j.rightMatched[row] || flag
+		}
+	}
+	return nil
+}
+
+// newHashJoin hashes some rows, unless it is given their index. The result must be released, even after an error.
+func (q *QE) newHashJoin(n *plan.Node, rows *vector.Batch, index *hashtable.Index) (j *hashJoin, err error) {
 	conds := n.Conds
 	if n.Test != nil && len(n.TestKeys) == 0 {
 		conds = append(slices.Clip(conds), n.Test)
@@ -71,7 +98,7 @@ func (q *QE) newHashJoin(n *plan.Node, rows *vector.Batch) (j *hashJoin, err err
 	if n.Test != nil {
 		j.unknowns = q.newUnknownFinder(n, rows)
 	}
-	j.matcher, err = q.newMatcher(n, rows, slices.Concat(n.JoinKeys, n.TestKeys), conds)
+	j.matcher, err = q.newMatcher(n, rows, index, slices.Concat(n.JoinKeys, n.TestKeys), conds)
 	return j, err
 }
 
@@ -79,20 +106,6 @@ func (j *hashJoin) release() {
 	if j.memory.Release(); j.unknowns != nil {
 		j.unknowns.release()
 	}
-}
-
-func (j *hashJoin) filterPart(use plan.FilterUse) []byte {
-	return joinfilter.Part(j.index.Rows.Cols[slices.IndexFunc(j.node.JoinKeys, func(key plan.JoinKey) bool { return key.Right == use.Col })])
-}
-
-// publishFilters sends the scans this QE's part of each of a join's filters.
-func (q *QE) publishFilters(n *plan.Node, part func(plan.FilterUse) []byte) error {
-	for _, use := range n.Filters {
-		if err := q.Port.PublishFilter(use.Filter, part(use)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // skippedPart is the part of a QE that wants no row. A filter that is not merged must still serve the other QEs.

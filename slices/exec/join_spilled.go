@@ -143,7 +143,7 @@ func chain(first, second func() (*vector.Batch, error)) func() (*vector.Batch, e
 }
 
 func (j spilledJoin) joinChunk(probe *spill.Spool, rows *vector.Batch, earlier *verdicts, more bool) error {
-	table, err := j.newHashJoin(j.node, rows)
+	table, err := j.newHashJoin(j.node, rows, nil)
 	defer table.release()
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func bounds(n *plan.Node, b *vector.Batch, row int) (offset, count int64, err er
 func (q *QE) limitGroups(n *plan.Node, out emit) error {
 	buffer := q.newBatch(n.Output)
 	var kept []int32
-	return q.inRounds(n, func(groups *groupTable, rows source) error {
+	return q.inRounds(n, q.source(n.Input()), func(groups *groupTable, rows source) error {
 		var seen []int64
 		return rows(func(b *vector.Batch) error {
 			b, ids, err := groups.assign(b)

@@ -30,12 +30,15 @@ type matcher struct {
 	open, left, right vector.Selection
 }
 
-func (q *QE) newMatcher(n *plan.Node, rows *vector.Batch, keys []plan.JoinKey, conds []*logical.Expr) (m *matcher, err error) {
+func (q *QE) newMatcher(n *plan.Node, rows *vector.Batch, index *hashtable.Index, keys []plan.JoinKey, conds []*logical.Expr) (m *matcher, err error) {
 	left, right := keyColumns(keys)
 	m = &matcher{QE: q, rows: rows, keys: keys, probe: newPicker(n.Input().Output, left), memory: q.reserve(n)}
 	if len(conds) > 0 {
 		read := logical.ColumnsOf(conds).List()
 		m.conds, m.tested = eval.CompilePredicate(conds, read, &q.Env), q.newPairing(n, read)
+	}
+	if m.index = index; index != nil {
+		return m, nil
 	}
 	m.index, err = hashtable.NewIndex(q.Plan.TypesOf(right), newPicker(n.Inputs[1].Output, right).from(rows), func(sizeBytes int64) error {
 		m.memory.Set(sizeBytes) // The rows were let in with room for this.

@@ -69,6 +69,9 @@ func (q *QE) scan(n *plan.Node, out emit) error {
 		read := cond.Columns().List()
 		s.addCond(&scanCond{expr: cond, predicate: eval.CompilePredicate([]*logical.Expr{cond}, read, &q.Env), columns: read, inputs: q.newBatch(read)})
 	}
+	if c := q.cutoffs[n]; c != nil && isStored(n.Source[slices.Index(n.Cols, c.key.Col)]) {
+		s.sieves = append(s.sieves, &sieve{column: s.stored[c.key.Col], class: q.Plan.Types[c.key.Col].Class(), cutoff: c})
+	}
 	if n.Table.Generation == catalog.EverySegmentGeneration {
 		s.small = &vector.Batch{Rows: 1}
 		return s.scanPiece(piece{count: 1}, out)
@@ -87,6 +90,8 @@ func isStored(source int) bool { return source >= 0 || source == logical.RowIDCo
 func (s *scanner) scanTable(t *catalog.Table, id uint64, out emit) error {
 	n := s.node
 	request := table.Request{Generation: t.Generation, Snapshot: s.Snapshot, SkipFor: n.SkipFor}
+	// Times and ids mostly rise as a table grows, so their greatest values are at its end.
+	request.Backward = s.cutoffs[n] != nil && s.cutoffs[n].key.Descending
 	for _, at := range n.Source {
 		if isStored(at) {
 			request.Columns = append(request.Columns, storedColumn(t, at))
@@ -102,15 +107,35 @@ func (s *scanner) scanTable(t *catalog.Table, id uint64, out emit) error {
 	if s.tableID = id; s.low != nil {
 		request.Lookup = &table.Lookup{Key: indexColumns(t, n.Lookup.Index), Low: s.low, High: s.high}
 	}
-	// The store may wait for a commit, which needs no worker, so this one need not be freed.
-	groups, err := s.Store.Scan(s.Task.Context(), request)
+	open := func() (*table.Scan, error) {
+		// The store may wait for a commit, which needs no worker, so this one need not be freed.
+		groups, err := s.Store.Scan(s.Task.Context(), request)
+		if err == nil {
+			s.Counters[n.ID].Stored.Add(groups.Rows())
+		}
+		return groups, err
+	}
+	if m := s.member; m != nil {
+		shared := commonAt[sharedScan](m.team, step{n.ID, stepTables + uint64(t.Generation)})
+		return s.scanGroups(func() (*table.RowGroup, error) { return shared.next(m.team, open) }, out)
+	}
+	groups, err := open()
 	if err != nil {
 		return err
 	}
 	defer groups.Close()
-	s.Counters[n.ID].Stored.Add(groups.Rows())
+	return s.scanGroups(groups.Next, out)
+}
+
+// A scan in a team has a step for its join filters, and then one for each table.
+const (
+	stepFilters = iota
+	stepTables
+)
+
+func (s *scanner) scanGroups(next func() (*table.RowGroup, error), out emit) (err error) {
 	for {
-		if s.group, err = groups.Next(); err != nil || s.group == nil {
+		if s.group, err = next(); err != nil || s.group == nil {
 			return err
 		}
 		if err := s.scanGroup(out); err != nil {
@@ -131,24 +156,31 @@ func keyBatch(key []table.Column, rows [][]types.Value) *vector.Batch {
 }
 
 func (s *scanner) awaitFilters() error {
+	if len(s.node.Filters) == 0 {
+		return nil
+	}
+	filters := make([]*joinfilter.Filter, len(s.node.Filters))
+	for i := 0; i < len(filters) && s.leads(); i++ {
+		parts, err := s.Port.AwaitFilter(s.node.Filters[i].Filter)
+		if err == nil && parts != nil {
+			filters[i], err = joinfilter.Merge(parts)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	filters, err := fromLeader(s.member, step{s.node.ID, stepFilters}, filters)
+	if err != nil {
+		return err
+	}
 	for i, use := range s.node.Filters {
-		parts, err := s.Port.AwaitFilter(use.Filter)
-		if err != nil {
-			return err
-		}
-		if parts == nil {
-			continue
-		}
-		filter, err := joinfilter.Merge(parts)
-		if err != nil {
-			return err
-		}
+		filter := filters[i]
 		if n := s.node; filter != nil && i == 0 && n.Lookup != nil && s.low == nil && len(filter.Words) > 0 {
 			keys := &vector.Batch{Rows: len(filter.Words), Cols: []*vector.Vector{{Words: filter.Words}}}
 			s.low, s.high = keys, keys
 		}
 		if filter != nil {
-			s.sieves = append(s.sieves, &sieve{column: s.stored[use.Col], class: s.Plan.Types[use.Col].Class(), filter: filter})
+			s.sieves = append(s.sieves, &sieve{column: s.stored[use.Col], class: s.Plan.Types[use.Col].Class(), filter: filter.Share()})
 		}
 	}
 	return nil

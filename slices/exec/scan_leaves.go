@@ -19,7 +19,9 @@ func (s *scanner) scanBranch(branch *plan.Branch, out emit) error {
 			err = s.scanBranch(part.Branch, out)
 		} else if err == nil {
 			leaf := &s.node.Partitions.Leaves[part.Leaf]
-			s.Counters[s.node.ID].Partitions.Add(1)
+			if s.leads() {
+				s.Counters[s.node.ID].Partitions.Add(1)
+			}
 			err = s.scanTable(leaf.Table(s.node.Table), leaf.ID, out)
 		}
 		if err != nil {

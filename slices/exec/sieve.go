@@ -25,9 +25,10 @@ const (
 type sieve struct {
 	column int
 	class  types.Class
-	// A sieve stands for a join filter, or for conditions: comparisons with constants that
+	// A sieve stands for a join filter, a cutoff, or for conditions: comparisons with constants that
 	// together make a range, or a single condition of any other kind.
 	filter  *joinfilter.Filter
+	cutoff  *cutoff
 	conds   []*scanCond
 	entries *eval.EntryTest
 
@@ -68,7 +69,9 @@ func (v *sieve) passRate() float64 { return float64(v.passed+1) / float64(v.seen
 
 // excludes reports whether no row within some bounds can pass.
 func (v *sieve) excludes(bounds column.Bounds) bool {
-	if v.filter != nil {
+	if v.cutoff != nil {
+		return v.cutoff.excludes(v.class, bounds)
+	} else if v.filter != nil {
 		return v.filter.Min > v.filter.Max ||
 			bounds.Known && v.class == types.ClassInt && (bounds.Max.Word < v.filter.Min || bounds.Min.Word > v.filter.Max)
 	}
@@ -98,12 +101,24 @@ func (v *sieve) prepare(group *table.RowGroup) error {
 	if v.filter != nil && v.seen > trialRows && v.passRate() > uselessPassRate {
 		return nil
 	}
+	if v.cutoff != nil && (v.class != types.ClassInt || v.cutoff.value.Null || !v.cutoff.appliesTo(group.Bounds(v.column))) {
+		return nil
+	}
 	chunk, err := group.Chunk(v.column)
 	if err != nil {
 		return err
 	}
 	if v.filter != nil {
 		v.prepareFilter(chunk)
+		return nil
+	}
+	if _, words := chunk.Words(); v.cutoff != nil {
+		if words {
+			v.apply = func(dst vector.Selection, from, n int, rows vector.Selection) vector.Selection {
+				low, high := v.cutoff.words()
+				return chunk.SelectRange(dst, from, n, rows, low, high)
+			}
+		}
 		return nil
 	}
 	if low, high, ok := v.wordRange(chunk); ok {

@@ -36,6 +36,8 @@ type sorter struct {
 	// kept is how many rows were left after the last drop.
 	kept        int
 	ids, better []int32
+	// cutoff is set if there is just one group.
+	cutoff *cutoff
 }
 
 func (q *QE) newSorter(n *plan.Node, columns []types.Type, order ordering) *sorter {
@@ -55,11 +57,20 @@ func (s *sorter) close() {
 }
 
 func (q *QE) sort(n *plan.Node, out emit) error {
+	own := func(out emit) error { return q.sortRows(n, q.cutoffFor(n), q.source(n.Input()), out) }
+	if q.member == nil {
+		return own(out)
+	}
+	return q.sortRows(n, nil, q.deal(step{node: n.ID}, n.Output, nil, own), out)
+}
+
+func (q *QE) sortRows(n *plan.Node, c *cutoff, rows source, out emit) error {
 	s := q.newSorter(n, q.Plan.TypesOf(n.Output), newOrdering(n.Output, n.Order))
 	defer s.close()
 	s.count, s.keys, s.keyTypes = n.Count, newPicker(n.Output, n.Keys), q.Plan.TypesOf(n.Keys)
 	s.clear()
-	if err := q.run(n.Input(), s.add); err != nil {
+	s.cutoff = c
+	if err := rows(s.add); err != nil {
 		return err
 	}
 	return s.emit(out)
@@ -133,13 +144,15 @@ func (s *sorter) emitHeld(out emit) error {
 }
 
 func (s *sorter) addWanted(b *vector.Batch) error {
-	s.ids, s.better = vector.Resize(s.ids, b.Rows), s.better[:0]
+	s.ids = vector.Resize(s.ids, b.Rows)
 	for range s.groups.Insert(s.ids, s.keys.from(b)) {
 		s.cutoffs = append(s.cutoffs, vector.NoRow)
 	}
-	for row, group := range s.ids {
-		if cutoff := s.cutoffs[group]; cutoff == vector.NoRow || s.order.compare(b, row, s.rows, int(cutoff)) < 0 {
-			s.better, s.groupOf = append(s.better, int32(row)), append(s.groupOf, group)
+	candidates := s.cutoff.candidates(s.better, b, s.order)
+	s.better = candidates[:0]
+	for _, row := range candidates {
+		if last := s.cutoffs[s.ids[row]]; last == vector.NoRow || s.order.compare(b, int(row), s.rows, int(last)) < 0 {
+			s.better, s.groupOf = append(s.better, row), append(s.groupOf, s.ids[row])
 		}
 	}
 	s.rows.AppendRows(b, s.better)
@@ -181,5 +194,8 @@ func (s *sorter) dropUnwanted() error {
 		groupOf[i] = s.groupOf[row]
 	}
 	s.rows, s.groupOf, s.kept = rows, groupOf, rows.Rows
+	if s.cutoff != nil && s.cutoffs[0] != vector.NoRow {
+		s.cutoff.value = rows.Cols[s.order.positions[0]].Value(int(s.cutoffs[0])) // These rows are only ever added to.
+	}
 	return nil
 }

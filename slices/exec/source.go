@@ -108,8 +108,7 @@ func (q *QE) keep(n *plan.Node) error {
 		return err
 	}
 	q.Counters[n.ID].Rows.Store(int64(h.rows.Rows()))
-	release := h.memory.Detach()
-	q.Port.Keep(h.rows, func() { release(); h.file.Close() })
+	q.Port.Keep(h.rows, h.detach())
 	return nil
 }
 

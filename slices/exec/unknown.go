@@ -54,7 +54,7 @@ func (f *unknownFinder) find(b *vector.Batch, matched []bool) (unknown []bool, e
 		}
 		if f.matchers[i] == nil {
 			conds := append(slices.Clip(f.node.Conds), logical.Predicate(logical.KindIsNull, f.node.Test))
-			if f.matchers[i], err = f.newMatcher(f.node, candidates, f.node.JoinKeys, conds); err != nil {
+			if f.matchers[i], err = f.newMatcher(f.node, candidates, nil, f.node.JoinKeys, conds); err != nil {
 				return nil, err
 			}
 		}

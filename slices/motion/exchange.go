@@ -100,17 +100,23 @@ func (x *Exchange) wakeAll() {
 	}
 }
 
-// post sends a message. Only one for this very segment does without the transport.
+// post sends a message.
 func (x *Exchange) post(to int, kind frameKind, subject int, sequence uint64, payload []byte) error {
-	head := header{Kind: kind, Run: x.run, Subject: uint32(subject), From: int16(x.hub.segment), Sequence: sequence}
-	switch {
-	case to == x.hub.segment:
+	_, err := x.send(to, header{Kind: kind, Subject: uint32(subject), Sequence: sequence}, payload)
+	return err
+}
+
+// send returns how many bytes it has given the transport. Only a message for this very segment does without that.
+func (x *Exchange) send(to int, head header, payload []byte) (int, error) {
+	if head.Run, head.From = x.run, int16(x.hub.segment); to == x.hub.segment {
 		x.deliver(head, slices.Clone(payload))
-		return nil
-	case kind <= endFrame:
-		return interconnectError(x.transport.Send(to, head.frame(payload)))
+		return 0, nil
 	}
-	return interconnectError(x.transport.Signal(to, head.frame(payload)))
+	message := head.frame(payload, x.transport.Host(to) != x.transport.Host(x.hub.segment))
+	if head.Kind <= endFrame {
+		return len(message), interconnectError(x.transport.Send(to, message))
+	}
+	return len(message), interconnectError(x.transport.Signal(to, message))
 }
 
 // Port is one QE's use of an exchange. Only the QE's task calls it.

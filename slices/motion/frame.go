@@ -1,6 +1,10 @@
 package motion
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/klauspost/compress/s2"
+)
 
 // Run identifies one execution of a plan. A query runs again when it is retried.
 type Run struct {
@@ -27,8 +31,8 @@ const (
 type header struct {
 	Kind frameKind
 	Run  Run
-	// Round counts the times that a slice is rerun within a run. No operator does that yet.
-	Round uint16
+	// ToSite makes the frame of a broadcast one for all receivers on the node. Compressed payloads are S2 blocks.
+	ToSite, Compressed bool
 	// Subject is the sending slice of the edge, or the number of a join filter.
 	Subject uint32
 	// From is the segment that sent the message.
@@ -39,7 +43,15 @@ type header struct {
 
 var headerBytes = binary.Size(header{})
 
-func (h header) frame(payload []byte) []byte {
+// minCompressedBytes is the size of the smallest payload that is worth compressing between hosts.
+const minCompressedBytes = 1 << 10
+
+func (h header) frame(payload []byte, compress bool) []byte {
+	if compress && len(payload) >= minCompressedBytes {
+		if block := s2.Encode(nil, payload); len(block) < len(payload)-len(payload)/8 {
+			payload, h.Compressed = block, true
+		}
+	}
 	// Append fails only for types of no fixed size.
 	frame, _ := binary.Append(make([]byte, 0, headerBytes+len(payload)), binary.LittleEndian, &h)
 	return append(frame, payload...)
@@ -47,5 +59,8 @@ func (h header) frame(payload []byte) []byte {
 
 func parseFrame(frame []byte) (h header, payload []byte, err error) {
 	n, err := binary.Decode(frame, binary.LittleEndian, &h)
-	return h, frame[n:], err
+	if payload = frame[n:]; err == nil && h.Compressed {
+		payload, err = s2.Decode(nil, payload)
+	}
+	return h, payload, err
 }

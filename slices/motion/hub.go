@@ -22,6 +22,8 @@ type Transport interface {
 	Send(to int, message []byte) error
 	// Signal is for credits, stops and join filters.
 	Signal(to int, message []byte) error
+	// Host returns a number that the segments of one node have in common.
+	Host(segment int) int
 }
 
 // Window sizes an edge.
@@ -37,17 +39,13 @@ var DefaultWindow = Window{Frames: 4, FrameBytes: 256 << 10, FrameRows: 1 << 15}
 
 // Hub is one segment's end of all Motions.
 type Hub struct {
+	site     *Site
 	segment  int
 	window   Window
 	spillDir string
 
 	mu        sync.Mutex
 	exchanges map[Run]*Exchange
-}
-
-// NewHub returns the hub of a segment, which spills to unnamed files in a folder.
-func NewHub(segment int, window Window, spillDir string) *Hub {
-	return &Hub{segment: segment, window: window, spillDir: spillDir, exchanges: map[Run]*Exchange{}}
 }
 
 // Open makes the hub ready for the messages of a run. It calls fail, on any goroutine, if one is lost.
@@ -66,26 +64,28 @@ func (h *Hub) Runs() int {
 	return len(h.exchanges)
 }
 
-func (h *Hub) find(message []byte) (*Exchange, header, []byte) {
-	head, payload, err := parseFrame(message)
-	if err != nil {
-		return nil, head, nil
-	}
+func (h *Hub) find(run Run) *Exchange {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.exchanges[head.Run], head, payload
+	return h.exchanges[run]
 }
 
 // Deliver takes a message from the transport, and never blocks. It drops those of finished runs.
 func (h *Hub) Deliver(message []byte) {
-	if x, head, payload := h.find(message); x != nil {
+	head, payload, err := parseFrame(message)
+	if err != nil {
+		h.Lost(message, err)
+	} else if head.ToSite {
+		h.site.deliver(head, payload)
+	} else if x := h.find(head.Run); x != nil {
 		x.deliver(head, payload)
 	}
 }
 
 // Lost fails the run of a message that was sent in vain.
 func (h *Hub) Lost(message []byte, cause error) {
-	if x, _, _ := h.find(message); x != nil {
+	head, _, _ := parseFrame(message) // A message with no header names no run.
+	if x := h.find(head.Run); x != nil {
 		x.fail(interconnectError(cause))
 	}
 }

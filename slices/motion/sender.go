@@ -23,6 +23,8 @@ const fewEdges = 8
 type Sender struct {
 	port  *Port
 	edges []outEdge
+	// parties has the edges that one message serves: for a broadcast those to a node, and otherwise each alone.
+	parties [][]int
 
 	// buffers has the rows not yet sent: one batch for each edge if they are redistributed,
 	// and otherwise one for all.
@@ -76,6 +78,17 @@ func (p *Port) Sender(traffic *Traffic) *Sender {
 		s.buffers, s.routed = make([]*vector.Batch, len(s.edges)), make([]vector.Selection, len(s.edges))
 		s.keys, s.dealt = eval.Layout(slice.Root.Output).Positions(slice.Keys), rand.IntN(len(s.edges))
 		s.span = cmp.Or(slice.Span, plan.Span{To: len(s.edges)})
+	}
+	partyOn := map[int]int{}
+	for at, segment := range s.receivers() {
+		host := p.transport.Host(segment)
+		if party, found := partyOn[host]; slice.Motion != plan.Broadcast || segment == p.hub.segment {
+			s.parties = append(s.parties, []int{at})
+		} else if found {
+			s.parties[party] = append(s.parties[party], at)
+		} else {
+			partyOn[host], s.parties = len(s.parties), append(s.parties, []int{at})
+		}
 	}
 	for i := range s.buffers {
 		s.buffers[i] = vector.NewBatch(p.plan.TypesOf(slice.Root.Output))
@@ -149,6 +162,10 @@ func (s *Sender) route(b *vector.Batch) {
 	vector.Hash(s.hashes, s.keyCols)
 	s.targets, s.moving = vector.Resize(s.targets, b.Rows), vector.Resize(s.moving, b.Rows)
 	vector.SegmentsOf(s.targets, s.hashes, s.span.To, s.moving)
+	heavy := s.port.plan.Slices[s.port.slice].Heavy
+	if heavy != nil && s.routeHeavy(heavy) {
+		return
+	}
 	if len(s.routed) <= fewEdges {
 		for to := range s.routed {
 			s.routed[to] = simd.SelectEqual(vector.Resize(s.routed[to], b.Rows), s.targets, int32(to))
@@ -158,6 +175,24 @@ func (s *Sender) route(b *vector.Batch) {
 	for row, to := range s.targets {
 		s.routed[to] = append(s.routed[to], int32(row))
 	}
+}
+
+// routeHeavy gives a batch's rows that have a heavy key to the next edge in turn. If they are to be copied, it routes all rows and says so.
+func (s *Sender) routeHeavy(heavy *plan.Heavy) (routed bool) {
+	s.dealt = (s.dealt + 1) % len(s.edges)
+	for row, hash := range s.hashes {
+		switch isHeavy := slices.Contains(heavy.Hashes, hash); {
+		case isHeavy && heavy.Copied:
+			for to := range s.routed {
+				s.routed[to] = append(s.routed[to], int32(row))
+			}
+		case heavy.Copied:
+			s.routed[s.targets[row]] = append(s.routed[s.targets[row]], int32(row))
+		case isHeavy:
+			s.targets[row] = int32(s.dealt)
+		}
+	}
+	return heavy.Copied
 }
 
 func (s *Sender) flushIfFull(buffer int) error {
@@ -184,40 +219,45 @@ func (s *Sender) flush(buffer int, kind frameKind) error {
 		s.encoded = s.buffers[buffer].Encode(s.encoded)
 		s.buffers[buffer].Reset()
 	}
-	for at := range s.edges {
+	for at, party := range s.parties {
 		if len(s.buffers) > 1 && at != buffer {
 			continue
 		}
 		rest := s.encoded
 		for ; len(rest) > maxFragmentBytes; rest = rest[maxFragmentBytes:] {
-			if err := s.transmit(at, partFrame, rest[:maxFragmentBytes]); err != nil {
+			if err := s.transmit(party, partFrame, rest[:maxFragmentBytes]); err != nil {
 				return err
 			}
 		}
-		if err := s.transmit(at, kind, rest); err != nil {
+		if err := s.transmit(party, kind, rest); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Sender) transmit(at int, kind frameKind, payload []byte) error {
-	edge, stopped := &s.edges[at], false
+// transmit sends a frame once every edge of a party has room. It always goes by the first, so that none overtakes another.
+func (s *Sender) transmit(party []int, kind frameKind, payload []byte) error {
+	first, wanted := &s.edges[party[0]], false
 	hasRoom := func() bool {
-		stopped = edge.stopped
-		return stopped || edge.sent < edge.credited+uint64(s.port.hub.window.Frames)
+		wanted = slices.ContainsFunc(party, func(at int) bool { return !s.edges[at].stopped })
+		return !slices.ContainsFunc(party, func(at int) bool {
+			return !s.edges[at].stopped && first.sent >= s.edges[at].credited+uint64(s.port.hub.window.Frames)
+		})
 	}
 	for !s.port.test(hasRoom) {
 		if _, err := s.port.task.Wait(task.Sending, s.port.wake, false); err != nil {
 			return err
 		}
 	}
-	if stopped {
+	if !wanted {
 		return nil
 	}
-	if edge.sent++; s.receivers()[at] != s.port.hub.segment {
-		s.traffic.Bytes.Add(int64(len(payload)))
+	first.sent++
+	bytes, err := s.port.send(s.receivers()[party[0]], header{Kind: kind, ToSite: len(party) > 1, Subject: uint32(s.port.slice), Sequence: first.sent}, payload)
+	if bytes > 0 {
+		s.traffic.Bytes.Add(int64(bytes))
 		s.traffic.Frames.Add(1)
 	}
-	return s.port.post(s.receivers()[at], kind, s.port.slice, edge.sent, payload)
+	return err
 }

@@ -16,6 +16,10 @@ func (p *planner) aggregate(n *logical.Node, input *plan.Node) *plan.Node {
 	aggs := make([]plan.Agg, len(n.Aggs))
 	for i, agg := range n.Aggs {
 		aggs[i].Agg, p.facts[agg.Col] = agg, guessFacts(p.columns.Info(agg.Col).Type, groups)
+		// Even a whole stage has a use for these, when several workers share it.
+		for _, t := range agg.Aggregate().State {
+			aggs[i].State = append(aggs[i].State, p.columns.Computed(t))
+		}
 	}
 	orderMatters := slices.ContainsFunc(n.Aggs, func(agg logical.Agg) bool { return agg.Aggregate().OrderMatters })
 	sorts := slices.ContainsFunc(n.Aggs, func(agg logical.Agg) bool { return len(agg.Order) > 0 })
@@ -68,11 +72,6 @@ func (p *planner) distinctAggregate(keys []columnID, aggs []plan.Agg, args []col
 }
 
 func (p *planner) twoStages(keys []columnID, aggs []plan.Agg, input *plan.Node, groups float64) *plan.Node {
-	for i, agg := range aggs {
-		for _, t := range agg.Aggregate().State {
-			aggs[i].State = append(aggs[i].State, p.columns.Computed(t))
-		}
-	}
 	partial := p.stage(plan.Partial, keys, aggs, input, p.partialRows(input, groups))
 	return p.stage(plan.Final, keys, aggs, p.collect(partial, keys), groups)
 }

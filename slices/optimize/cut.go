@@ -42,7 +42,7 @@ func (c *cutter) addSlice(slice plan.Slice) int {
 		n.ID, c.plan.Nodes = c.plan.Nodes, c.plan.Nodes+1
 		switch n.Op {
 		case plan.Motion:
-			n.Slice, n.Inputs = c.addSlice(plan.Slice{Root: n.Input(), Parent: at, Motion: n.Motion, Keys: n.Keys, Span: n.Placement.Span}), nil
+			n.Slice, n.Inputs = c.addSlice(plan.Slice{Root: n.Input(), Parent: at, Motion: n.Motion, Keys: n.Keys, Span: n.Placement.Span, Heavy: n.Heavy}), nil
 		case plan.Shared:
 			n.Slice = c.shareSlice(n.Slice)
 		}

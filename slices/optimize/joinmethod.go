@@ -26,6 +26,7 @@ type move struct {
 	moved bool
 	kind  plan.MotionKind
 	keys  []columnID
+	heavy *plan.Heavy
 }
 
 func (m move) result(from plan.Placement) plan.Placement {
@@ -43,7 +44,7 @@ func (m move) result(from plan.Placement) plan.Placement {
 // moves lists the pairs of moves that might bring a join's matching rows together.
 func (s *joinStep) moves(left, right plan.Placement) [][2]move {
 	var stay move
-	redistribute := func(keys []columnID) move { return move{true, plan.Redistribute, keys} }
+	redistribute := func(keys []columnID) move { return move{moved: true, kind: plan.Redistribute, keys: keys} }
 	pairs := [][2]move{{stay, stay}}
 	var all [2][]columnID
 	for _, key := range s.keys {
@@ -105,6 +106,11 @@ func (g *joinGraph) eachCandidate(s *joinStep, result *subplan, left, right *can
 		placement, ok := plan.JoinPlacement(s.kind, placed[0], placed[1], s.keys)
 		if !ok || !s.allows(placement) || g.loop != nil && (moves[0].moved || moves[1].moved) {
 			continue
+		}
+		if placed[0].Partitioned() && placed[1].Partitioned() {
+			if moves = g.spreadHeavyKeys(s, moves); moves[0].heavy != nil {
+				placement = plan.Placement{Locus: plan.Strewn}
+			}
 		}
 		c := candidate{placement: placement, step: s, inputs: [2]*candidate{left, right}, moves: moves, rows: result.rows}
 		for _, c.hashLeft = range sides {
@@ -201,5 +207,9 @@ func (g *joinGraph) joinInput(input *plan.Node, computed []logical.Item, read lo
 	case m.kind == plan.Broadcast:
 		return g.broadcast(input)
 	}
-	return g.redistribute(input, m.keys)
+	moved := g.redistribute(input, m.keys)
+	if moved.Heavy = m.heavy; m.heavy != nil {
+		moved.Placement = plan.Placement{Locus: plan.Strewn}
+	}
+	return moved
 }

@@ -149,6 +149,13 @@ const (
 	Explicit
 )
 
+// Heavy makes a Redistribute to a join treat the keys with some hashes apart, since they have too many rows for one segment.
+// One input deals those rows out, and the other has its own Copied to all.
+type Heavy struct {
+	Hashes []uint64
+	Copied bool
+}
+
 // FilterUse ties one of the plan's join filters to a column: a join's key, or a scan's.
 type FilterUse struct {
 	Filter int
@@ -220,6 +227,7 @@ type Node struct {
 	Cost      float64   `cbor:"-"`
 	Width     float64   `cbor:"-"`
 	Placement Placement `cbor:"-"`
+	Heavy     *Heavy    `cbor:"-"`
 	// Remote is set in a ForeignScan or an Insert whose table is on another server.
 	Remote *Remote `cbor:"-"`
 	// Virtual and Fixed are as in logical.Virtual. Only the coordinator runs such a node.
@@ -252,6 +260,11 @@ func (n *Node) ReadsWorkTable() bool {
 func (n *Node) KeepsOneOrder() bool {
 	hashes := n.Op == Join || (n.Op == Aggregate || n.Op == Limit) && len(n.Keys) > 0
 	return !hashes && !slices.ContainsFunc(n.Inputs, func(input *Node) bool { return !input.KeepsOneOrder() })
+}
+
+// Splits reports whether the rows of an Aggregate's group can be taken in any parts, whose states are then merged.
+func (n *Node) Splits() bool {
+	return !slices.ContainsFunc(n.Aggs, func(agg Agg) bool { return agg.Distinct || len(agg.Order) > 0 })
 }
 
 // IsAtHome reports whether a column is the gp_segment_id of rows that are still on their segment.

@@ -35,7 +35,8 @@ type Slice struct {
 	Parent int
 	Motion MotionKind
 	Keys   []logical.ColumnID
-	Span   Span `cbor:",omitzero"`
+	Span   Span   `cbor:",omitzero"`
+	Heavy  *Heavy `cbor:",omitempty"`
 }
 
 // JoinFilter is the set of keys in a join's hash table, with which scans drop rows early.

@@ -63,6 +63,9 @@ func (n *Node) wellPlaced(segments int) bool {
 	}
 	switch n.Op {
 	case Join:
+		if left, right := n.Input().Heavy, n.Inputs[1].Heavy; left != nil && right != nil {
+			return left.Copied != right.Copied && n.Placement.Locus == Strewn
+		}
 		derived, ok := JoinPlacement(n.Join, n.Input().Placement, n.Inputs[1].Placement, n.JoinKeys)
 		return ok && (derived.Covers(n.Placement) || derived.Locus == General && n.Placement.Locus == Single)
 	case Aggregate, Limit, Window:

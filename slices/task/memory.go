@@ -24,7 +24,9 @@ type Limits struct {
 	MemoryBytes, FileBytes int64
 	// BatchRows makes batches smaller than usual, so that tests reach their edges with few rows.
 	BatchRows int
-	Share     Share
+	// Workers is how many tasks share a slice on a segment, whatever the size of its tables.
+	Workers int
+	Share   Share
 }
 
 // Budget is what the tasks of one query on one segment have used of their limits.
@@ -47,7 +49,7 @@ type Meter struct {
 	PeakBytes, SpilledBytes atomic.Int64
 	// FileBytes and Files are what it has on disk now.
 	FileBytes, Files atomic.Int64
-	reserved         int64
+	reserved         atomic.Int64
 }
 
 // ReservedBytes returns the memory that all tasks have reserved.
@@ -117,8 +119,7 @@ func (r *Reservation) Set(bytes int64) {
 	r.bytes = bytes
 	t.charge(more)
 	for _, m := range [...]*Meter{r.meter, &t.total} {
-		m.reserved += more
-		m.PeakBytes.Store(max(m.PeakBytes.Load(), m.reserved))
+		m.PeakBytes.Store(max(m.PeakBytes.Load(), m.reserved.Add(more)))
 	}
 }
 
@@ -131,16 +132,17 @@ func (t *Task) charge(bytes int64) {
 // follow takes the task's memory along to the group that its query is in now.
 func (t *Task) follow(g *group) {
 	if g != t.payer {
-		t.payer.memory.Add(-t.total.reserved)
+		t.payer.memory.Add(-t.total.reserved.Load())
 		t.payer = g
-		g.memory.Add(t.total.reserved)
+		g.memory.Add(t.total.reserved.Load())
 	}
 }
 
 // Detach makes the reservation outlast its task, until the function returned is called.
 func (r *Reservation) Detach() (release func()) {
 	t, bytes := r.task, r.bytes
-	t.total.reserved, r.bytes = t.total.reserved-bytes, 0
+	t.total.reserved.Add(-bytes)
+	r.bytes = 0
 	heir := &Task{scheduler: t.scheduler, budget: t.budget, payer: t.payer}
 	return func() { heir.charge(-bytes) }
 }

@@ -28,6 +28,7 @@ const (
 	Receiving
 	Sending
 	Filtering
+	OnTeam
 	OnClient
 	OnStorage
 	OnFunction
@@ -39,7 +40,7 @@ const (
 // Wait names what a task in the state waits for, if anything.
 func (s State) Wait() string {
 	return [States]string{
-		Ready: "cpu", Receiving: "rows", Sending: "receiver", Filtering: "join filter",
+		Ready: "cpu", Receiving: "rows", Sending: "receiver", Filtering: "join filter", OnTeam: "workers",
 		OnClient: "client", OnStorage: "i/o", OnFunction: "function", Sleeping: "sleep",
 	}[s]
 }
@@ -52,6 +53,7 @@ func clock() time.Duration { return time.Since(clockStart) }
 type Task struct {
 	ctx       context.Context
 	scheduler *Scheduler
+	queryID   uint64
 	query     *query
 	budget    *Budget
 	total     Meter
@@ -79,12 +81,12 @@ func (s *Scheduler) NewTask(ctx context.Context, budget *Budget) *Task {
 // Run does the task's work, for a query, on the calling goroutine. It frees the worker
 // and the memory at the end, even after a panic.
 func (t *Task) Run(query uint64, work func() error) error {
-	t.query = t.scheduler.join(query, t.budget.Share)
+	t.queryID, t.query = query, t.scheduler.join(query, t.budget.Share)
 	t.query.active.Add(1)
 	defer func() {
 		t.release(Ended)
 		t.rest()
-		t.charge(-t.total.reserved)
+		t.charge(-t.total.reserved.Load())
 		t.scheduler.leave(query)
 	}()
 	if err := t.acquire(); err != nil {
@@ -92,6 +94,16 @@ func (t *Task) Run(query uint64, work func() error) error {
 	}
 	return work()
 }
+
+// Helper returns another task for the query of one that is running.
+func (t *Task) Helper(ctx context.Context) *Task {
+	helper := t.scheduler.NewTask(ctx, t.budget)
+	helper.queryID = t.queryID
+	return helper
+}
+
+// Help is Run for a helper.
+func (t *Task) Help(work func() error) error { return t.Run(t.queryID, work) }
 
 func (t *Task) enter(state State) {
 	now := int64(clock())

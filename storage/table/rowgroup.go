@@ -107,10 +107,11 @@ func (g *RowGroup) load(i int) (*column.Chunk, error) {
 	if at := g.whole.position(col); at >= 0 {
 		return g.whole.stored.Chunk(at)
 	}
-	if err := g.whole.read(&g.scan.scratch, col, vector.AllRows(g.Rows)); err != nil {
+	var values vector.Vector
+	if err := g.whole.read(&values, col, vector.AllRows(g.Rows)); err != nil {
 		return nil, err
 	}
-	return column.NewChunk(&g.scan.scratch)
+	return column.NewChunk(&values)
 }
 
 // Standing is how a row bears on a key that the scan's command has written too.

@@ -37,9 +37,11 @@ type Request struct {
 	// SkipFor, if set, leaves out the rows on which such a claim would meet a conflict.
 	SkipFor logical.ClaimKind
 	Lookup  *Lookup
+	// Backward gives the last row groups first.
+	Backward bool
 }
 
-// Scan hands out the row groups of a table as it was at the start. One goroutine uses it at a time.
+// Scan hands out the row groups of a table as it was at the start. One goroutine uses it at a time, and any other may use a group.
 type Scan struct {
 	Request
 	table *table
@@ -71,6 +73,10 @@ func (s *Store) Scan(ctx context.Context, request Request) (*Scan, error) {
 		return nil, t.damage
 	}
 	scan.files, scan.groups, scan.published = slices.Clone(t.files), t.groups, t.published
+	if request.Backward {
+		scan.groups = slices.Clone(t.groups)
+		slices.Reverse(scan.groups)
+	}
 	for _, f := range t.files {
 		f.holders.Add(1)
 	}
