@@ -154,6 +154,9 @@ func (w *printer) details(n *plan.Node) (lines []string) {
 		}
 	case plan.Motion:
 		add("Hash Key", w.columns(n.Keys))
+		if n.Heavy != nil {
+			add("Heavy Keys", fmt.Sprint(len(n.Heavy.Hashes), map[bool]string{false: " dealt out", true: " sent to all"}[n.Heavy.Copied]))
+		}
 		add("Merge Key", w.order(n.Order))
 	case plan.Window:
 		add("Partition By", w.columns(n.Keys))

@@ -3,7 +3,7 @@ package motion
 import (
 	"encoding/binary"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 )
 
 // Run identifies one execution of a plan. A query runs again when it is retried.
@@ -31,7 +31,7 @@ const (
 type header struct {
 	Kind frameKind
 	Run  Run
-	// ToSite makes the frame of a broadcast one for all receivers on the node. Compressed payloads are S2 blocks.
+	// ToSite makes the frame of a broadcast one for all receivers on the node. Compressed payloads are MinLZ blocks.
 	ToSite, Compressed bool
 	// Subject is the sending slice of the edge, or the number of a join filter.
 	Subject uint32
@@ -48,7 +48,7 @@ const minCompressedBytes = 1 << 10
 
 func (h header) frame(payload []byte, compress bool) []byte {
 	if compress && len(payload) >= minCompressedBytes {
-		if block := s2.Encode(nil, payload); len(block) < len(payload)-len(payload)/8 {
+		if block, err := minlz.Encode(nil, payload, minlz.LevelFastest); err == nil && len(block) < len(payload)-len(payload)/8 {
 			payload, h.Compressed = block, true
 		}
 	}
@@ -60,7 +60,7 @@ func (h header) frame(payload []byte, compress bool) []byte {
 func parseFrame(frame []byte) (h header, payload []byte, err error) {
 	n, err := binary.Decode(frame, binary.LittleEndian, &h)
 	if payload = frame[n:]; err == nil && h.Compressed {
-		payload, err = s2.Decode(nil, payload)
+		payload, err = minlz.Decode(nil, payload)
 	}
 	return h, payload, err
 }

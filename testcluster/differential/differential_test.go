@@ -95,13 +95,13 @@ func compareSchema(t *testing.T, seed uint64) {
 	}
 }
 
-// settingsFor chooses the memory, the batch size and the optional rules of one trial on one cluster.
+// settingsFor chooses the memory, the batch size, the workers and the optional rules of one trial on one cluster.
 func settingsFor(seed uint64, trial, cluster int) string {
 	random := rand.New(rand.NewPCG(seed, uint64(trial)<<8|uint64(cluster)))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	off := slices.DeleteFunc(slices.Clone(rewrite.RuleNames), func(string) bool { return random.IntN(6) > 0 })
-	return fmt.Sprintf("SET statement_mem = '%s'; SET troupe.batch_rows = %s; SET troupe.rules_off = '%s'; SET troupe.create_segments = %s",
-		pick("0", "0", "8kB", "128kB"), pick("0", "0", "7", "100"), strings.Join(off, ","), pick("0", "0", "2"))
+	return fmt.Sprintf("SET statement_mem = '%s'; SET troupe.batch_rows = %s; SET troupe.rules_off = '%s'; SET troupe.create_segments = %s; SET troupe.workers = %s",
+		pick("0", "0", "8kB", "128kB"), pick("0", "0", "7", "100"), strings.Join(off, ","), pick("0", "0", "2"), pick("0", "2", "3"))
 }
 
 // answer is a statement's rows or its error.

@@ -49,7 +49,7 @@ func TestScripts(t *testing.T) {
 				t.Run(fmt.Sprint("segments=", segmentCounts[i]), func(t *testing.T) {
 					conn := newDatabase(t, c, filepath.Base(base))
 					if segmentCounts[i] == 3 {
-						cluster.Run(t, conn, "SET statement_mem = '16kB'; SET troupe.batch_rows = 37")
+						cluster.Run(t, conn, "SET statement_mem = '16kB'; SET troupe.batch_rows = 37; SET troupe.workers = 3")
 					}
 					got := transcript(t, conn, script, func(sql string) string { return sql })
 					compareTranscripts(t, got, readFile(t, base+".out"))
