@@ -28,9 +28,10 @@ type suite struct {
 // A dataset is a suite at one scale factor: an open DuckDB database, and a CSV file per table.
 type dataset struct {
 	suite
-	scale  string
-	duck   *sql.DB
-	tables []table
+	scale    string
+	duck     *sql.DB
+	duckPath string
+	tables   []table
 }
 
 type query struct {
@@ -58,7 +59,8 @@ func openDataset(ctx context.Context, s suite, scale float64) (*dataset, error) 
 			return nil, fmt.Errorf("generating the data: %w", err)
 		}
 	}
-	if d.duck, err = openDuck(filepath.Join(dir, duckFile) + "?access_mode=read_only"); err != nil {
+	d.duckPath = filepath.Join(dir, duckFile)
+	if d.duck, err = openDuck(d.duckPath + "?access_mode=read_only"); err != nil {
 		return nil, err
 	}
 	if d.tables, err = readTables(ctx, d.duck, s, dir); err != nil {

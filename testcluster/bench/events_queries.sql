@@ -1,6 +1,6 @@
 SELECT count(*) FROM events WHERE campaign_id <> 0;
 SELECT sum(campaign_id), count(*), avg(screen_width), sum(revenue) FROM events;
-SELECT avg(user_id), min(event_date), max(event_date) FROM events;
+SELECT sum(user_id), min(event_date), max(event_date) FROM events;
 SELECT count(DISTINCT user_id) FROM events;
 SELECT count(DISTINCT search_phrase) FROM events;
 SELECT campaign_id, count(*) FROM events WHERE campaign_id <> 0 GROUP BY 1 ORDER BY 2 DESC, 1;

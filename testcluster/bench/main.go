@@ -30,6 +30,7 @@ type options struct {
 	troupe      string
 	port        int
 	memory      string
+	cores       int // Zero for all.
 	cpuProfile  string
 	postgresBin string
 	keepDir     string
@@ -53,7 +54,7 @@ func main() {
 
 func parseOptions() (options, error) {
 	o := options{segments: numberList{4}}
-	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, hosts, external, pgbench, tpcds, flat, views, workload, or default for the first four")
+	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, hosts, external, pgbench, tpcds, flat, growth, cores, skew, motions, views, workload, or default for the first four")
 	flag.IntVar(&o.seconds, "seconds", 5, "length of each of pgbench's three runs of a script")
 	flag.Float64Var(&o.scale, "sf", 1, "scale `factor`")
 	flag.Var(&o.segments, "segments", "segment `counts` to run, such as 1,3,7")
@@ -76,7 +77,7 @@ func parseOptions() (options, error) {
 		o.postgresBin = findPostgres()
 	}
 	switch {
-	case !slices.Contains([]string{"tpch", "tpcds", "hosts", "external", "pgbench", "flat", "views", "workload", "default"}, o.suite):
+	case !slices.Contains([]string{"tpch", "tpcds", "hosts", "external", "pgbench", "flat", "growth", "cores", "skew", "motions", "views", "workload", "default"}, o.suite):
 		return o, fmt.Errorf("there is no suite %q", o.suite)
 	case o.suite == "pgbench" && o.postgresBin == "":
 		return o, errors.New("pgbench needs a PostgreSQL; name one with -postgres")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,7 +19,11 @@ type benchmark struct {
 	queries      []query
 	answers      map[int]*answer // By query number.
 	postgresLoad time.Duration   // Zero if it was not measured.
+	figures
 }
+
+// figures are Troupe's times on the last cluster.
+type figures struct{ loading, total, mean time.Duration }
 
 func run(ctx context.Context, opts options) error {
 	scratch, err := os.MkdirTemp("", "troupe-bench-")
@@ -32,12 +37,22 @@ func run(ctx context.Context, opts options) error {
 			return err
 		}
 	}
-	if s, ok := map[string]suite{"default": tpch, "tpch": tpch, "hosts": tpch, "external": tpch, "workload": tpch, "tpcds": tpcds, "flat": flat}[opts.suite]; ok {
-		err = runSuite(ctx, s, opts, scratch)
+	switch opts.suite {
+	case "views":
+		return runViews(ctx, opts, scratch)
+	case "growth":
+		return runGrowth(ctx, opts, scratch)
+	case "skew":
+		return runSkew(ctx, opts, scratch)
+	case "tpcds":
+		_, err = runSuite(ctx, tpcds, opts, scratch)
+	case "flat":
+		_, err = runSuite(ctx, flat, opts, scratch)
+	case "pgbench":
+	default:
+		_, err = runSuite(ctx, tpch, opts, scratch)
 	}
 	switch {
-	case opts.suite == "views":
-		err = runViews(ctx, opts, scratch)
 	case opts.suite != "default" && opts.suite != "pgbench" || ctx.Err() != nil:
 	case opts.postgresBin == "":
 		fmt.Println("\npgbench is left out: it needs a PostgreSQL, which -postgres names.")
@@ -47,21 +62,24 @@ func run(ctx context.Context, opts options) error {
 	return err
 }
 
-func runSuite(ctx context.Context, s suite, opts options, scratch string) error {
+func runSuite(ctx context.Context, s suite, opts options, scratch string) (figures, error) {
 	data, err := openDataset(ctx, s, opts.scale)
 	if err != nil {
-		return err
+		return figures{}, err
 	}
 	defer data.duck.Close()
 	b := &benchmark{opts: opts, data: data, answers: map[int]*answer{}}
 	if b.queries, err = data.queries(ctx, opts.queries); err != nil {
-		return err
+		return figures{}, err
 	}
 	if opts.dumpDir != "" {
-		return data.dump(opts.dumpDir, b.queries)
+		return figures{}, data.dump(opts.dumpDir, b.queries)
 	}
 	if err := b.prepare(ctx); err != nil {
-		return err
+		return figures{}, err
+	}
+	if opts.suite == "cores" {
+		return figures{}, b.runCores(ctx, cmp.Or(opts.keepDir, scratch))
 	}
 	var failures []error
 	for _, segments := range opts.segments {
@@ -83,7 +101,7 @@ func runSuite(ctx context.Context, s suite, opts options, scratch string) error 
 			break
 		}
 	}
-	return errors.Join(failures...)
+	return b.figures, errors.Join(failures...)
 }
 
 // prepare does all the other work before Troupe starts, so that none of it competes for the cores.
@@ -101,36 +119,40 @@ func (b *benchmark) prepare(ctx context.Context) (err error) {
 	return nil
 }
 
-func (b *benchmark) runCluster(ctx context.Context, dir clusterDir, segments int) (err error) {
+func (b *benchmark) runCluster(ctx context.Context, dir clusterDir, segments int) error {
 	fmt.Printf("\n%s, scale factor %s, segments: %d, cores: %d\n", b.data.title, b.data.scale, segments, runtime.NumCPU())
-	loaded, err := dir.prepare()
-	if err != nil {
+	return b.withTroupe(ctx, b.opts, dir, segments, func(troupe *server) (err error) {
+		switch b.opts.suite {
+		case "workload":
+			err = b.runWorkloads(ctx, troupe)
+		case "motions":
+			return b.runMotions(ctx, troupe.client)
+		default:
+			err = b.runQueries(ctx, troupe.client, b.duckDB(ctx))
+		}
+		if bytes, known := troupe.peakResidentBytes(); known {
+			fmt.Printf("Peak resident memory: %d MiB\n", bytes>>20)
+		}
+		stored, peer := diskBytes(dir.data()), diskBytes(b.data.duckPath)
+		fmt.Printf("On disk: Troupe %d MiB, DuckDB %d MiB, ratio %.2f\n", stored>>20, peer>>20, float64(stored)/float64(peer))
 		return err
-	}
-	troupe, err := startTroupe(ctx, b.opts, dir, segments)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, troupe.stop()) }()
-	if loaded {
-		fmt.Printf("Load: reusing %s\n", dir.data())
-	} else if err := b.load(ctx, troupe.client, dir); err != nil {
-		return err
-	}
-	if b.opts.suite == "workload" {
-		err = b.runWorkloads(ctx, troupe)
-	} else {
-		err = b.runQueries(ctx, troupe.client, b.duckDB(ctx))
-	}
-	if bytes, known := troupe.peakResidentBytes(); known {
-		fmt.Printf("Peak resident memory: %d MiB\n", bytes>>20)
-	}
-	return err
+	})
+}
+
+// diskBytes adds up the files at a path, but for any that go meanwhile.
+func diskBytes(path string) (total int64) {
+	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			total += info.Size()
+		}
+		return nil
+	})
+	return total
 }
 
 func (b *benchmark) load(ctx context.Context, troupe *client, dir clusterDir) error {
 	elapsed, err := troupe.load(ctx, b.data.tables, table.createDistributed)
-	if err != nil {
+	if b.loading = elapsed; err != nil || len(b.data.tables) == 0 {
 		return err
 	}
 	fmt.Printf("Load: Troupe %.2f s", elapsed.Seconds())
@@ -176,6 +198,7 @@ func (b *benchmark) runQueries(ctx context.Context, troupe *client, other peer) 
 	}
 	if !b.opts.checkOnly && len(timings) > 0 {
 		total, geometricMean := summarize(timings)
+		b.total, b.mean = total.troupe, geometricMean.troupe
 		fmt.Printf("%-15s %v\n%-15s %v\n", "total", total, "geometric mean", geometricMean)
 	}
 	fmt.Printf("Answers: %d of %d right\n", len(timings), len(b.queries))

@@ -81,6 +81,9 @@ func startTroupe(ctx context.Context, opts options, dir clusterDir, segments int
 	}
 	cmd := exec.Command(opts.troupe, args...)
 	cmd.Env = append(os.Environ(), "TROUPE_PASSWORD="+string(password))
+	if opts.cores > 0 {
+		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(opts.cores))
+	}
 	cmd.Stderr = os.Stderr
 	return startServer(ctx, cmd, &cmd.Stdout, "ready", newClient(port, "gpadmin", string(password)))
 }
