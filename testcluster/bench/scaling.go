@@ -51,7 +51,7 @@ func (b *benchmark) runMotions(ctx context.Context, troupe *client) error {
 		}
 	}
 	rows, err := troupe.fetch(ctx, fmt.Sprintf(`SELECT count(*), round(sum(motion_bytes) / 1e6, 1), sum((report->>'motion_messages')::bigint)
-		FROM (SELECT * FROM troupe_query_history ORDER BY query_start DESC LIMIT %d) latest`, len(b.queries)))
+		FROM (SELECT * FROM troupe_queries WHERE state <> 'running' ORDER BY started DESC LIMIT %d) latest`, len(b.queries)))
 	if err != nil {
 		return err
 	} else if rows[0][0].text != strconv.Itoa(len(b.queries)) {
