@@ -107,7 +107,7 @@ type sorting struct {
 
 // sorted returns the rows of b in order. Ties keep theirs.
 func (q *QE) sorted(o ordering, b *vector.Batch) (vector.Selection, error) {
-	entries, s := make([]sortEntry, b.Rows), sorting{ordering: o, rows: b, check: q.check}
+	entries, s := vector.Make[sortEntry](b.Rows), sorting{ordering: o, rows: b, check: q.check}
 	for row := range entries {
 		entries[row].row = int32(row)
 	}

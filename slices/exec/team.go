@@ -17,7 +17,7 @@ import (
 )
 
 // minTeamRows is the size of the smallest table that is worth several workers.
-const minTeamRows = 200_000
+const minTeamRows = 100_000
 
 // team is a QE, which leads, and its helpers, all running one tree. Each takes some of a scan's row groups.
 // They pass rows to each other where an operator needs them together, and share what a join has hashed.

@@ -25,7 +25,7 @@ func NewIndex(key []types.Type, keys *vector.Batch, check func(sizeBytes int64) 
 	if x.words == nil && len(key) > 0 {
 		x.tagged.makeRoom(keys.Rows)
 	}
-	ids := make([]int32, keys.Rows)
+	ids := vector.Make[int32](keys.Rows)
 	for from := 0; from < keys.Rows; from += vector.BatchRows {
 		to := min(from+vector.BatchRows, keys.Rows)
 		x.Insert(ids[from:to], keys.View(from, to))
@@ -35,14 +35,14 @@ func NewIndex(key []types.Type, keys *vector.Batch, check func(sizeBytes int64) 
 	}
 	if x.Len() == keys.Rows {
 		if !slices.IsSorted(ids) {
-			x.rows = make([]int32, len(ids))
+			x.rows = vector.Make[int32](len(ids))
 			for row, id := range ids {
 				x.rows[id] = int32(row)
 			}
 		}
 		return x, nil
 	}
-	x.starts, x.rows = make([]int32, x.Len()+2), make([]int32, keys.Rows)
+	x.starts, x.rows = vector.Make[int32](x.Len()+2), vector.Make[int32](keys.Rows)
 	for _, id := range ids {
 		x.starts[id+2]++
 	}

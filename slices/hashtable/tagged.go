@@ -26,7 +26,7 @@ func (x *taggedIndex) makeRoom(total int) {
 		return
 	}
 	old, size := x.slots, slotBits(total, x.expected)
-	x.slots, x.shift = make([]uint64, 1<<size), uint(64-size)
+	x.slots, x.shift = vector.Make[uint64](1<<size), uint(64-size)
 	for _, slot := range old {
 		if slot != 0 {
 			at := int(slot >> x.shift)

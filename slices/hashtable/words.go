@@ -44,7 +44,7 @@ func (x *wordIndex) makeRoom(v, stored *vector.Vector, more int) {
 		return
 	}
 	size := slotBits(total, x.expected)
-	x.direct, x.slots, x.shift = nil, make([]wordSlot, 1<<size), uint(64-size)
+	x.direct, x.slots, x.shift = nil, vector.Make[wordSlot](1<<size), uint(64-size)
 	id := int32(0)
 	for words := range slices.Chunk(stored.Words, vector.BatchRows) {
 		for i, at := range x.homes(words) {
@@ -96,7 +96,7 @@ func (x *wordIndex) widen(v *vector.Vector, total int) bool {
 	if high-low >= allowed {
 		return false
 	}
-	wider := make([]int32, high-low+1)
+	wider := vector.Make[int32](int(high - low + 1))
 	if len(x.direct) > 0 {
 		copy(wider[x.base-low:], x.direct)
 	}

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math/bits"
@@ -91,7 +92,7 @@ func IsASCII(text []byte) bool {
 
 // CheckText refuses text that is not UTF-8, or that holds a NUL.
 func CheckText(text []byte) error {
-	if IsASCII(text) {
+	if IsASCII(text) || utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
 		return nil
 	}
 	for len(text) > 0 {

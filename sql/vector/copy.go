@@ -2,6 +2,7 @@ package vector
 
 import (
 	"slices"
+	"unsafe"
 
 	"troupe/sql/types"
 )
@@ -153,7 +154,20 @@ func Grow[T any](s []T, n int) []T {
 	if cap(s)-len(s) >= n {
 		return s
 	}
-	return slices.Grow(slices.Clip(s), max(n, len(s)))
+	size := len(s) + max(n, len(s))
+	if uintptr(size)*unsafe.Sizeof(s[0]) < hugePageBytes {
+		return slices.Grow(slices.Clip(s), size-len(s))
+	}
+	return append(Make[T](size)[:0], s...)
+}
+
+const hugePageBytes = 2 << 20
+
+// Make is make for a slice that may be large. It asks for huge pages, which spare most page faults and misses of the TLB.
+func Make[T any](n int) []T {
+	s := make([]T, n)
+	adviseHugePages(unsafe.Pointer(unsafe.SliceData(s)), n*int(unsafe.Sizeof(s[0])))
+	return s
 }
 
 // copySpans copies the bytes that words point to in heap, and points words at the copies.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"time"
 )
 
@@ -139,11 +140,11 @@ func (b *benchmark) runCluster(ctx context.Context, dir clusterDir, segments int
 	})
 }
 
-// diskBytes adds up the files at a path, but for any that go meanwhile.
+// diskBytes adds up the blocks of the files at a path, but for any that go meanwhile.
 func diskBytes(path string) (total int64) {
 	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() {
-			total += info.Size()
+			total += 512 * info.Sys().(*syscall.Stat_t).Blocks
 		}
 		return nil
 	})

@@ -80,10 +80,10 @@ func startTroupe(ctx context.Context, opts options, dir clusterDir, segments int
 		args = append(args, "--cpuprofile", opts.cpuProfile)
 	}
 	cmd := exec.Command(opts.troupe, args...)
-	cmd.Env = append(os.Environ(), "TROUPE_PASSWORD="+string(password))
 	if opts.cores > 0 {
-		cmd.Env = append(cmd.Env, "GOMAXPROCS="+strconv.Itoa(opts.cores))
+		cmd = exec.Command("taskset", append([]string{"--cpu-list", fmt.Sprint("0-", opts.cores-1)}, cmd.Args...)...)
 	}
+	cmd.Env = append(os.Environ(), "TROUPE_PASSWORD="+string(password))
 	cmd.Stderr = os.Stderr
 	return startServer(ctx, cmd, &cmd.Stdout, "ready", newClient(port, "gpadmin", string(password)))
 }
