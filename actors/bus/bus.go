@@ -65,6 +65,8 @@ type Bus struct {
 	// conversations has the function of each that is open, by the subject of its answers.
 	conversations    sync.Map
 	lastConversation atomic.Uint64
+	// requests serves those of the node's own coordinator at once, which spares each of them four hops between goroutines.
+	requests atomic.Pointer[Handler]
 
 	mu      sync.Mutex
 	inboxes []*inbox
@@ -169,9 +171,15 @@ func (s Service) subject(to Address) string {
 	return "troupe." + string(s) + "." + strconv.Itoa(to.Segment) + "." + strconv.FormatUint(to.Term, 10)
 }
 
+// Handler takes a request. It must not block.
+type Handler = func(to Address, request []byte, answer func([]byte) error)
+
 // Serve hands a service's requests to a function, in the order that each sender sent them.
 // A request may be answered later, from any goroutine, and more than once. An answer is never empty.
-func (b *Bus) Serve(service Service, handle func(to Address, request []byte, answer func([]byte) error)) error {
+func (b *Bus) Serve(service Service, handle Handler) error {
+	if service == Requests {
+		b.requests.Store(&handle)
+	}
 	prefix := "troupe." + string(service) + "."
 	return subscribe(b.Local.connFor(service), prefix+">", func(m *nats.Msg) {
 		segment, term, _ := strings.Cut(m.Subject[len(prefix):], ".")

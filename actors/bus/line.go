@@ -74,11 +74,13 @@ func (b *Bus) connect(ctx context.Context, url string, transport func(*Line) nat
 	if err != nil {
 		return nil, err
 	}
-	return l, subscribe(l.control, b.answerPrefix+"*", func(m *nats.Msg) {
-		if answered, open := b.conversations.Load(m.Subject); open {
-			answered.(func([]byte))(m.Data)
-		}
-	})
+	return l, subscribe(l.control, b.answerPrefix+"*", func(m *nats.Msg) { b.answer(m.Subject, m.Data) })
+}
+
+func (b *Bus) answer(subject string, answer []byte) {
+	if answered, open := b.conversations.Load(subject); open {
+		answered.(func([]byte))(answer)
+	}
 }
 
 // Life returns the context that ends, with the reason, when the line breaks.
@@ -106,8 +108,19 @@ func (l *Line) Call(ctx context.Context, service Service, to Address, request []
 }
 
 // Tell sends a request that has no answer.
-func (l *Line) Tell(to Address, request []byte) error {
-	return l.control.Publish(Requests.subject(to), request)
+func (l *Line) Tell(to Address, request []byte) error { return l.request(to, "", request) }
+
+// request sends one whose answers go to a subject, if it is given one.
+func (l *Line) request(to Address, reply string, request []byte) error {
+	handle := l.bus.requests.Load()
+	if l != l.bus.Local || handle == nil || l.life.Err() != nil {
+		return l.control.PublishRequest(Requests.subject(to), reply, request)
+	}
+	(*handle)(to, request, func(answer []byte) error {
+		l.bus.answer(reply, answer)
+		return nil
+	})
+	return nil
 }
 
 // Conversation is a series of requests whose answers all go to one function.
@@ -125,7 +138,7 @@ func (b *Bus) Converse(answered func(answer []byte)) *Conversation {
 
 // Ask sends a request.
 func (c *Conversation) Ask(over *Line, to Address, request []byte) error {
-	return over.control.PublishRequest(Requests.subject(to), c.subject, request)
+	return over.request(to, c.subject, request)
 }
 
 // Close drops later answers.
