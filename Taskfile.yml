@@ -2,9 +2,9 @@ version: "3"
 
 tasks:
   build:
-    desc: Build the troupe binary
+    desc: Build the troupe binary, guided by the profile
     cmds:
-      - go build -o troupe .
+      - go build -pgo troupe.pgo -o troupe .
 
   test:
     desc: Run the tests (task test -- -run Commit)

@@ -179,6 +179,7 @@ func (s *Sender) route(b *vector.Batch) {
 
 // routeHeavy gives a batch's rows that have a heavy key to the next edge in turn. If they are to be copied, it routes all rows and says so.
 func (s *Sender) routeHeavy(heavy *plan.Heavy) (routed bool) {
+	vector.Hash(s.hashes, s.keyCols) // Finding the segments has used them up.
 	s.dealt = (s.dealt + 1) % len(s.edges)
 	for row, hash := range s.hashes {
 		switch isHeavy := slices.Contains(heavy.Hashes, hash); {

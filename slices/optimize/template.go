@@ -45,7 +45,12 @@ func Fill(template *plan.Plan, params []types.Value, env *function.Env, segments
 		}
 		return e.MapArgs(bound)
 	}
-	fill := func(e *expr) *expr { return rewrite.Simplify(bound(e), env) }
+	fill := func(e *expr) *expr {
+		if e.Kind == logical.KindColumn || e.Kind == logical.KindConst {
+			return e
+		}
+		return rewrite.Simplify(bound(e), env)
+	}
 	fillAll := func(exprs []*expr) []*expr { return (&expr{Args: exprs}).MapArgs(fill).Args }
 	var fillNode func(n *plan.Node) *plan.Node
 	fillNode = func(original *plan.Node) *plan.Node {

@@ -34,7 +34,7 @@ func run(ctx context.Context, opts options) error {
 	defer removeScratch(scratch)
 	if opts.troupe == "" && opts.dumpDir == "" {
 		opts.troupe = filepath.Join(scratch, "troupe")
-		if err := buildTroupe(ctx, opts.troupe); err != nil {
+		if err := buildTroupe(ctx, opts.troupe, !opts.checkOnly); err != nil {
 			return err
 		}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // buildTroupe builds the checkout that holds the working directory.
-func buildTroupe(ctx context.Context, binary string) error {
+func buildTroupe(ctx context.Context, binary string, guided bool) error {
 	root, err := os.Getwd()
 	if err != nil {
 		return err
@@ -26,7 +26,11 @@ func buildTroupe(ctx context.Context, binary string) error {
 		}
 		root = filepath.Dir(root)
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-C", root, "-o", binary, ".")
+	profile := "off"
+	if guided {
+		profile = filepath.Join(root, "troupe.pgo")
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-C", root, "-pgo", profile, "-o", binary, ".")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building Troupe: %w\n%s", err, output)
 	}

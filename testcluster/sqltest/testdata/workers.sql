@@ -1,0 +1,43 @@
+-- Tables of several row groups, so that workers really share them; one key has half the rows and NULL a fifth.
+SET troupe.batch_rows = 0;
+SET troupe.workers = 3;
+CREATE TABLE fact (id int, k int, name text, amount numeric(9, 2), at timestamp) DISTRIBUTED BY (id);
+INSERT INTO fact SELECT g, CASE WHEN g % 2 = 0 THEN 7 WHEN g % 5 < 2 THEN NULL ELSE g % 30011 END, 'n' || g * 31 % 1009, g * 17 % 1000 / 4.0,
+  CASE WHEN g % 50021 > 0 THEN timestamp '2020-01-01' + g / 3 * interval '1 second' END FROM generate_series(1, 200000) g;
+CREATE TABLE dim (id int, k int, kind int) DISTRIBUTED BY (id);
+INSERT INTO dim SELECT g, CASE WHEN g % 9000 = 0 THEN 7 WHEN g % 9001 > 0 THEN g * 2 END, g % 5 FROM generate_series(1, 90000) g;
+ANALYZE fact;
+ANALYZE dim;
+
+SELECT count(*), count(k), sum(amount), min(name), max(at), round(avg(id), 3) FROM fact;
+SELECT count(DISTINCT k), count(DISTINCT name), sum(amount) FILTER (WHERE id % 3 = 0) FROM fact;
+SELECT name, count(*), sum(amount), count(DISTINCT k) FROM fact GROUP BY 1 ORDER BY 3 DESC, 1 LIMIT 3;
+SELECT count(*), sum(n), sum(total) FROM (SELECT id / 4, count(*) AS n, sum(amount) AS total FROM fact GROUP BY 1) groups;
+SELECT string_agg(id::text, ',') FROM (SELECT id FROM fact WHERE id % 40000 = 1 ORDER BY id DESC) sorted;
+SELECT count(*) FROM (SELECT id FROM fact LIMIT 70000) few;
+SELECT sum(1000000 / (id - 150000)) FROM fact;
+
+-- Every kind of join, on the heavy key.
+SELECT kind, count(*), sum(fact.id) FROM fact JOIN dim USING (k) GROUP BY 1 ORDER BY 1;
+SELECT count(*), count(dim.id), sum(amount) FROM fact LEFT JOIN dim USING (k);
+SELECT count(*), count(fact.id), sum(dim.id) FROM dim LEFT JOIN fact USING (k);
+SELECT count(*), count(fact.id), count(dim.id) FROM fact FULL JOIN dim USING (k);
+SELECT count(*), sum(id) FROM fact WHERE k IN (SELECT k FROM dim);
+SELECT count(*), sum(id) FROM fact WHERE NOT EXISTS (SELECT FROM dim WHERE dim.k = fact.k);
+SELECT count(*), sum(id) FROM fact WHERE k NOT IN (SELECT k FROM dim WHERE k > 7);
+SELECT count(*), sum(id) FROM dim WHERE EXISTS (SELECT FROM fact WHERE dim.k = fact.k);
+SELECT count(*), sum(id) FROM dim WHERE NOT EXISTS (SELECT FROM fact WHERE dim.k = fact.k);
+SELECT k, count(*) FROM fact JOIN dim USING (k) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3;
+SELECT count(*), sum(dim.id) FROM fact JOIN dim ON dim.id = fact.k;
+SELECT count(*), sum(amount) FROM fact JOIN dim ON dim.kind = fact.id % 7 AND dim.id < 4;
+
+-- The first rows of an order, which the scan is told of.
+SELECT id, at FROM fact ORDER BY at DESC, id LIMIT 6;
+SELECT id, at FROM fact ORDER BY at DESC NULLS LAST, id LIMIT 4 OFFSET 2;
+SELECT id, at FROM fact ORDER BY at NULLS FIRST, id DESC LIMIT 6;
+SELECT id, at FROM fact ORDER BY at, id DESC LIMIT 4;
+SELECT id, name FROM fact ORDER BY name DESC, id DESC LIMIT 3;
+SELECT id, amount FROM fact ORDER BY amount, id DESC LIMIT 3;
+SELECT fact.id, dim.id FROM fact LEFT JOIN dim USING (k) ORDER BY fact.id DESC, 2 LIMIT 3;
+SELECT fact.id, dim.id FROM fact RIGHT JOIN dim USING (k) ORDER BY fact.id NULLS FIRST, 2 LIMIT 3;
+SELECT fact.id, dim.id FROM fact FULL JOIN dim ON dim.id = fact.id ORDER BY fact.id DESC, 2 LIMIT 3;
