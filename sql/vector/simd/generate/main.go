@@ -6,9 +6,9 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:staticcheck // Assembly reads best without a prefix.
-	. "github.com/mmcloughlin/avo/operand" //nolint:staticcheck // Likewise.
-	. "github.com/mmcloughlin/avo/reg"     //nolint:staticcheck // Likewise.
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
 )
 
 func main() {
