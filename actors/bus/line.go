@@ -114,7 +114,7 @@ func (l *Line) Tell(to Address, request []byte) error { return l.request(to, "",
 func (l *Line) request(to Address, reply string, request []byte) error {
 	handle := l.bus.requests.Load()
 	if l != l.bus.Local || handle == nil || l.life.Err() != nil {
-		return l.control.PublishRequest(Requests.subject(to), reply, request)
+		return l.control.PublishMsg(&nats.Msg{Subject: Requests.subject(to), Reply: reply, Data: request})
 	}
 	(*handle)(to, request, func(answer []byte) error {
 		l.bus.answer(reply, answer)
