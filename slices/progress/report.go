@@ -52,7 +52,7 @@ func (q *Query) Headline() string {
 // Figures describe a plan node on one segment, or on all.
 type Figures struct {
 	State string `json:"state"`
-	// Wait is what it waits for now.
+	// Wait is what it is waiting for.
 	Wait    string `json:"waits_for,omitempty"`
 	RowsIn  int64  `json:"rows_in"`
 	RowsOut int64  `json:"rows_out"`

@@ -9,7 +9,7 @@ import "sync"
 // a loop over slightly too much data miss every time.
 type Cache struct {
 	maxBytes int64
-	// Wanted, if set before the cache is used, says how many of its bytes are needed elsewhere for now.
+	// Wanted, if set before the cache is used, says how many of its bytes running queries have taken.
 	Wanted func() int64
 
 	mu        sync.RWMutex
