@@ -32,7 +32,7 @@ func (q *QE) aggregate(n *plan.Node, out emit) error {
 	if q.member == nil || n.Stage == plan.Partial && n.Splits() {
 		return q.group(n, rows, out)
 	}
-	if n.Stage == plan.Whole && n.Splits() && (len(n.Keys) == 0 || 2*n.EstimatedRows < n.Input().EstimatedRows) {
+	if n.Stage == plan.Whole && n.Splits() && (len(n.Keys) == 0 || 2*n.EstimatedRows < min(n.Input().EstimatedRows, 4*maxPartialGroups)) {
 		partial, final, input := *n, *n, rows
 		partial.Stage, partial.Output = plan.Partial, slices.Clone(n.Keys)
 		for _, agg := range n.Aggs {

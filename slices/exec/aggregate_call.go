@@ -63,7 +63,11 @@ func (q *QE) newAggregateCall(n *plan.Node, agg plan.Agg) *aggregateCall {
 }
 
 func (c *aggregateCall) close() {
+	if state, large := c.Accumulator.(function.Freer); large {
+		state.Free()
+	}
 	if c.seen != nil {
+		c.seen.Free()
 		c.seenMemory.Release()
 	}
 	if c.deferred != nil {

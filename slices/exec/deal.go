@@ -16,6 +16,7 @@ type handover struct {
 	spare  []*vector.Batch
 	// finished counts the members that have sent all their rows.
 	finished int
+	turf     turf
 }
 
 // dealer is one member's end of a handover.
@@ -71,11 +72,13 @@ func (d *dealer) send(b *vector.Batch) error {
 	if len(keys) == 0 {
 		return d.sendTo(0, b, vector.AllRows(b.Rows))
 	}
-	d.hashes, d.targets = vector.Resize(d.hashes, b.Rows), vector.Resize(d.targets, b.Rows)
-	vector.Hash(d.hashes, keys)
-	for row, hash := range d.hashes {
-		// Mixing again keeps the choice apart from those of a segment and of a slot.
-		d.targets[row] = int32(simd.HashWord(int64(hash)) >> 32 * uint64(len(d.members)) >> 32)
+	if d.targets = vector.Resize(d.targets, b.Rows); !d.shared.turf.assign(d.targets, keys, d.rank) {
+		d.hashes = vector.Resize(d.hashes, b.Rows)
+		vector.Hash(d.hashes, keys)
+		for row, hash := range d.hashes {
+			// Mixing again keeps the choice apart from those of a segment and of a slot.
+			d.targets[row] = int32(simd.HashWord(int64(hash)) >> 32 * uint64(len(d.members)) >> 32)
+		}
 	}
 	for to := range d.members {
 		if d.chosen = simd.SelectEqual(vector.Resize(d.chosen, b.Rows), d.targets, int32(to)); len(d.chosen) == 0 {

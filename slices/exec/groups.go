@@ -41,7 +41,7 @@ func (q *QE) inRounds(n *plan.Node, input source, round func(*groupTable, source
 		defer t.file.Close()
 		t.clear(expected)
 		err := round(t, rows)
-		t.Keys = nil
+		t.Free()
 		if t.memory.Release(); err != nil || t.rest == nil {
 			return err
 		}
@@ -53,14 +53,14 @@ func (q *QE) inRounds(n *plan.Node, input source, round func(*groupTable, source
 		}
 		return err
 	}
-	sharers := len(q.Plan.Slices[q.Slice].Segments)
-	if q.member != nil {
-		sharers *= q.Workers
-	}
+	sharers := len(q.Plan.Slices[q.Slice].Segments) * q.member.size()
 	return run(input, 0, n.EstimatedRows/float64(sharers))
 }
 
 func (t *groupTable) clear(expected float64) {
+	if t.Keys != nil {
+		t.Free()
+	}
 	t.Keys = hashtable.NewKeys(t.qe.Plan.TypesOf(t.node.Keys), int(min(expected, float64(t.memory.Room()/leastBytesPerGroup))))
 }
 

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"troupe/slices/joinfilter"
 	"troupe/slices/motion"
@@ -18,6 +19,8 @@ type heldInput struct {
 	// table is set once a join has hashed them, which it does not if they have spilled. parts has one for each of its filters.
 	table *hashJoin
 	parts [][]byte
+	// users, if set, counts the workers that have yet to finish with the table, and there will be no others.
+	users atomic.Int32
 }
 
 // hold runs an input of n to its end, and leaves room for so many more bytes for each row. The result must be released, even after an error.
@@ -25,6 +28,7 @@ type heldInput struct {
 func (q *QE) hold(n, input *plan.Node, bytesPerRow int64) (*heldInput, error) {
 	h := &heldInput{memory: q.reserve(n), file: q.newFile(n)}
 	h.rows = h.file.NewBuffer(q.Plan.TypesOf(input.Output), h.memory, bytesPerRow)
+	h.rows.InMemory().Private() // Nothing reads them until all have come.
 	if err := q.deal(step{n.ID, stepHold}, input.Output, nil, q.source(input))(h.rows.Append); err != nil {
 		return h, err
 	}
@@ -37,6 +41,14 @@ func (h *heldInput) release() {
 	}
 	h.memory.Release()
 	h.file.Close()
+}
+
+// leave follows a worker's last use of the table.
+func (h *heldInput) leave() {
+	if h.users.Add(-1) == 0 {
+		h.table.index.Free()
+		h.table.rows.Free()
+	}
 }
 
 // detach lets the rows outlast the QE, until the function returned is called.
@@ -61,6 +73,7 @@ func (q *QE) hashRight(n *plan.Node) (h *heldInput, release func(), err error) {
 	case right.Op != plan.Motion || right.Motion != plan.Broadcast:
 		h, err = q.hold(n, right, indexBytesPerRow)
 		release = h.release
+		h.users.Store(int32(q.member.size()))
 	case q.leads():
 		return q.hashBroadcast(n)
 	}
@@ -99,7 +112,7 @@ func (q *QE) hash(n *plan.Node, h *heldInput) (err error) {
 	h.table, err = q.newHashJoin(n, rows, nil)
 	for i := 0; i < len(n.Filters) && err == nil; i++ {
 		key := slices.IndexFunc(n.JoinKeys, func(key plan.JoinKey) bool { return key.Right == n.Filters[i].Col })
-		h.parts[i] = joinfilter.Part(h.table.index.Rows.Cols[key])
+		h.parts[i] = joinfilter.Part(h.table.index.Values(key))
 	}
 	return err
 }

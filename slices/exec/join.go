@@ -62,12 +62,16 @@ func (q *QE) join(n *plan.Node, out emit) error {
 		j, _ = q.newHashJoin(n, j.rows, j.index.Share()) // Only hashing can fail.
 		defer j.release()
 	}
-	return j.probeAll(func(take emit) error {
+	err = j.probeAll(func(take emit) error {
 		if err := probe(take); err != nil || q.member == nil || j.rightMatched == nil {
 			return err
 		}
 		return j.poolMatches(q.member)
 	}, out)
+	if err == nil {
+		h.leave()
+	}
+	return err
 }
 
 // poolMatches leaves it to the leader to give the hashed rows that come out on their own.

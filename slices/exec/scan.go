@@ -39,6 +39,7 @@ type scanner struct {
 	// tableID is that of the table or leaf that is being read.
 	tableID uint64
 	group   *table.RowGroup
+	strides *strides
 	// small is the group's rows if they are too few to be worth encoding.
 	small *vector.Batch
 	rows  vector.Selection
@@ -117,14 +118,17 @@ func (s *scanner) scanTable(t *catalog.Table, id uint64, out emit) error {
 	}
 	if m := s.member; m != nil {
 		shared := commonAt[sharedScan](m.team, step{n.ID, stepTables + uint64(t.Generation)})
-		return s.scanGroups(func() (*table.RowGroup, error) { return shared.next(m.team, open) }, out)
+		return s.scanGroups(func() (*table.RowGroup, *strides, error) { return shared.next(m, open) }, out)
 	}
 	groups, err := open()
 	if err != nil {
 		return err
 	}
 	defer groups.Close()
-	return s.scanGroups(groups.Next, out)
+	return s.scanGroups(func() (*table.RowGroup, *strides, error) {
+		group, err := groups.Next()
+		return group, new(strides), err
+	}, out)
 }
 
 // A scan in a team has a step for its join filters, and then one for each table.
@@ -133,9 +137,9 @@ const (
 	stepTables
 )
 
-func (s *scanner) scanGroups(next func() (*table.RowGroup, error), out emit) (err error) {
+func (s *scanner) scanGroups(next func() (*table.RowGroup, *strides, error), out emit) (err error) {
 	for {
-		if s.group, err = next(); err != nil || s.group == nil {
+		if s.group, s.strides, err = next(); err != nil || s.group == nil {
 			return err
 		}
 		if err := s.scanGroup(out); err != nil {
@@ -190,12 +194,16 @@ func (s *scanner) awaitFilters() error {
 const maxSmallRows = 64
 
 func (s *scanner) scanGroup(out emit) error {
-	s.Counters[s.node.ID].Scanned.Add(int64(s.group.Rows))
+	scanned := &s.Counters[s.node.ID].Scanned
 	if s.small = nil; s.group.Rows <= maxSmallRows && s.group.Gathered() != nil {
+		scanned.Add(int64(s.group.Rows))
 		s.small = s.group.Gathered()
 		return s.scanPiece(piece{count: s.group.Rows}, out)
 	}
 	if slices.ContainsFunc(s.sieves, func(v *sieve) bool { return v.excludes(s.group.Bounds(v.column)) }) {
+		for from := s.strides.next(); from < s.group.Rows; from = s.strides.next() {
+			scanned.Add(int64(min(strideRows, s.group.Rows-from)))
+		}
 		return s.check()
 	}
 	slices.SortStableFunc(s.sieves, func(a, b *sieve) int { return cmp.Compare(a.passRate(), b.passRate()) })
@@ -205,11 +213,12 @@ func (s *scanner) scanGroup(out emit) error {
 		}
 	}
 	unwanted := s.group.Unwanted()
-	for from := 0; from < s.group.Rows; from += strideRows {
+	for from := s.strides.next(); from < s.group.Rows; from = s.strides.next() {
 		if err := s.check(); err != nil {
 			return err
 		}
 		n := min(strideRows, s.group.Rows-from)
+		scanned.Add(int64(n))
 		rows := s.without(unwanted, from, n, s.sift(from, n))
 		if rows != nil {
 			n = len(rows)

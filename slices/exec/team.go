@@ -50,6 +50,14 @@ type member struct {
 
 func (q *QE) leads() bool { return q.member == nil || q.member.rank == 0 }
 
+// size returns how many workers run the tree.
+func (m *member) size() int {
+	if m == nil {
+		return 1
+	}
+	return len(m.members)
+}
+
 func isTeamwork(n *plan.Node) bool {
 	switch n.Op {
 	case plan.Scan:
@@ -59,7 +67,7 @@ func isTeamwork(n *plan.Node) bool {
 		}
 	case plan.Sort:
 		return n.Count != logical.NoLimit
-	case plan.Filter, plan.Project, plan.Join, plan.Aggregate:
+	case plan.Filter, plan.Project, plan.Join, plan.Aggregate, plan.Append:
 	default:
 		return false
 	}
@@ -214,25 +222,4 @@ func fromLeader[T any](m *member, at step, value T) (T, error) {
 		return value, err
 	}
 	return **given, nil
-}
-
-// sharedScan is a table's row groups, each of which goes to the member that asks first.
-type sharedScan struct {
-	mu     sync.Mutex
-	groups *table.Scan
-}
-
-// next opens the scan if it is the first to be called.
-func (s *sharedScan) next(t *team, open func() (*table.Scan, error)) (*table.RowGroup, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.groups == nil {
-		groups, err := open()
-		if err != nil {
-			return nil, err
-		}
-		s.groups = groups
-		t.change(func() { t.scans = append(t.scans, groups) })
-	}
-	return s.groups.Next()
 }

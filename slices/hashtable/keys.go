@@ -14,21 +14,22 @@ const Absent = -1
 
 // Keys gives each distinct key a number, counting from 0. The keys of one batch need not be numbered in its order.
 type Keys struct {
-	// Rows holds the keys, by number.
+	// Rows holds the keys, by number. No view of it may outlast an Insert.
 	Rows *vector.Batch
 
-	// A key of one int is found through words, and any other through tagged.
-	words  *wordIndex
-	tagged taggedIndex
-	codes  codeCache
-	fresh  vector.Selection
+	// Keys of ints are found through words for as long as they fit one, and any others through tagged.
+	words   *wordIndex
+	packing *packing
+	tagged  taggedIndex
+	codes   codeCache
+	fresh   vector.Selection
 }
 
 // NewKeys returns an empty table. It is faster if it is told about how many keys will come.
 func NewKeys(key []types.Type, expected int) *Keys {
-	k := &Keys{Rows: vector.NewBatch(key), tagged: taggedIndex{expected: expected}}
-	if len(key) == 1 && key[0].Class() == types.ClassInt {
-		k.words = &wordIndex{expected: expected, null: Absent}
+	k := &Keys{Rows: vector.NewBatch(key).Private(), tagged: taggedIndex{expected: expected}}
+	if areInts(key) {
+		k.words, k.packing = newWordIndex(expected), newPacking(key)
 	}
 	return k
 }
@@ -51,7 +52,7 @@ func (k *Keys) Len() int { return k.Rows.Rows }
 func (k *Keys) SizeBytes() int64 {
 	size := k.Rows.SizeBytes() + 8*int64(len(k.tagged.slots))
 	if k.words != nil {
-		size += 4*int64(len(k.words.direct)) + 16*int64(len(k.words.slots))
+		size += k.words.sizeBytes()
 	}
 	return size
 }
@@ -59,6 +60,9 @@ func (k *Keys) SizeBytes() int64 {
 // Insert sets ids to the number of each row's key, adding those that are new.
 // It returns the first row with each new key, in the order of their numbers, valid until the next call.
 func (k *Keys) Insert(ids []int32, keys *vector.Batch) vector.Selection {
+	if k.packing != nil {
+		k.cover(keys)
+	}
 	k.fresh = k.fresh[:0]
 	switch {
 	case len(keys.Cols) == 0:
@@ -67,7 +71,7 @@ func (k *Keys) Insert(ids []int32, keys *vector.Batch) vector.Selection {
 			k.fresh, k.Rows.Rows = append(k.fresh, 0), 1
 		}
 	case k.words != nil:
-		k.fresh = k.words.insert(ids, keys.Cols[0], k.Rows.Cols[0], k.fresh)
+		k.fresh = k.words.insert(ids, k.packing.wordsOf(keys), k.fresh)
 		k.Rows.AppendRows(keys, k.fresh)
 	case k.codes.applies(keys):
 		k.insertCoded(ids, keys)
@@ -85,15 +89,38 @@ func (k *Keys) Find(ids []int32, keys *vector.Batch) {
 			ids[i] = int32(min(k.Len(), 1)) - 1
 		}
 	case k.words != nil:
-		k.words.find(ids, keys.Cols[0])
+		k.words.find(ids, k.packing.wordsOf(keys))
 	default:
 		k.tagged.find(ids, keys, k.Rows)
 	}
 }
 
-// ExpectWords tells an empty table all the keys that it will get, so that it is sized once.
-func (k *Keys) ExpectWords(all *vector.Vector) {
-	if k.words != nil {
-		k.words.makeRoom(all, k.Rows.Cols[0], all.Len())
+// cover makes the packing hold some keys, or gives it up. The keys so far are then inserted anew, and keep their numbers.
+func (k *Keys) cover(keys *vector.Batch) {
+	changed, fits := k.packing.cover(keys, true)
+	if !changed {
+		return
 	}
+	k.words.free()
+	if !fits {
+		k.words, k.packing = nil, nil
+		k.tagged.adopt(k.Rows)
+		return
+	}
+	k.words = newWordIndex(max(k.words.expected, k.Len()))
+	ids := make([]int32, min(k.Len(), vector.BatchRows))
+	for from := 0; from < k.Len(); from += len(ids) {
+		some := k.Rows.View(from, min(from+len(ids), k.Len()))
+		k.fresh = k.words.insert(ids[:some.Rows], k.packing.wordsOf(some), k.fresh[:0])
+	}
+}
+
+// Free gives up the memory of a table that will not be used again.
+func (k *Keys) Free() {
+	if k.words != nil {
+		k.words.free()
+	}
+	k.Rows.Free()
+	vector.Free(k.tagged.slots)
+	*k = Keys{}
 }

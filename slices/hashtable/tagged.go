@@ -36,6 +36,21 @@ func (x *taggedIndex) makeRoom(total int) {
 			x.slots[at] = slot
 		}
 	}
+	vector.Free(old)
+}
+
+// adopt indexes distinct keys, in an empty table.
+func (x *taggedIndex) adopt(stored *vector.Batch) {
+	x.makeRoom(stored.Rows + 1)
+	for from := 0; from < stored.Rows; from += vector.BatchRows {
+		x.start(stored.View(from, min(from+vector.BatchRows, stored.Rows)))
+		for row, at := range x.places {
+			for x.slots[at] != 0 {
+				at = (at + 1) & int32(len(x.slots)-1)
+			}
+			x.slots[at] = x.hashes[row]&tagMask | uint64(from+row+1)
+		}
+	}
 }
 
 func (x *taggedIndex) start(keys *vector.Batch) {

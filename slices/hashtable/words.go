@@ -1,8 +1,6 @@
 package hashtable
 
 import (
-	"slices"
-
 	"troupe/sql/vector"
 	"troupe/sql/vector/simd"
 )
@@ -15,14 +13,15 @@ const (
 	maxExpected = 1 << 19
 )
 
-// wordIndex finds int keys: in an array while they are close together, and then by hashing.
+// wordIndex finds int keys: in an array while they are close together, and then by hashing. A fixed set may have ranks instead.
 // Places and slots hold one more than a key's number, so that 0 is empty.
 type wordIndex struct {
-	expected int
-	null     int32
+	expected    int
+	count, null int32
 
 	base   int64
 	direct []int32
+	ranks  rankIndex
 
 	slots  []wordSlot
 	shift  uint
@@ -34,45 +33,66 @@ type wordSlot struct {
 	entry int32
 }
 
-// makeRoom prepares for some more keys, which are among those of a vector.
-func (x *wordIndex) makeRoom(v, stored *vector.Vector, more int) {
-	total := stored.Len() + more
-	if x.slots == nil && x.widen(v, total) {
-		return
-	}
-	if !isFull(total, len(x.slots)) && x.slots != nil {
+func newWordIndex(expected int) *wordIndex { return &wordIndex{expected: expected, null: Absent} }
+
+func (x *wordIndex) sizeBytes() int64 {
+	return int64(4*cap(x.direct) + 8*cap(x.ranks.blocks) + 16*cap(x.slots))
+}
+
+func (x *wordIndex) free() {
+	vector.Free(x.direct)
+	vector.Free(x.ranks.blocks)
+	vector.Free(x.slots)
+	x.direct, x.ranks.blocks, x.slots = nil, nil, nil
+}
+
+// makeRoom prepares for some more keys, from low to high.
+func (x *wordIndex) makeRoom(low, high int64, more int) {
+	total := int(x.count) + more
+	if x.slots == nil && x.widen(low, high, total) || x.slots != nil && !isFull(total, len(x.slots)) {
 		return
 	}
 	size := slotBits(total, x.expected)
-	x.direct, x.slots, x.shift = nil, vector.Make[wordSlot](1<<size), uint(64-size)
-	id := int32(0)
-	for words := range slices.Chunk(stored.Words, vector.BatchRows) {
-		for i, at := range x.homes(words) {
-			for x.slots[at].entry != 0 {
-				at = (at + 1) & int32(len(x.slots)-1)
-			}
-			if id++; id-1 != x.null {
-				x.slots[at] = wordSlot{words[i], id}
-			}
+	slots, shift := vector.Make[wordSlot](1<<size), uint(64-size)
+	move := func(slot wordSlot) {
+		at := int(home(slot.word, shift))
+		for slots[at].entry != 0 {
+			at = (at + 1) & (len(slots) - 1)
+		}
+		slots[at] = slot
+	}
+	for at, entry := range x.direct {
+		if entry != 0 {
+			move(wordSlot{x.base + int64(at), entry})
 		}
 	}
+	for _, slot := range x.slots {
+		if slot.entry != 0 {
+			move(slot)
+		}
+	}
+	x.free()
+	x.slots, x.shift = slots, shift
+}
+
+func home(word int64, shift uint) int32 {
+	h := uint64(word) * 0x9e3779b97f4a7c15
+	return int32((h ^ h>>32) * 0xd6e8feb86659fd93 >> (shift & 63))
 }
 
 // homes returns the slot at which the search for each word starts, and begins to load those.
 func (x *wordIndex) homes(words []int64) []int32 {
 	x.places = vector.Resize(x.places, len(words))
-	places, shift := x.places[:len(words)], x.shift&63
+	places, shift := x.places[:len(words)], x.shift
 	for i, word := range words {
-		h := uint64(word) * 0x9e3779b97f4a7c15
-		places[i] = int32((h ^ h>>32) * 0xd6e8feb86659fd93 >> shift)
+		places[i] = home(word, shift)
 	}
 	simd.Prefetch(x.slots, places)
 	return places
 }
 
-// widen makes the array cover a vector's keys, unless it would be too sparse.
-func (x *wordIndex) widen(v *vector.Vector, total int) bool {
-	low, high := v.WordRange()
+// widen makes the array cover some keys, unless it would be too sparse.
+func (x *wordIndex) widen(low, high int64, total int) bool {
 	if low > high || uint64(low-x.base) < uint64(len(x.direct)) && uint64(high-x.base) < uint64(len(x.direct)) {
 		return true
 	}
@@ -100,13 +120,23 @@ func (x *wordIndex) widen(v *vector.Vector, total int) bool {
 	if len(x.direct) > 0 {
 		copy(wider[x.base-low:], x.direct)
 	}
+	vector.Free(x.direct)
 	x.base, x.direct = low, wider
 	return true
 }
 
-func (x *wordIndex) insert(ids []int32, v, stored *vector.Vector, fresh vector.Selection) vector.Selection {
-	x.makeRoom(v, stored, len(ids))
-	next, nullable := int32(stored.Len()), v.HasNulls()
+func (x *wordIndex) insert(ids []int32, v *vector.Vector, fresh vector.Selection) vector.Selection {
+	var low, high int64
+	if x.slots == nil {
+		low, high = v.WordRange()
+	}
+	x.makeRoom(low, high, len(ids))
+	return x.add(ids, v, fresh)
+}
+
+// add is insert for keys that there is room for.
+func (x *wordIndex) add(ids []int32, v *vector.Vector, fresh vector.Selection) vector.Selection {
+	next, nullable := x.count, v.HasNulls()
 	direct, base, mask := x.direct, x.base, int32(len(x.slots)-1)
 	var homes []int32
 	if mask >= 0 {
@@ -136,19 +166,23 @@ func (x *wordIndex) insert(ids []int32, v, stored *vector.Vector, fresh vector.S
 		}
 		ids[i] = *entry - 1
 	}
+	x.count = next
 	return fresh
 }
 
 func (x *wordIndex) find(ids []int32, v *vector.Vector) {
 	words := v.Words[:len(ids)]
-	if direct, base := x.direct, x.base; x.slots == nil {
+	switch direct, base := x.direct, x.base; {
+	case x.ranks.blocks != nil:
+		x.ranks.find(ids, words)
+	case x.slots == nil:
 		for i, word := range words {
 			ids[i] = Absent
 			if at := uint64(word - base); at < uint64(len(direct)) {
 				ids[i] = direct[at] - 1
 			}
 		}
-	} else {
+	default:
 		slots := x.slots
 		for i, at := range x.homes(words) {
 			for slots[at].word != words[i] && slots[at].entry != 0 {

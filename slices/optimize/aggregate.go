@@ -29,7 +29,7 @@ func (p *planner) aggregate(n *logical.Node, input *plan.Node) *plan.Node {
 	}
 	switch {
 	case input.Placement.Groups(n.Keys):
-	case sorts || !splittable || len(n.Keys) > 0 && p.Off.Has(rewrite.PartialAggregates):
+	case p.Segments == 1 && len(n.Keys) == 1, sorts || !splittable || len(n.Keys) > 0 && p.Off.Has(rewrite.PartialAggregates):
 		input = p.collect(input, n.Keys)
 	case len(distinct) > 0:
 		return p.distinctAggregate(n.Keys, aggs, distinct, input, groups)

@@ -33,6 +33,9 @@ func (p *planner) work(where plan.Placement, cost float64) float64 {
 }
 
 func (p *planner) motionCost(kind plan.MotionKind, rows, width float64) float64 {
+	if p.Segments == 1 && kind != plan.Gather {
+		return costPerSlice // It will be left out.
+	}
 	cost := rows * (costPerSent + width*costPerByte)
 	if kind == plan.Broadcast {
 		cost *= float64(p.Segments)

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -15,10 +16,12 @@ type cutter struct {
 	plan *plan.Plan
 	// shareSlices has the slice of each share that has one.
 	shareSlices map[int]int
+	readsOnly   bool
 }
 
 func (p *planner) cut(root *plan.Node) *plan.Plan {
 	c := &cutter{planner: p, plan: &plan.Plan{Columns: p.columns, PlannedFor: p.Segments}, shareSlices: map[int]int{}}
+	c.readsOnly = p.Segments == 1 && !root.Writes() && !slices.ContainsFunc(slices.Collect(maps.Values(p.kept)), (*plan.Node).Writes)
 	c.addSlice(plan.Slice{Root: root, Parent: plan.NoParent})
 	for number := range p.kept {
 		if p.query.Shares[number].Modifies {
@@ -39,6 +42,9 @@ func (c *cutter) addSlice(slice plan.Slice) int {
 	at := len(c.plan.Slices)
 	c.plan.Slices = append(c.plan.Slices, slice)
 	slice.Root.Walk(func(n *plan.Node) {
+		for c.isNeedless(n) {
+			*n = *n.Input()
+		}
 		n.ID, c.plan.Nodes = c.plan.Nodes, c.plan.Nodes+1
 		switch n.Op {
 		case plan.Motion:
@@ -49,6 +55,11 @@ func (c *cutter) addSlice(slice plan.Slice) int {
 	})
 	c.plan.Slices[at].Segments = c.segmentsOf(slice.Root)
 	return at
+}
+
+// isNeedless reports whether a node is a Motion from the only segment to itself. A write keeps those, as they may have other duties.
+func (c *cutter) isNeedless(n *plan.Node) bool {
+	return c.Segments == 1 && c.readsOnly && n.Op == plan.Motion && n.Motion != plan.Gather && n.Input().Placement.Partitioned()
 }
 
 func (c *cutter) shareSlice(number int) int {

@@ -97,11 +97,16 @@ func growGroups[T any](state []T, n int, initial T) []T {
 	if n <= old {
 		return state
 	}
-	state = vector.Grow(state, n-old)[:n]
+	state = vector.GrowOwn(state, n-old)[:n]
 	for i := old; i < n; i++ {
 		state[i] = initial
 	}
 	return state
+}
+
+func freeGroups[T any](state *[]T) {
+	vector.Free(*state)
+	*state = nil
 }
 
 // groupBytes returns the memory that per-group state holds directly.

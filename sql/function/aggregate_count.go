@@ -8,6 +8,8 @@ import (
 // rowCounts is count(*) and count(x).
 type rowCounts struct{ counts []int64 }
 
+func (a *rowCounts) Free() { freeGroups(&a.counts) }
+
 func (a *rowCounts) Grow(n int) { a.counts = growGroups(a.counts, n, 0) }
 
 func (a *rowCounts) Add(groups []int32, args []*vector.Vector) error {

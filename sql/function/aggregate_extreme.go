@@ -86,6 +86,8 @@ func (e *wordExtremes) Grow(n int) {
 	e.words, e.seen = growGroups(e.words, n, loser), growGroups(e.seen, n, false)
 }
 
+func (e *wordExtremes) Free() { freeGroups(&e.words) }
+
 func (e *wordExtremes) SizeBytes() int64 { return groupBytes(e.words) + groupBytes(e.seen) }
 
 func (e *wordExtremes) add(groups []int32, v *vector.Vector) {

@@ -17,6 +17,8 @@ type floatSums struct {
 	seen   []bool
 }
 
+func (a *floatSums) Free() { freeGroups(&a.sums) }
+
 func (a *floatSums) Grow(n int) {
 	// Only minus zero leaves every first value as it is.
 	a.sums, a.seen = growGroups(a.sums, n, math.Copysign(0, -1)), growGroups(a.seen, n, false)
@@ -130,6 +132,8 @@ func declareFloatMoments(name string, arg types.Type, result func(floatMoments) 
 		New: func() Accumulator { return &floatStatistic{result: result} },
 	}, arg)
 }
+
+func (a *floatStatistic) Free() { freeGroups(&a.moments) }
 
 func (a *floatStatistic) Grow(n int) { a.moments = growGroups(a.moments, n, floatMoments{}) }
 

@@ -58,6 +58,8 @@ type exactTotals struct {
 
 func (e *exactTotals) Grow(n int) { e.totals = growGroups(e.totals, n, wordTotal{}) }
 
+func (e *exactTotals) Free() { freeGroups(&e.totals) }
+
 func (e *exactTotals) SizeBytes() int64 {
 	return groupBytes(e.totals) + groupBytes(e.rest) + int64(len(e.rest))*int64(e.widestBytes)
 }

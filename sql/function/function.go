@@ -245,3 +245,6 @@ type Accumulator interface {
 	// SizeBytes returns the memory held, in constant time.
 	SizeBytes() int64
 }
+
+// Freer is an Accumulator that can hand its memory on to another, once it is of no more use.
+type Freer interface{ Free() }

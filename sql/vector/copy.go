@@ -1,9 +1,6 @@
 package vector
 
 import (
-	"slices"
-	"unsafe"
-
 	"troupe/sql/types"
 )
 
@@ -137,37 +134,15 @@ func (v *Vector) holdsWordsOf(src *Vector) bool {
 // extend adds n unset rows, and returns the number of the first.
 func (v *Vector) extend(n int, nullable bool) int {
 	start := len(v.Words)
-	v.Words = Grow(v.Words, n)[:start+n]
+	v.Words = growFor(v, v.Words, n)[:start+n]
 	if v.HasNulls() {
-		v.Nulls = Grow(v.Nulls, n)[:start+n]
+		v.Nulls = growFor(v, v.Nulls, n)[:start+n]
 		clear(v.Nulls[start:])
 	} else if nullable {
 		v.NullFlags()
 	}
 	v.Const, v.Dict = false, nil
 	return start
-}
-
-// Grow makes room for n more elements. It doubles, where append would add only a quarter
-// to a large slice and so copy it five times over.
-func Grow[T any](s []T, n int) []T {
-	if cap(s)-len(s) >= n {
-		return s
-	}
-	size := len(s) + max(n, len(s))
-	if uintptr(size)*unsafe.Sizeof(s[0]) < hugePageBytes {
-		return slices.Grow(slices.Clip(s), size-len(s))
-	}
-	return append(Make[T](size)[:0], s...)
-}
-
-const hugePageBytes = 2 << 20
-
-// Make is make for a slice that may be large. It asks for huge pages, which spare most page faults and misses of the TLB.
-func Make[T any](n int) []T {
-	s := make([]T, n)
-	adviseHugePages(unsafe.Pointer(unsafe.SliceData(s)), n*int(unsafe.Sizeof(s[0])))
-	return s
 }
 
 // copySpans copies the bytes that words point to in heap, and points words at the copies.
@@ -177,7 +152,7 @@ func (v *Vector) copySpans(words []int64, heap []byte) {
 		total += int(word & MaxValueBytes)
 	}
 	at := len(v.Heap)
-	v.Heap = Grow(v.Heap, total)[:at+total]
+	v.Heap = growFor(v, v.Heap, total)[:at+total]
 	dst := v.Heap
 	for i, word := range words {
 		offset, length := SpanBounds(word)

@@ -53,6 +53,8 @@ type Vector struct {
 	// heapShared marks a Heap that belongs to another; ownHeap then keeps ours for reuse.
 	heapShared bool
 	ownHeap    []byte
+	// private says that nothing else refers to the buffers while they grow.
+	private bool
 }
 
 // New returns an empty vector.

@@ -33,6 +33,9 @@ func (g *RowGroup) Gathered() *vector.Batch {
 	return g.gathered
 }
 
+// Share returns a group that is not Gathered, for another goroutine to read at the same time.
+func (g *RowGroup) Share() *RowGroup { return &RowGroup{Rows: g.Rows, scan: g.scan, whole: g.whole} }
+
 // Unwanted has a bit set for each row that is not part of the scan's result. It may be short, or nil.
 func (g *RowGroup) Unwanted() []uint64 {
 	if g.whole == nil {
