@@ -108,6 +108,7 @@ type sorting struct {
 // sorted returns the rows of b in order. Ties keep theirs.
 func (q *QE) sorted(o ordering, b *vector.Batch) (vector.Selection, error) {
 	entries, s := vector.Make[sortEntry](b.Rows), sorting{ordering: o, rows: b, check: q.check}
+	defer vector.Free(entries)
 	for row := range entries {
 		entries[row].row = int32(row)
 	}

@@ -24,6 +24,7 @@ func TestIndexFindsExactlyTheRowsOfAKey(t *testing.T) {
 	}{
 		"unique pairs":   {two, func(_ *rand.Rand, i int64) key { return ints(i/7, i%7) }},
 		"repeated pairs": {two, func(r *rand.Rand, _ int64) key { return ints(r.Int64N(50_000), r.Int64N(7)) }},
+		"wide pairs":     {two, func(r *rand.Rand, i int64) key { return ints(i*i, r.Int64N(1+i*i)) }},
 		"unique text":    {[]types.Type{types.Text}, func(_ *rand.Rand, i int64) key { return key{types.TextValue(fmt.Sprint("k", i))} }},
 		"falling ints":   {one, func(_ *rand.Rand, i int64) key { return ints(-3*i, 0) }},
 		"scattered ints": {one, func(r *rand.Rand, _ int64) key { return ints(int64(r.Uint64()), 0) }},
@@ -52,12 +53,7 @@ func TestIndexFindsExactlyTheRowsOfAKey(t *testing.T) {
 			index.Find(ids[:b.Rows], b)
 			grown.Insert(again[:b.Rows], b)
 			for i, id := range ids[:b.Rows] {
-				var rows vector.Selection
-				if index.Unique() {
-					rows = append(rows, index.RowOf(id))
-				} else {
-					rows = index.RowsOf(id)
-				}
+				rows := rowsOfID(index, id)
 				want := keys[from+i]
 				if len(rows) != counts[want] || keys[rows[0]] != want || keys[rows[len(rows)-1]] != want || grown.Rows.Cols[0].Value(int(again[i])) != want[0] {
 					t.Fatalf("%s: row %d finds rows %v", name, from+i, rows)

@@ -2,9 +2,11 @@ package optimize
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"troupe/slices/interrupt"
+	"troupe/slices/plan"
 	"troupe/slices/rewrite"
 )
 
@@ -110,10 +112,20 @@ func (g *joinGraph) consider(into *subplan, step *joinStep) *subplan {
 	}
 	for _, left := range step.left.candidates {
 		for _, right := range step.right.candidates {
-			g.eachCandidate(step, into, left, right, into.offer)
+			if left.cost+right.cost < g.bound(into) {
+				g.eachCandidate(step, into, left, right, into.offer)
+			}
 		}
 	}
 	return into
+}
+
+// bound is the cost at which a candidate is of no use: a Motion takes the cheapest one's rows anywhere for less.
+func (g *joinGraph) bound(s *subplan) float64 {
+	if len(s.candidates) == 0 || g.loop != nil {
+		return math.Inf(1)
+	}
+	return s.candidates[0].cost + g.motionCost(plan.Broadcast, s.rows, s.width)
 }
 
 func (s *subplan) offer(c candidate) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -28,7 +29,8 @@ func (b *benchmark) withTroupe(ctx context.Context, opts options, dir clusterDir
 	return work(troupe)
 }
 
-// runCores times one segment on two cores against the same on one.
+// runCores times one segment on two cores against the same on one. Cores that share hardware give less than twice as much
+// to any program, so it also measures that: two runs at once that share no work, against one core.
 func (b *benchmark) runCores(ctx context.Context, root string) error {
 	fmt.Printf("\n%s, scale factor %s, one segment on two cores against one\n", b.data.title, b.data.scale)
 	one, two := b.opts, b.opts
@@ -38,9 +40,38 @@ func (b *benchmark) runCores(ctx context.Context, root string) error {
 	}
 	return b.withTroupe(ctx, one, dir(1), 1, func(slow *server) error {
 		return b.withTroupe(ctx, two, dir(2), 1, func(fast *server) error {
-			return b.runQueries(ctx, fast.client, peer{"1 core", func(q query) (time.Duration, error) { return b.runOnTroupe(ctx, slow.client, q) }})
+			pair := [2]*client{fast.as(""), fast.as("")}
+			for _, c := range pair {
+				defer c.close()
+				if _, err := c.fetch(ctx, "SET troupe.workers = 1"); err != nil {
+					return err
+				}
+			}
+			var ceilings []timing
+			err := b.runQueries(ctx, fast.client, peer{"1 core", func(q query) (time.Duration, error) {
+				together, err := b.runTogether(ctx, pair, q)
+				alone, aloneErr := b.runOnTroupe(ctx, slow.client, q)
+				ceilings = append(ceilings, timing{together / 2, alone})
+				return alone, errors.Join(err, aloneErr)
+			}})
+			if total, mean := summarize(ceilings); err == nil && !b.opts.checkOnly {
+				fmt.Printf("The machine's best ratio, from two runs at once: total %.2f, geometric mean %.2f\n", total.ratio(), mean.ratio())
+			}
+			return err
 		})
 	})
+}
+
+// runTogether returns the mean time of a query that two clients run at once.
+func (b *benchmark) runTogether(ctx context.Context, pair [2]*client, q query) (time.Duration, error) {
+	var times [2]time.Duration
+	var failures [2]error
+	var running sync.WaitGroup
+	for i, c := range pair {
+		running.Go(func() { times[i], failures[i] = b.runOnTroupe(ctx, c, q) })
+	}
+	running.Wait()
+	return (times[0] + times[1]) / 2, errors.Join(failures[:]...)
 }
 
 // runMotions counts what crosses Motions in one run of each query.

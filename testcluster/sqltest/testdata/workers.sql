@@ -16,6 +16,14 @@ SELECT count(*), sum(n), sum(total) FROM (SELECT id / 4, count(*) AS n, sum(amou
 SELECT string_agg(id::text, ',') FROM (SELECT id FROM fact WHERE id % 40000 = 1 ORDER BY id DESC) sorted;
 SELECT count(*) FROM (SELECT id FROM fact LIMIT 70000) few;
 SELECT sum(1000000 / (id - 150000)) FROM fact;
+SELECT count(*), sum(n * id % 11) FROM (SELECT id, count(*) AS n FROM (SELECT id FROM fact UNION ALL SELECT k FROM dim UNION ALL SELECT 5) both_tables GROUP BY 1) groups;
+
+-- Keys that come in order, and keys of several ints that do and do not fit one word.
+SELECT count(*), sum(n), max(n) FROM (SELECT id / 3 - 30000, name, count(DISTINCT k) AS n FROM fact GROUP BY 1, 2) groups;
+SELECT count(*), sum(n * n) FROM (SELECT k, id / 1000, id % 2 = 0, count(*) AS n FROM fact GROUP BY 1, 2, 3) groups;
+SELECT count(*), sum(n * n) FROM (SELECT k::bigint * k * k, at, count(*) AS n FROM fact GROUP BY 1, 2) groups;
+SELECT count(*), sum(fact.id) FROM fact JOIN dim ON (dim.k, dim.kind) = (fact.k, fact.id % 6);
+SELECT count(*), sum(fact.id) FROM fact JOIN dim ON dim.k * 37 IS NOT DISTINCT FROM fact.k * 37 AND dim.id % 3 = 1;
 
 -- Every kind of join, on the heavy key.
 SELECT kind, count(*), sum(fact.id) FROM fact JOIN dim USING (k) GROUP BY 1 ORDER BY 1;
