@@ -23,7 +23,7 @@ SELECT count(*), sum(n), max(n) FROM (SELECT id / 3 - 30000, name, count(DISTINC
 SELECT count(*), sum(n * n) FROM (SELECT k, id / 1000, id % 2 = 0, count(*) AS n FROM fact GROUP BY 1, 2, 3) groups;
 SELECT count(*), sum(n * n) FROM (SELECT k::bigint * k * k, at, count(*) AS n FROM fact GROUP BY 1, 2) groups;
 SELECT count(*), sum(fact.id) FROM fact JOIN dim ON (dim.k, dim.kind) = (fact.k, fact.id % 6);
-SELECT count(*), sum(fact.id) FROM fact JOIN dim ON dim.k * 37 IS NOT DISTINCT FROM fact.k * 37 AND dim.id % 3 = 1;
+SELECT count(*), count(k), sum(k) FROM (SELECT k * 37 AS k FROM fact INTERSECT SELECT k * 37 FROM dim WHERE id % 3 = 1) common;
 
 -- Every kind of join, on the heavy key.
 SELECT kind, count(*), sum(fact.id) FROM fact JOIN dim USING (k) GROUP BY 1 ORDER BY 1;
