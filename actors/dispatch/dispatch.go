@@ -11,6 +11,7 @@ import (
 	"troupe/actors/link"
 	"troupe/actors/message"
 	"troupe/actors/workload"
+	"troupe/slices/exec"
 	"troupe/slices/motion"
 	"troupe/slices/plan"
 	"troupe/sql/sqlerr"
@@ -158,6 +159,8 @@ func (r *run) dispatchRemote(withTemplate bool) {
 	remote := r.dispatch
 	if remote.Template == nil {
 		remote.Plan = remote.Plan.ForSegments()
+	} else if r.conversation.IsLocal() {
+		remote.Env, remote.Client = remote.Env.ForSegments(), exec.Client{}
 	} else if remote.Plan = nil; !withTemplate {
 		remote.Template = &message.Template{ID: remote.Template.ID}
 	}

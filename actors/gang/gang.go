@@ -36,9 +36,19 @@ type Host struct {
 	BeforeQE func(d *message.Dispatch, slice, segment int)
 }
 
-// Props returns what is needed to spawn an actor that is never restarted.
-func Props(a actor.Actor) *actor.Props {
-	return actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithDispatcher(crew.Dispatcher{}))
+// Props returns what is needed to spawn the supervisor, which is never restarted.
+func (s *Supervisor) Props() *actor.Props { return s.propsOf(s) }
+
+// senders runs a mailbox on the goroutine that posts to it, unless another is running it.
+var senders = actor.NewSynchronizedDispatcher(crew.Dispatcher{}.Throughput())
+
+func (s *Supervisor) propsOf(a actor.Actor) *actor.Props {
+	var mailboxes actor.Dispatcher = crew.Dispatcher{}
+	// Switching goroutines is much of a short statement's cost. It has no Motion, so nobody posts to it while holding a lock.
+	if s.dispatch.Template != nil {
+		mailboxes = senders
+	}
+	return actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithDispatcher(mailboxes))
 }
 
 // Start tells a supervisor that is held to spawn its QEs.
@@ -146,7 +156,7 @@ func (s *Supervisor) start(ctx actor.Context) {
 	}
 	s.started = true
 	for _, q := range s.qes {
-		ctx.Spawn(Props(q))
+		ctx.Spawn(s.propsOf(q))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
+	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -17,7 +18,7 @@ type qe struct {
 	gang    *Supervisor
 	work    exec.QE
 	cancel  context.CancelCauseFunc
-	running crew.Group
+	running sync.WaitGroup
 }
 
 // ended is the task's last word to its actor.
@@ -43,7 +44,12 @@ func (q *qe) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
 		root, self := ctx.ActorSystem().Root, ctx.Self()
-		q.running.Go(func() { root.Send(self, ended{q.run()}) })
+		q.running.Add(1)
+		crew.Go(func() {
+			err := q.run()
+			q.running.Done() // The mailbox may run on this goroutine.
+			root.Send(self, ended{err})
+		})
 	case Stop:
 		q.cancel(errStopped)
 	case ended:

@@ -35,26 +35,37 @@ func (l *Link) Converse(segments []int, answers int) *Conversation {
 
 func (l *Link) converse(routes map[int]*route, segments []int, answers int) *Conversation {
 	c := &Conversation{link: l, routes: routes, segments: segments, Answers: make(chan message.Answer, answers)}
-	c.conversation = l.watch.Bus.Converse(func(encoded []byte) {
-		answer, err := message.Decode[message.Answer](encoded)
-		if err != nil {
-			// Nothing says who sent it.
-			for _, segment := range segments {
-				c.lose(segment, err)
-			}
-			return
-		}
-		if r := routes[answer.Segment]; answer.Absent && r != nil {
-			r.end(answer.Err)
-		}
-		c.deliver(answer)
-	})
 	for _, segment := range segments {
 		if r := routes[segment]; r != nil {
 			c.unwatch = append(c.unwatch, context.AfterFunc(r.life, func() { c.lose(segment, context.Cause(r.life)) }))
 		}
 	}
 	return c
+}
+
+// overBus opens the conversation there, if it has not.
+func (c *Conversation) overBus() *bus.Conversation {
+	if c.conversation == nil {
+		c.conversation = c.link.watch.Bus.Converse(func(encoded []byte) {
+			answer, err := message.Decode[message.Answer](encoded)
+			if err == nil {
+				c.answered(answer)
+				return
+			}
+			// Nothing says who sent it.
+			for _, segment := range c.segments {
+				c.lose(segment, err)
+			}
+		})
+	}
+	return c.conversation
+}
+
+func (c *Conversation) answered(answer message.Answer) {
+	if r := c.routes[answer.Segment]; answer.Absent && r != nil {
+		r.end(answer.Err)
+	}
+	c.deliver(answer)
 }
 
 func (c *Conversation) deliver(answer message.Answer) {
@@ -88,11 +99,19 @@ func (c *Conversation) Hosts() []int {
 	return hosts
 }
 
+// IsLocal reports whether the conversation is with one segment, on the coordinator's own node.
+func (c *Conversation) IsLocal() bool {
+	return len(c.segments) == 1 && c.routes[c.segments[0]] != nil && c.routes[c.segments[0]].host == c.link.watch.Self
+}
+
 // Ask sends every segment a request. Unless that fails, each gives a last answer, if only that it was lost.
-func (c *Conversation) Ask(request message.Request) error {
-	encoded, err := c.encode(request)
-	if err != nil {
-		return err
+func (c *Conversation) Ask(request message.Request) (err error) {
+	var encoded []byte
+	direct := request.IsShort() && c.IsLocal()
+	if request.Epoch = c.link.Epoch; !direct {
+		if encoded, err = c.encode(request); err != nil {
+			return err
+		}
 	}
 	c.mu.Lock()
 	c.owing = append(c.owing[:0], c.segments...)
@@ -102,7 +121,9 @@ func (c *Conversation) Ask(request message.Request) error {
 			c.lose(segment, errDown)
 		} else if !r.up() {
 			c.lose(segment, context.Cause(r.life))
-		} else if err := c.conversation.Ask(r.line, r.to, encoded); err != nil {
+		} else if direct {
+			c.link.local(r.to, request, c.answered)
+		} else if err := c.overBus().Ask(r.line, r.to, encoded); err != nil {
 			c.lose(segment, err)
 		}
 	}
@@ -130,7 +151,9 @@ func (c *Conversation) encode(request message.Request) ([]byte, error) {
 
 // Close drops later answers.
 func (c *Conversation) Close() {
-	c.conversation.Close()
+	if c.conversation != nil {
+		c.conversation.Close()
+	}
 	for _, stop := range c.unwatch {
 		stop()
 	}

@@ -32,6 +32,7 @@ type Link struct {
 	Epoch   uint64
 	watch   *probe.Watch
 	standby *mirror.Primary
+	local   Local
 
 	// routes has those of the segments that are up. It is replaced, with mu held, and never changed.
 	routes  atomic.Pointer[map[int]*route]
@@ -54,9 +55,12 @@ type outage struct {
 	reason error
 }
 
+// Local hands a request to a segment on the coordinator's own node. Its answers may come on any goroutine.
+type Local func(to bus.Address, request message.Request, answer func(message.Answer))
+
 // New returns the link of a coordinator. The standby is nil if it has none.
-func New(epoch uint64, watch *probe.Watch, standby *mirror.Primary) *Link {
-	l := &Link{Epoch: epoch, watch: watch, standby: standby, outages: map[int]outage{}, changed: make(chan struct{})}
+func New(epoch uint64, watch *probe.Watch, standby *mirror.Primary, local Local) *Link {
+	l := &Link{Epoch: epoch, watch: watch, standby: standby, local: local, outages: map[int]outage{}, changed: make(chan struct{})}
 	l.routes.Store(&map[int]*route{})
 	return l
 }

@@ -1,5 +1,5 @@
 // Package message defines what the coordinator asks of a segment, and what the segment answers.
-// Both are always serialised on the way, so that segments share nothing but the bus.
+// Both are serialised on the way, so that segments share nothing but the bus. Only a short request within one node is not.
 package message
 
 import (
@@ -41,6 +41,12 @@ type Request struct {
 	Export *Export
 	// Measure asks for the Sizes of some generations.
 	Measure []catalog.Generation
+}
+
+// IsShort reports whether the request is a step of a short transaction, which serialising would make a sixth slower.
+// Neither end changes such a request, or its answer.
+func (r *Request) IsShort() bool {
+	return r.End != nil || r.Void != nil || r.Dispatch != nil && r.Dispatch.Template != nil
 }
 
 // Dispatch has a segment run its share of a plan.

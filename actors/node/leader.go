@@ -43,7 +43,7 @@ func (n *Node) serveCoordinator(ctx context.Context, term *probe.Term) (err erro
 		return err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	c, err := coordinator.New(store, link.New(term.Number, n.Watch, standby), n.config.Log)
+	c, err := coordinator.New(store, link.New(term.Number, n.Watch, standby, n.deliver), n.config.Log)
 	if err != nil {
 		return err
 	}

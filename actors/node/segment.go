@@ -112,13 +112,20 @@ func (n *Node) receive(to bus.Address, encoded []byte, respond func([]byte) erro
 			n.config.Log.Error("answering the coordinator", "segment", to.Segment, "error", err)
 		}
 	}
+	if request, err := message.Decode[message.Request](encoded); err != nil {
+		answer(message.Answer{Segment: to.Segment, Err: sqlerr.From(err)})
+	} else {
+		n.deliver(to, request, answer)
+	}
+}
+
+// deliver is link.Local.
+func (n *Node) deliver(to bus.Address, request message.Request, answer func(message.Answer)) {
 	n.mu.RLock()
 	p := n.primaries[to.Segment]
 	n.mu.RUnlock()
 	if p.pid == nil || p.term != to.Term {
 		answer(message.Answer{Segment: to.Segment, Absent: true, Err: sqlerr.New(sqlerr.InterconnectError, "segment %d is changing its primary", to.Segment)})
-	} else if request, err := message.Decode[message.Request](encoded); err != nil {
-		answer(message.Answer{Segment: to.Segment, Err: sqlerr.From(err)})
 	} else {
 		n.tree.system.Root.Send(p.pid, segment.Request{Request: request, Answer: answer})
 	}

@@ -142,7 +142,7 @@ func (s *supervisor) handle(ctx actor.Context, r Request) {
 	case r.Dispatch != nil && !s.fillTemplate(r.Dispatch):
 		answer(message.Answer{LacksTemplate: true})
 	case r.Dispatch != nil:
-		s.gangs[r.Dispatch.Run] = ctx.Spawn(gang.Props(gang.NewSupervisor(s.Host, r.Dispatch, answer)))
+		s.gangs[r.Dispatch.Run] = ctx.Spawn(gang.NewSupervisor(s.Host, r.Dispatch, answer).Props())
 	case r.Start != nil:
 		if g, ok := s.gangs[*r.Start]; ok {
 			ctx.Send(g, gang.Start{})
@@ -192,7 +192,7 @@ const maxTemplates = 4096
 
 // fillTemplate gives a dispatch that names a template its plan, or reports that it cannot.
 func (s *supervisor) fillTemplate(d *message.Dispatch) bool {
-	if d.Template == nil {
+	if d.Plan != nil {
 		return true
 	}
 	if d.Template.Plan != nil {

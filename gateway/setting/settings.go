@@ -20,6 +20,9 @@ type Settings struct {
 	// session is what a commit keeps, and current has SET LOCAL's values too. None is changed in place.
 	initial, committed, session, current map[string]string
 	reported                             map[string]string
+	// path is what pathText splits into.
+	pathText string
+	path     []string
 }
 
 // New returns the settings of a user who has asked for some at login.
@@ -179,7 +182,11 @@ func Spelling(name string) string {
 
 // Duration returns a timeout, which is 0 if there is none.
 func (s *Settings) Duration(name string) time.Duration {
-	d, _ := parseDuration(s.Get(name))
+	value := s.Get(name)
+	if value == "0" {
+		return 0
+	}
+	d, _ := parseDuration(value)
 	return d
 }
 
@@ -188,8 +195,11 @@ func (s *Settings) Enabled(name string) bool { return s.Get(name) == "on" }
 
 // SearchPath returns the schemas of search_path, where "$user" is still to be replaced.
 func (s *Settings) SearchPath() []string {
-	schemas, _ := SplitNames(s.Get("search_path"))
-	return schemas
+	if text := s.Get("search_path"); text != s.pathText {
+		s.pathText = text
+		s.path, _ = SplitNames(text)
+	}
+	return slices.Clone(s.path)
 }
 
 // Zone returns the session's time zone.

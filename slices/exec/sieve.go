@@ -30,6 +30,7 @@ type sieve struct {
 	filter  *joinfilter.Filter
 	cutoff  *cutoff
 	conds   []*scanCond
+	env     *function.Env
 	entries *eval.EntryTest
 
 	// apply is set for each row group, or nil if the sieve does nothing there.
@@ -51,18 +52,25 @@ func (s *scanner) addCond(cond *scanCond) {
 	if !stored {
 		return
 	}
-	v := &sieve{column: at, class: s.Plan.Types[cond.columns[0]].Class()}
+	v := &sieve{column: at, class: s.Plan.Types[cond.columns[0]].Class(), env: &s.Env}
 	if twin := slices.IndexFunc(s.sieves, func(v *sieve) bool { return v.column == at && isRangeTest(v.conds[0].expr) }); twin >= 0 && isRangeTest(cond.expr) {
 		v = s.sieves[twin]
 	} else {
 		s.sieves = append(s.sieves, v)
 	}
 	v.conds = append(v.conds, cond)
-	exprs := make([]*logical.Expr, len(v.conds))
-	for i, c := range v.conds {
-		exprs[i] = c.expr
+}
+
+// entryTest returns the conditions as a test of a dictionary, or nil if they cannot be one.
+func (v *sieve) entryTest() *eval.EntryTest {
+	if v.entries == nil {
+		exprs := make([]*logical.Expr, len(v.conds))
+		for i, c := range v.conds {
+			exprs[i] = c.expr
+		}
+		v.entries = eval.NewEntryTest(logical.And(exprs...), v.env)
 	}
-	v.entries = eval.NewEntryTest(logical.And(exprs...), &s.Env)
+	return v.entries
 }
 
 func (v *sieve) passRate() float64 { return float64(v.passed+1) / float64(v.seen+2) }
@@ -125,7 +133,7 @@ func (v *sieve) prepare(group *table.RowGroup) error {
 		v.apply = func(dst vector.Selection, from, n int, rows vector.Selection) vector.Selection {
 			return chunk.SelectRange(dst, from, n, rows, low, high)
 		}
-	} else if dictionary := chunk.Dictionary(); dictionary != nil && v.entries != nil {
+	} else if dictionary := chunk.Dictionary(); dictionary != nil && v.entryTest() != nil {
 		if keep := v.entries.Keep(dictionary); keep != nil {
 			v.apply = func(dst vector.Selection, from, n int, rows vector.Selection) vector.Selection {
 				return chunk.SelectCodes(dst, from, n, rows, keep)

@@ -29,7 +29,7 @@ func (k Key) Parent() Key {
 
 // Path is the key as bytes, of which the paths of all that the object holds are extensions.
 func (k Key) Path() []byte {
-	var path []byte
+	path := make([]byte, 0, len(k.Database)+len(k.Schema)+len(k.Name)+3)
 	for _, part := range []string{k.Database, k.Schema, k.Name} {
 		if part != "" {
 			path = append(append(path, part...), 0)

@@ -83,6 +83,14 @@ type Env struct {
 	Sleep func(seconds float64) error `cbor:"-"`
 }
 
+// ForSegments returns what a segment knows of the session, which is what is serialised.
+func (e *Env) ForSegments() Env {
+	return Env{
+		Database: e.Database, User: e.User, SessionUser: e.SessionUser, Schema: e.Schema, BackendPID: e.BackendPID,
+		TransactionStart: e.TransactionStart, StatementStart: e.StatementStart, TimeZone: e.TimeZone,
+	}
+}
+
 // Zone returns the session's time zone.
 func (e *Env) Zone() types.Zone {
 	if e == nil || e.TimeZone == "" {

@@ -10,9 +10,9 @@ type Batch struct {
 
 // NewBatch returns an empty batch with a column of each type.
 func NewBatch(columns []types.Type) *Batch {
-	b := &Batch{Cols: make([]*Vector, len(columns))}
+	b, vectors := &Batch{Cols: make([]*Vector, len(columns))}, make([]Vector, len(columns))
 	for i, t := range columns {
-		b.Cols[i] = New(t.Class())
+		b.Cols[i], vectors[i].Class = &vectors[i], t.Class()
 	}
 	return b
 }

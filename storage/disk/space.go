@@ -4,6 +4,7 @@ import (
 	"os"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"troupe/sql/sqlerr"
 )
@@ -50,4 +51,26 @@ func FreeBytes(dir string) (int64, error) {
 		free = min(free, (*limit)())
 	}
 	return int64(free), nil
+}
+
+// ampleBytes is more than a disk can take within ampleTime.
+const (
+	ampleBytes = 2 << 30
+	ampleTime  = 100 * time.Millisecond
+)
+
+// Gauge is CheckSpace for frequent, small writes. While there is ample space it seldom looks. It is safe for concurrent use.
+type Gauge struct {
+	ample atomic.Pointer[time.Time]
+}
+
+// Check fails unless a folder, which is always the same, has RowsReserveBytes free.
+func (g *Gauge) Check(dir string) error {
+	if seen := g.ample.Load(); seen != nil && time.Since(*seen) < ampleTime && spaceLimit.Load() == nil {
+		return nil
+	} else if CheckSpace(dir, RowsReserveBytes+ampleBytes) == nil {
+		g.ample.Store(new(time.Now()))
+		return nil
+	}
+	return CheckSpace(dir, RowsReserveBytes)
 }

@@ -16,7 +16,10 @@ import (
 func checkFormat(dir string, trace disk.Trace) error {
 	path := filepath.Join(dir, formatName)
 	found, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || string(found) == formatWithoutLog {
+		if err := createLog(dir, trace); err != nil {
+			return err
+		}
 		return disk.WriteFile(path, []byte(format), trace)
 	}
 	if err == nil && string(found) != format {

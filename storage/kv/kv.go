@@ -20,7 +20,9 @@ import (
 // The format file names the layout of the folder, and is checked before Badger touches it.
 const (
 	formatName = "FORMAT"
-	format     = "troupe kv 1\n"
+	format     = "troupe kv 2\n"
+	// formatWithoutLog becomes the present one by getting a log.
+	formatWithoutLog = "troupe kv 1\n"
 )
 
 const (
@@ -42,6 +44,7 @@ type Options struct {
 type Store struct {
 	dir     string
 	db      *badger.DB
+	log     *changeLog
 	options Options
 	unlock  func() error
 
@@ -49,9 +52,9 @@ type Store struct {
 	calls sync.WaitGroup
 	// turn is held by the caller of Write that is writing for all who wait.
 	turn chan struct{}
-	// folderSynced and position belong to the holder of turn.
-	folderSynced time.Time
+	// position belongs to the holder of turn, and folderSynced to whoever writes to Badger, which the log lets only one do at a time.
 	position     uint64
+	folderSynced time.Time
 	// syncingSince is set while the disk has a write.
 	syncingSince atomic.Pointer[time.Time]
 
@@ -71,7 +74,11 @@ func Open(dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, unlock())
 	}
-	s := &Store{dir: dir, db: db, options: options, unlock: unlock, turn: make(chan struct{}, 1)}
+	log, err := openLog(dir)
+	if err != nil {
+		return nil, errors.Join(err, db.Close(), unlock())
+	}
+	s := &Store{dir: dir, db: db, log: log, options: options, unlock: unlock, turn: make(chan struct{}, 1)}
 	if s.position, err = s.Position(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -140,5 +147,9 @@ func (s *Store) Close() error {
 		return nil
 	}
 	s.calls.Wait()
-	return errors.Join(s.db.Close(), s.unlock())
+	var err error
+	if s.broken == nil {
+		err = s.log.reset(s.commit)
+	}
+	return errors.Join(err, s.log.file.Close(), s.db.Close(), s.unlock())
 }

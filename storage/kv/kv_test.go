@@ -135,7 +135,7 @@ func TestOpenRefusesAFolderInUseOrOfALaterFormat(t *testing.T) {
 		t.Errorf("a folder in use gave %v", err)
 	}
 	check(t, s.Close())
-	check(t, os.WriteFile(filepath.Join(dir, formatName), []byte("troupe kv 2\n"), 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, formatName), []byte("troupe kv 3\n"), 0o600))
 	if _, err := Open(dir, Options{}); !sqlerr.Is(err, sqlerr.FeatureNotSupported) {
 		t.Errorf("a later format gave %v", err)
 	}

@@ -21,6 +21,9 @@ func (s *Store) View() (*View, error) {
 		return nil, err
 	}
 	defer s.calls.Done()
+	if err := s.log.apply(s.commit); err != nil {
+		return nil, failure("write to", s.dir, err)
+	}
 	return &View{s, s.db.NewTransaction(false)}, nil
 }
 

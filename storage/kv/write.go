@@ -171,7 +171,7 @@ func (s *Store) writeGroup(group []*request) error {
 	if s.options.Follower != nil {
 		changes = append(changes, s.nextPosition())
 	}
-	if err := s.commit(changes); err != nil {
+	if err := s.persist(changes); err != nil {
 		return failure("write to", s.dir, err)
 	}
 	if s.options.Trace.Emit(disk.KVSynced, s.dir); s.options.Follower != nil {
@@ -180,9 +180,23 @@ func (s *Store) writeGroup(group []*request) error {
 	return nil
 }
 
-func (s *Store) commit(changes []Change) error {
+func (s *Store) persist(changes []Change) error {
 	s.syncingSince.Store(new(time.Now()))
 	defer s.syncingSince.Store(nil)
+	small := suitsLog(changes)
+	if !small || s.log.isFull() {
+		if err := s.log.reset(s.commit); err != nil {
+			return err
+		}
+	}
+	if small {
+		return s.log.add(changes)
+	}
+	return s.commit(changes)
+}
+
+// commit writes to Badger, durably.
+func (s *Store) commit(changes []Change) error {
 	err := s.db.Update(func(txn *badger.Txn) (err error) {
 		for _, c := range changes {
 			if c.Deletes {

@@ -58,6 +58,7 @@ func FilesDir(dir string) string { return filepath.Join(dir, "files") }
 
 // Store is the tables of one segment. It is safe for concurrent use.
 type Store struct {
+	space    disk.Gauge
 	options  Options
 	filesDir string
 	records  *kv.Store

@@ -8,7 +8,6 @@ import (
 	"troupe/sql/sqlerr"
 	"troupe/sql/vector"
 	"troupe/storage/column"
-	"troupe/storage/disk"
 )
 
 const (
@@ -222,7 +221,7 @@ func (w *Writer) rowsValue() []byte {
 }
 
 func (w *Writer) publishRows(value []byte) error {
-	if err := disk.CheckSpace(w.store.filesDir, disk.RowsReserveBytes); err != nil {
+	if err := w.store.space.Check(w.store.filesDir); err != nil {
 		return err
 	}
 	first, err := w.takeIDs()
