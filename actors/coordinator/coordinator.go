@@ -5,7 +5,6 @@ package coordinator
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync/atomic"
 
@@ -89,12 +88,15 @@ func (c *Coordinator) Props() *actor.Props {
 			m()
 		case *actor.Stopping:
 			c.halt(errShutdown)
-		case *actor.Stopped:
-			c.work.Wait()
-			c.stats.saveAll()
-			c.Counters.saveAll(c.log)
 		}
-	}, actor.WithDispatcher(crew.Dispatcher{}))
+	}, actor.WithDispatcher(crew.Dispatcher{OnSenders: true}))
+}
+
+// Close ends the work of an actor that has stopped.
+func (c *Coordinator) Close() {
+	c.work.Wait()
+	c.stats.saveAll()
+	c.Counters.saveAll(c.log)
 }
 
 // Start begins the work of an actor that has been spawned.
@@ -127,7 +129,11 @@ func (c *Coordinator) Catalog() *catalog.Catalog { return c.catalog.Load() }
 
 // takeSnapshot returns the present state for a reader, and keeps clean-up behind it until that ends.
 func (c *Coordinator) takeSnapshot(reader lock.Owner) *snapshot.Snapshot {
-	taken := &snapshot.Snapshot{Next: snapshot.XID(c.xids.next), InProgress: slices.Sorted(maps.Keys(c.inProgress))}
+	taken := &snapshot.Snapshot{Next: snapshot.XID(c.xids.next), InProgress: make([]snapshot.XID, 0, len(c.inProgress))}
+	for xid := range c.inProgress {
+		taken.InProgress = append(taken.InProgress, xid)
+	}
+	slices.Sort(taken.InProgress)
 	if _, reading := c.readers[reader]; !reading {
 		c.readers[reader] = taken.Oldest()
 	}

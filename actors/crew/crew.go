@@ -52,10 +52,20 @@ func (g *Group) Go(f func()) {
 }
 
 // Dispatcher runs actors' mailboxes on the crew.
-type Dispatcher struct{}
+type Dispatcher struct {
+	// OnSenders runs an idle mailbox on the goroutine that posts to it, since switching goroutines is much of a short statement's cost.
+	// The actor must then never wait for one who posts, nor for a lock that such a one holds.
+	OnSenders bool
+}
 
 // Schedule runs a mailbox.
-func (Dispatcher) Schedule(f func()) { Go(f) }
+func (d Dispatcher) Schedule(f func()) {
+	if d.OnSenders {
+		f()
+	} else {
+		Go(f)
+	}
+}
 
 // Throughput is how many messages an actor handles before it yields, which is the library's default.
 func (Dispatcher) Throughput() int { return 300 }

@@ -39,15 +39,9 @@ type Host struct {
 // Props returns what is needed to spawn the supervisor, which is never restarted.
 func (s *Supervisor) Props() *actor.Props { return s.propsOf(s) }
 
-// senders runs a mailbox on the goroutine that posts to it, unless another is running it.
-var senders = actor.NewSynchronizedDispatcher(crew.Dispatcher{}.Throughput())
-
 func (s *Supervisor) propsOf(a actor.Actor) *actor.Props {
-	var mailboxes actor.Dispatcher = crew.Dispatcher{}
-	// Switching goroutines is much of a short statement's cost. It has no Motion, so nobody posts to it while holding a lock.
-	if s.dispatch.Template != nil {
-		mailboxes = senders
-	}
+	// A template has no Motion, so nobody posts to its gang while holding a lock.
+	mailboxes := crew.Dispatcher{OnSenders: s.dispatch.Template != nil}
 	return actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithDispatcher(mailboxes))
 }
 

@@ -58,6 +58,7 @@ func (n *Node) serveCoordinator(ctx context.Context, term *probe.Term) (err erro
 		c.Halt(fmt.Errorf("the coordinator failed: %s", reason))
 		return false
 	})
+	defer c.Close()
 	defer stop()
 	c.Start(root, pid)
 	term.Opened()

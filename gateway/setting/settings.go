@@ -154,7 +154,11 @@ func IsIdentity(name string) bool { return name == "role" || name == "session_au
 
 // ShowSuperuser sets is_superuser, which no statement can.
 func (s *Settings) ShowSuperuser(is bool) {
-	if value := map[bool]string{true: "on", false: "off"}[is]; s.Get("is_superuser") != value {
+	value := "off"
+	if is {
+		value = "on"
+	}
+	if s.Get("is_superuser") != value {
 		s.change(false, func(values map[string]string) { values["is_superuser"] = value })
 	}
 }

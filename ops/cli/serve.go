@@ -63,6 +63,7 @@ func (f *serverFlags) serving(cmd *cobra.Command, run func(host.Options) error) 
 		}
 		defer pprof.StopCPUProfile()
 	}
+	runtime.MemProfileRate = 0 // Nothing reads that profile.
 	debug.SetMemoryLimit(max(options.MemoryBytes, host.MinMemoryBytes))
 	// A goroutine that syncs a file keeps its processor for a while, so have some to spare.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)

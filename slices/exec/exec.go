@@ -20,6 +20,7 @@ import (
 	"troupe/sql/eval"
 	"troupe/sql/function"
 	"troupe/sql/logical"
+	"troupe/sql/types"
 	"troupe/sql/vector"
 	"troupe/storage/table"
 )
@@ -298,7 +299,7 @@ func (q *QE) emitAll(rows *vector.Batch, out emit) error {
 }
 
 func (q *QE) newBatch(columns []logical.ColumnID) *vector.Batch {
-	return vector.NewBatch(q.Plan.TypesOf(columns))
+	return vector.BatchOf(len(columns), func(i int) types.Class { return q.Plan.Types[columns[i]].Class() })
 }
 
 // picker presents some columns of batches, without copying them.

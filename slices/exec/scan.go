@@ -93,6 +93,7 @@ func (s *scanner) scanTable(t *catalog.Table, id uint64, out emit) error {
 	request := table.Request{Generation: t.Generation, Snapshot: s.Snapshot, SkipFor: n.SkipFor}
 	// Times and ids mostly rise as a table grows, so their greatest values are at its end.
 	request.Backward = s.cutoffs[n] != nil && s.cutoffs[n].key.Descending
+	request.Columns = make([]table.Column, 0, len(s.stored))
 	for _, at := range n.Source {
 		if isStored(at) {
 			request.Columns = append(request.Columns, storedColumn(t, at))

@@ -110,7 +110,7 @@ type tableWriter struct {
 
 func (q *QE) newTableWriter(w *logical.Write) *tableWriter {
 	t := w.Table
-	var stored []table.Column
+	stored := make([]table.Column, 0, len(t.Columns)+len(w.Prior))
 	for at := range t.Columns {
 		stored = append(stored, storedColumn(t, at))
 	}

@@ -51,7 +51,13 @@ func Fill(template *plan.Plan, params []types.Value, env *function.Env, segments
 		}
 		return rewrite.Simplify(bound(e), env)
 	}
-	fillAll := func(exprs []*expr) []*expr { return (&expr{Args: exprs}).MapArgs(fill).Args }
+	fillAll := func(exprs []*expr) []*expr {
+		filled := make([]*expr, len(exprs))
+		for i, e := range exprs {
+			filled[i] = fill(e)
+		}
+		return filled
+	}
 	var fillNode func(n *plan.Node) *plan.Node
 	fillNode = func(original *plan.Node) *plan.Node {
 		n := *original

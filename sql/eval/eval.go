@@ -87,9 +87,9 @@ func CompileList(exprs []*logical.Expr, layout Layout, env *function.Env) *List 
 }
 
 func compileList(exprs []*logical.Expr, layout Layout, p *program) *List {
-	list := &List{program: p, out: make([]*vector.Vector, len(exprs))}
-	for _, e := range exprs {
-		list.exprs = append(list.exprs, compile(e, layout, p))
+	list := &List{program: p, exprs: make([]evaluator, len(exprs)), out: make([]*vector.Vector, len(exprs))}
+	for i, e := range exprs {
+		list.exprs[i] = compile(e, layout, p)
 	}
 	return list
 }

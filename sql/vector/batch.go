@@ -10,9 +10,14 @@ type Batch struct {
 
 // NewBatch returns an empty batch with a column of each type.
 func NewBatch(columns []types.Type) *Batch {
-	b, vectors := &Batch{Cols: make([]*Vector, len(columns))}, make([]Vector, len(columns))
-	for i, t := range columns {
-		b.Cols[i], vectors[i].Class = &vectors[i], t.Class()
+	return BatchOf(len(columns), func(i int) types.Class { return columns[i].Class() })
+}
+
+// BatchOf returns an empty batch with so many columns, of the classes that a function gives.
+func BatchOf(columns int, class func(int) types.Class) *Batch {
+	b, vectors := &Batch{Cols: make([]*Vector, columns)}, make([]Vector, columns)
+	for i := range vectors {
+		b.Cols[i], vectors[i].Class = &vectors[i], class(i)
 	}
 	return b
 }

@@ -26,7 +26,7 @@ const (
 	saltBytes = 8
 	// An entry starts with the salt, its length and its checksum. The first entry is empty, and alone in its page.
 	entryHeaderBytes = saltBytes + 4 + 4
-	pageBytes        = 4096
+	pageBytes        = disk.PageBytes
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -36,10 +36,11 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // is written to Badger until the log has been reset.
 type changeLog struct {
 	// The holder of the store's turn owns these. Only the entries that have the first one's salt count.
-	file  *os.File
-	salt  []byte
-	end   int
-	entry []byte
+	file *os.File
+	salt []byte
+	end  int
+	// tail has the page in which the entries end, with room for another.
+	tail []byte
 
 	mu sync.Mutex
 	// unapplied has the durable changes that Badger lacks.
@@ -111,6 +112,9 @@ func openLog(dir string) (*changeLog, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+	l.tail = disk.Pages(maxLoggedBytes + 2*pageBytes)
+	copy(l.tail, data[l.end-l.end%pageBytes:l.end])
+	disk.BypassCache(file)
 	return l, nil
 }
 
@@ -144,14 +148,24 @@ func (l *changeLog) isFull() bool { return l.end+entryHeaderBytes+maxLoggedBytes
 
 // add makes some changes durable, in a log that is not full.
 func (l *changeLog) add(changes []Change) error {
-	l.entry = appendEntry(l.entry[:0], l.salt, changes)
-	if _, err := l.file.WriteAt(l.entry, int64(l.end)); err != nil {
+	start := l.end % pageBytes
+	written := appendEntry(l.tail[:start], l.salt, changes)
+	if err := l.writePages(len(written), l.end-start); err != nil {
 		return err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.unapplied, l.end = append(l.unapplied, l.entry[entryHeaderBytes:]...), l.end+len(l.entry)
+	l.unapplied, l.end = append(l.unapplied, written[start+entryHeaderBytes:]...), l.end+len(written)-start
+	copy(l.tail, written[len(written)-l.end%pageBytes:])
 	return nil
+}
+
+// writePages durably writes the start of tail, and zeros to the end of that page.
+func (l *changeLog) writePages(bytes, offset int) error {
+	pages := l.tail[:(bytes+pageBytes-1)/pageBytes*pageBytes]
+	clear(pages[bytes:])
+	_, err := l.file.WriteAt(pages, int64(offset))
+	return err
 }
 
 // apply gives Badger all that has been added, through a function that writes durably.
@@ -184,6 +198,5 @@ func (l *changeLog) reset(write func([]Change) error) error {
 		return err
 	}
 	l.salt, l.end = newSalt(), pageBytes
-	_, err := l.file.WriteAt(appendEntry(nil, l.salt, nil), 0)
-	return err
+	return l.writePages(len(appendEntry(l.tail[:0], l.salt, nil)), 0)
 }

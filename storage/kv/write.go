@@ -21,7 +21,7 @@ const (
 	reservedPrefix      = "!badger!"
 )
 
-const patience = 3 * time.Millisecond
+const patience = 10 * time.Millisecond
 
 // Change sets or deletes a key.
 type Change struct {

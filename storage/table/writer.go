@@ -6,6 +6,7 @@ import (
 	"troupe/dtx/snapshot"
 	"troupe/sql/catalog"
 	"troupe/sql/sqlerr"
+	"troupe/sql/types"
 	"troupe/sql/vector"
 	"troupe/storage/column"
 )
@@ -111,11 +112,7 @@ func (f *fileBuilder) abandon() {
 }
 
 func newBatch(cols []Column) *vector.Batch {
-	b := &vector.Batch{Cols: make([]*vector.Vector, len(cols))}
-	for i, col := range cols {
-		b.Cols[i] = vector.New(col.Type.Class())
-	}
-	return b
+	return vector.BatchOf(len(cols), func(i int) types.Class { return cols[i].Type.Class() })
 }
 
 // usedBytes returns the size of a batch's rows, where SizeBytes gives that of its buffers.
