@@ -115,7 +115,9 @@ func (c *Coordinator) Halt(reason error) { c.halt(reason) }
 // do runs a function in the actor, and waits for it.
 func (c *Coordinator) do(f func() error) error {
 	done := make(chan error, 1)
-	c.send(func() { done <- f() })
+	if c.send(func() { done <- f() }); len(done) > 0 {
+		return <-done
+	}
 	select {
 	case err := <-done:
 		return err

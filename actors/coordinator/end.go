@@ -134,21 +134,27 @@ func (e *ending) ask(action commit.Action) {
 	if !e.decided {
 		end.Incarnation = e.txn.writers[action.Segment]
 	}
+	answered := func(committed bool, err error) { e.send(func() { e.answered(action, committed, err) }) }
+	if e.Link.Post(action.Segment, message.Request{End: end}, func(a message.Answer) { answered(a.Committed, a.Failure()) }) {
+		return
+	}
 	e.work.Go(func() {
 		ctx, cancel := context.WithTimeout(e.life, answerTimeout)
 		defer cancel()
 		answers, err := e.Link.Ask(ctx, []int{action.Segment}, message.Request{End: end})
-		e.send(func() {
-			e.perform(e.machine.Answered(action, len(answers) > 0 && answers[0].Committed, err))
-			if err != nil && slices.Contains(e.machine.Pending(), action) {
-				if !e.complained && !sqlerr.Is(err, sqlerr.InterconnectError) {
-					e.complained = true
-					e.log.Warn("ending a transaction; will try again", "xid", end.XID, "segment", action.Segment, "error", err)
-				}
-				time.AfterFunc(retryDelay, func() { e.send(func() { e.ask(action) }) })
-			}
-		})
+		answered(len(answers) > 0 && answers[0].Committed, err)
 	})
+}
+
+func (e *ending) answered(action commit.Action, committed bool, err error) {
+	if e.perform(e.machine.Answered(action, committed, err)); err == nil || !slices.Contains(e.machine.Pending(), action) {
+		return
+	}
+	if !e.complained && !sqlerr.Is(err, sqlerr.InterconnectError) {
+		e.complained = true
+		e.log.Warn("ending a transaction; will try again", "xid", e.txn.stamp.XID, "segment", action.Segment, "error", err)
+	}
+	time.AfterFunc(retryDelay, func() { e.send(func() { e.ask(action) }) })
 }
 
 // decide writes the record that commits the transaction.

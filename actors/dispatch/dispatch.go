@@ -81,10 +81,17 @@ func (d *Dispatcher) Run(ctx context.Context, flight *Flight, dispatch message.D
 }
 
 func (d *Dispatcher) attempt(ctx context.Context, flight *Flight, dispatch message.Dispatch, remote []int) *run {
-	r := &run{Dispatcher: d, flight: flight, dispatch: dispatch, remote: remote, conversation: d.link.Converse(remote, 2*(len(remote)+1))}
-	defer r.conversation.Close()
+	r := &run{Dispatcher: d, flight: flight, dispatch: dispatch, remote: remote}
 	r.hasLocal = slices.ContainsFunc(dispatch.Plan.Slices, func(s plan.Slice) bool { return s.OnCoordinator() })
-	r.dispatch.Hold, r.dispatch.Hosts = len(remote) > 0 && sendsToSegments(dispatch.Plan), r.conversation.Hosts()
+	r.dispatch.Hold = len(remote) > 0 && sendsToSegments(dispatch.Plan)
+	// Each gang answers at its end, and also at its admission if it is held.
+	answers := len(remote)
+	if r.hasLocal || r.dispatch.Hold {
+		answers = 2 * (len(remote) + 1)
+	}
+	r.conversation = d.link.Converse(remote, answers)
+	defer r.conversation.Close()
+	r.dispatch.Hosts = r.conversation.Hosts()
 	flight.change(func(f *FlightState) {
 		f.Run, f.Hosts, f.Ended, f.Admitted, f.Queued = dispatch.Run, r.dispatch.Hosts, nil, time.Now(), false
 	})

@@ -80,7 +80,11 @@ func (c *Conversation) deliver(answer message.Answer) {
 }
 
 func (c *Conversation) lose(segment int, reason error) {
-	c.deliver(message.Answer{Segment: segment, Err: sqlerr.New(sqlerr.InterconnectError, "segment %d was lost: %v", segment, reason)})
+	c.deliver(lost(segment, reason))
+}
+
+func lost(segment int, reason error) message.Answer {
+	return message.Answer{Segment: segment, Err: sqlerr.New(sqlerr.InterconnectError, "segment %d was lost: %v", segment, reason)}
 }
 
 // Hosts returns the host of the coordinator, and then that of each segment up to the last in the conversation.
@@ -163,6 +167,25 @@ func (c *Conversation) Close() {
 // It returns those that it has along with the first error. It does not wait for a segment that is down.
 func (l *Link) Ask(ctx context.Context, segments []int, request message.Request) ([]message.Answer, error) {
 	return l.Converse(segments, len(segments)).askAll(ctx, request)
+}
+
+// Post is Ask for a short request that need not be waited for, and never blocks. Its one answer may come on any goroutine.
+// It does nothing, and says so, unless the segment is up on the coordinator's own node.
+func (l *Link) Post(segment int, request message.Request, answered func(message.Answer)) bool {
+	r := (*l.routes.Load())[segment]
+	if !r.up() || r.host != l.watch.Self {
+		return false
+	}
+	stop := context.AfterFunc(r.life, func() { answered(lost(segment, context.Cause(r.life))) })
+	request.Epoch = l.Epoch
+	l.local(r.to, request, func(answer message.Answer) {
+		if answer.Absent {
+			r.end(answer.Err)
+		} else if stop() {
+			answered(answer)
+		}
+	})
+	return true
 }
 
 func (c *Conversation) askAll(ctx context.Context, request message.Request) (answers []message.Answer, err error) {

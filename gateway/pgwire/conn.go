@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
@@ -51,7 +52,7 @@ type conn struct {
 
 func newConn(server *Server, netConn net.Conn) *conn {
 	ctx, end := context.WithCancelCause(server.ctx)
-	s := socket{netConn, end}
+	s := newSocket(netConn, end)
 	return &conn{
 		server: server, socket: s, in: newInput(s), out: output{socket: s}, ctx: ctx, request: ctx,
 		statements: map[string]*prepared{}, portals: map[string]*portal{},
@@ -247,7 +248,8 @@ func (c *conn) ready() error {
 func (c *conn) reportSettings() {
 	settings := c.session.Reported()
 	c.out.encoding = c.session.Encoding()
-	if maps.Equal(settings, c.reported) {
+	// The map is never changed, and seldom replaced.
+	if reflect.ValueOf(settings).UnsafePointer() == reflect.ValueOf(c.reported).UnsafePointer() {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {

@@ -12,7 +12,7 @@ import (
 
 func (q *QE) filter(n *plan.Node, out emit) error {
 	predicate := eval.CompilePredicate(n.Conds, n.Input().Output, &q.Env)
-	output, buffer := newPicker(n.Input().Output, n.Output), q.newBatch(n.Output)
+	output, buffer := newPicker(n.Input().Output, n.Output), new(vector.Batch)
 	return q.run(n.Input(), paced(n, func(b *vector.Batch) error {
 		rows, err := predicate.Select(b)
 		if err != nil || len(rows) == 0 {
@@ -24,7 +24,7 @@ func (q *QE) filter(n *plan.Node, out emit) error {
 
 // paced gives an operator one row at a time if its calls must finish one row before they start the next, or stop where a limit does.
 func paced(n *plan.Node, compute emit) emit {
-	if sessionCalls(n.Exprs()) > 1 || slices.ContainsFunc(n.Exprs(), (*logical.Expr).MayWrite) {
+	if exprs := n.Exprs(); sessionCalls(exprs) > 1 || slices.ContainsFunc(exprs, (*logical.Expr).MayWrite) {
 		return inPieces(1, compute)
 	}
 	return compute

@@ -38,7 +38,7 @@ func (q *QE) chooser(n *plan.Node) func(*vector.Batch) (vector.Selection, error)
 
 func (q *QE) claim(n *plan.Node, out emit) error {
 	w, claims := n.Write, q.newClaims(n)
-	choose, idAt, buffer := q.chooser(n), claims.idAt, q.newBatch(n.Output)
+	choose, idAt, buffer := q.chooser(n), claims.idAt, new(vector.Batch)
 	own := claimedIDs{}
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
@@ -147,7 +147,7 @@ func (q *QE) insert(n *plan.Node, out emit) error {
 	defer memory.Release()
 	writer.NextID = table.RowID(q.FirstIDs[n.ID])
 	choose, repeats, check := q.chooser(n), q.newRepeatFinder(n), q.rowChecker(n, n.Write.Table)
-	columns, buffer := newPicker(n.Output, n.Cols), q.newBatch(n.Output)
+	columns, buffer := newPicker(n.Output, n.Cols), new(vector.Batch)
 	err := q.run(n.Input(), func(b *vector.Batch) error {
 		rows, err := choose(b)
 		if rows = repeats.firstOnly(b, rows); err != nil || len(rows) == 0 {

@@ -17,7 +17,7 @@ type codeCache struct {
 
 	combined []int32
 	unknown  vector.Selection
-	keys     *vector.Batch
+	keys     vector.Batch
 	found    []int32
 }
 
@@ -65,15 +65,9 @@ func (k *Keys) insertCoded(ids []int32, keys *vector.Batch) {
 			c.ids[at], c.unknown = 0, append(c.unknown, int32(row))
 		}
 	}
-	if c.keys == nil {
-		c.keys = &vector.Batch{}
-		for range keys.Cols {
-			c.keys.Cols = append(c.keys.Cols, new(vector.Vector))
-		}
-	}
 	c.keys.Gather(keys, c.unknown)
 	c.found = vector.Resize(c.found, len(c.unknown))
-	k.fresh = k.tagged.insert(c.found, c.keys, k.Rows, k.fresh)
+	k.fresh = k.tagged.insert(c.found, &c.keys, k.Rows, k.fresh)
 	for i, at := range k.fresh {
 		k.fresh[i] = c.unknown[at]
 	}

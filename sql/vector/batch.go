@@ -54,8 +54,11 @@ func (b *Batch) AppendValues(row ...types.Value) {
 	b.Rows++
 }
 
-// Gather sets the batch to the given rows of src, and is valid only while src is.
+// Gather sets the batch to the given rows of src, and is valid only while src is. The zero Batch gets src's columns.
 func (b *Batch) Gather(src *Batch, rows Selection) {
+	if b.Cols == nil {
+		*b = *BatchOf(len(src.Cols), func(i int) types.Class { return src.Cols[i].Class })
+	}
 	for i, col := range b.Cols {
 		col.Gather(src.Cols[i], rows)
 	}

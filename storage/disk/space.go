@@ -64,13 +64,13 @@ type Gauge struct {
 	ample atomic.Pointer[time.Time]
 }
 
-// Check fails unless a folder, which is always the same, has RowsReserveBytes free.
-func (g *Gauge) Check(dir string) error {
+// Check fails unless a folder, which is always the same, has so many bytes free.
+func (g *Gauge) Check(dir string, bytes int64) error {
 	if seen := g.ample.Load(); seen != nil && time.Since(*seen) < ampleTime && spaceLimit.Load() == nil {
 		return nil
-	} else if CheckSpace(dir, RowsReserveBytes+ampleBytes) == nil {
+	} else if CheckSpace(dir, bytes+ampleBytes) == nil {
 		g.ample.Store(new(time.Now()))
 		return nil
 	}
-	return CheckSpace(dir, RowsReserveBytes)
+	return CheckSpace(dir, bytes)
 }

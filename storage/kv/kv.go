@@ -47,6 +47,7 @@ type Store struct {
 	log     *changeLog
 	options Options
 	unlock  func() error
+	space   disk.Gauge
 
 	// calls counts those under way: Badger unmaps its files on closing, whoever is reading them.
 	calls sync.WaitGroup

@@ -91,7 +91,7 @@ func (s *Store) Write(b *Batch) error {
 	if err != nil || len(b.changes) == 0 {
 		return err
 	}
-	if err := disk.CheckSpace(s.dir, disk.RecordsReserveBytes+total); err != nil {
+	if err := s.space.Check(s.dir, disk.RecordsReserveBytes+total); err != nil {
 		return err
 	}
 	r := &request{b, make(chan error, 1)}
@@ -164,7 +164,11 @@ func (s *Store) takeTurn(own *request) {
 }
 
 func (s *Store) writeGroup(group []*request) error {
-	var changes []Change
+	count := 1
+	for _, r := range group {
+		count += len(r.batch.changes)
+	}
+	changes := make([]Change, 0, count)
 	for _, r := range group {
 		changes = append(changes, r.batch.changes...)
 	}

@@ -112,7 +112,7 @@ func (s *Store) awaitOutcomes(ctx context.Context, generation Generation, snap *
 	s.mu.RLock()
 	t := s.tables[generation]
 	for xid, txn := range s.transactions {
-		if txn.mayCommit && txn.tables[t] && xid != snap.Own.XID && snap.Finished(xid) {
+		if txn.mayCommit && !txn.hasEnded() && xid != snap.Own.XID && snap.Finished(xid) && txn.tables[t] {
 			awaited = append(awaited, txn)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"troupe/sql/types"
 	"troupe/sql/vector"
 	"troupe/storage/column"
+	"troupe/storage/disk"
 )
 
 const (
@@ -218,7 +219,7 @@ func (w *Writer) rowsValue() []byte {
 }
 
 func (w *Writer) publishRows(value []byte) error {
-	if err := w.store.space.Check(w.store.filesDir); err != nil {
+	if err := w.store.space.Check(w.store.filesDir, disk.RowsReserveBytes); err != nil {
 		return err
 	}
 	first, err := w.takeIDs()

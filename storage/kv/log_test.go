@@ -1,0 +1,112 @@
+package kv
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"troupe/sql/sqlerr"
+)
+
+// crashed returns a copy of an open store's folder, which is what a crash would leave.
+func crashed(t *testing.T, s *Store) string {
+	t.Helper()
+	dir := t.TempDir()
+	entries, err := os.ReadDir(s.dir)
+	check(t, err)
+	for _, entry := range entries {
+		data, err := os.ReadFile(filepath.Join(s.dir, entry.Name()))
+		check(t, err)
+		// Badger's logs are mostly a hole.
+		path := filepath.Join(dir, entry.Name())
+		check(t, os.WriteFile(path, bytes.TrimRight(data, "\x00"), 0o600))
+		check(t, os.Truncate(path, int64(len(data))))
+	}
+	return dir
+}
+
+func contents(t *testing.T, s *Store) map[string]string {
+	t.Helper()
+	all := map[string]string{}
+	check(t, s.Scan(nil, func(key, value []byte) error {
+		all[string(key)] = string(value)
+		return nil
+	}))
+	return all
+}
+
+func TestACrashKeepsEveryWriteInItsOrder(t *testing.T) {
+	r, s, want := rand.New(rand.NewPCG(3, 4)), open(t, t.TempDir(), nil), map[string]string{}
+	for step := 1; step <= 900; step++ {
+		var batch Batch
+		for range 1 + r.IntN(3) {
+			key := fmt.Sprint("k", r.IntN(40))
+			if delete(want, key); r.IntN(4) == 0 {
+				batch.Delete([]byte(key))
+				continue
+			}
+			size := []int{0, 10, 300, pageBytes, maxLoggedBytes / 3}[r.IntN(5)]
+			if r.IntN(300) == 0 {
+				size = maxLoggedBytes
+			}
+			want[key] = string(bytes.Repeat([]byte{byte(step)}, size))
+			batch.Set([]byte(key), []byte(want[key]))
+		}
+		check(t, s.Write(&batch))
+		if step%150 == 0 {
+			s = open(t, crashed(t, s), nil)
+		}
+		// A read makes Badger take the log, so only some crashes are followed by one.
+		if (step%300 == 0 || step%71 == 0) && !maps.Equal(contents(t, s), want) {
+			t.Fatalf("the contents are wrong after %d writes", step)
+		}
+	}
+}
+
+func TestATornLogLosesOnlyItsLastWrite(t *testing.T) {
+	s := open(t, t.TempDir(), nil)
+	check(t, s.Write(setting("a", "earlier")))
+	check(t, s.Write(setting("b", "later")))
+	spoil := func(at func(log []byte) int) (*Store, error) {
+		dir := crashed(t, s)
+		log, err := os.ReadFile(filepath.Join(dir, logName))
+		check(t, err)
+		log[at(log)] ^= 1
+		check(t, os.WriteFile(filepath.Join(dir, logName), log, 0o600))
+		return Open(dir, Options{})
+	}
+	torn, err := spoil(func(log []byte) int { return bytes.Index(log, []byte("later")) })
+	check(t, err)
+	check(t, torn.Write(setting("c", "")))
+	if got := listing(t, open(t, crashed(t, torn), nil).Scan, ""); got != "a=earlier c=" {
+		t.Errorf("after a torn write: %q", got)
+	}
+	check(t, torn.Close())
+	for name, at := range map[string]func([]byte) int{
+		"an earlier entry": func(log []byte) int { return bytes.Index(log, []byte("earlier")) },
+		"the salt":         func([]byte) int { return 0 },
+	} {
+		if _, err := spoil(at); !sqlerr.Is(err, sqlerr.DataCorrupted) {
+			t.Errorf("damage in %s gave %v", name, err)
+		}
+	}
+}
+
+func TestOnlyTheFirstFormatMayLackALog(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, nil)
+	check(t, s.Write(setting("a", "1")))
+	check(t, s.Close())
+	check(t, os.Remove(filepath.Join(dir, logName)))
+	if _, err := Open(dir, Options{}); !sqlerr.Is(err, sqlerr.DataCorrupted) {
+		t.Errorf("a missing log gave %v", err)
+	}
+	check(t, os.WriteFile(filepath.Join(dir, formatName), []byte(formatWithoutLog), 0o600))
+	if got := listing(t, open(t, dir, nil).Scan, ""); got != "a=1" {
+		t.Errorf("the first format holds %q", got)
+	}
+}
