@@ -12,21 +12,12 @@ import (
 	"troupe/sql/sqlerr"
 )
 
-// crashed returns a copy of an open store's folder, which is what a crash would leave.
+// crashed closes a store without applying its log, and returns its folder.
 func crashed(t *testing.T, s *Store) string {
 	t.Helper()
-	dir := t.TempDir()
-	entries, err := os.ReadDir(s.dir)
-	check(t, err)
-	for _, entry := range entries {
-		data, err := os.ReadFile(filepath.Join(s.dir, entry.Name()))
-		check(t, err)
-		// Badger's logs are mostly a hole.
-		path := filepath.Join(dir, entry.Name())
-		check(t, os.WriteFile(path, bytes.TrimRight(data, "\x00"), 0o600))
-		check(t, os.Truncate(path, int64(len(data))))
-	}
-	return dir
+	s.broken = errInterrupted
+	check(t, s.Close())
+	return s.dir
 }
 
 func contents(t *testing.T, s *Store) map[string]string {
@@ -71,8 +62,10 @@ func TestATornLogLosesOnlyItsLastWrite(t *testing.T) {
 	s := open(t, t.TempDir(), nil)
 	check(t, s.Write(setting("a", "earlier")))
 	check(t, s.Write(setting("b", "later")))
+	original := os.DirFS(crashed(t, s))
 	spoil := func(at func(log []byte) int) (*Store, error) {
-		dir := crashed(t, s)
+		dir := t.TempDir()
+		check(t, os.CopyFS(dir, original))
 		log, err := os.ReadFile(filepath.Join(dir, logName))
 		check(t, err)
 		log[at(log)] ^= 1
@@ -85,7 +78,6 @@ func TestATornLogLosesOnlyItsLastWrite(t *testing.T) {
 	if got := listing(t, open(t, crashed(t, torn), nil).Scan, ""); got != "a=earlier c=" {
 		t.Errorf("after a torn write: %q", got)
 	}
-	check(t, torn.Close())
 	for name, at := range map[string]func([]byte) int{
 		"an earlier entry": func(log []byte) int { return bytes.Index(log, []byte("earlier")) },
 		"the salt":         func([]byte) int { return 0 },

@@ -30,7 +30,6 @@ type options struct {
 	troupe      string
 	port        int
 	memory      string
-	sslMode     string
 	cores       int // Zero for all.
 	cpuProfile  string
 	postgresBin string
@@ -55,7 +54,6 @@ func main() {
 
 func parseOptions() (options, error) {
 	o := options{segments: numberList{4}}
-	flag.StringVar(&o.sslMode, "sslmode", "disable", "pgbench's; with prefer Troupe encrypts, and PostgreSQL, which has no certificate, does not")
 	flag.StringVar(&o.suite, "suite", "default", "what to run: tpch, hosts, external, pgbench, tpcds, flat, growth, cores, skew, motions, views, workload, or default for the first four")
 	flag.IntVar(&o.seconds, "seconds", 5, "length of each of pgbench's three runs of a script")
 	flag.Float64Var(&o.scale, "sf", 1, "scale `factor`")

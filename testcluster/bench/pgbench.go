@@ -88,7 +88,7 @@ func (s *server) pgbench(ctx context.Context, opts options, args ...string) ([]b
 	password, _ := address.User.Password()
 	address.User = url.User(address.User.Username())
 	cmd := exec.CommandContext(ctx, filepath.Join(opts.postgresBin, "pgbench"), append(args, address.String())...)
-	cmd.Env = append(os.Environ(), "PGPASSWORD="+password, "PGSSLMODE="+opts.sslMode)
+	cmd.Env = append(os.Environ(), "PGPASSWORD="+password)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("pgbench %v: %w\n%s", args, err, output)
