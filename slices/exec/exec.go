@@ -143,6 +143,11 @@ func (q *QE) run(n *plan.Node, out emit) error {
 	if q.member == nil && q.wantsTeam(n) {
 		operator = (*QE).inTeam
 	}
+	return q.counted(n, operator, out)
+}
+
+// counted runs an operator, and keeps its counters.
+func (q *QE) counted(n *plan.Node, operator func(*QE, *plan.Node, emit) error, out emit) error {
 	counter := &q.Counters[n.ID]
 	if rows := q.Task.Budget().BatchRows; rows > 0 {
 		out = inPieces(rows, out)

@@ -67,6 +67,11 @@ func isTeamwork(n *plan.Node) bool {
 		}
 	case plan.Sort:
 		return n.Count != logical.NoLimit
+	case plan.Window:
+		// Rows that no team would disorder keep their order, which copies of them may rely on.
+		if len(n.Keys) == 0 || n.Input().Op != plan.Sort || len(sharedScans(n.Input().Input(), nil)) == 0 {
+			return false
+		}
 	case plan.Filter, plan.Project, plan.Join, plan.Aggregate, plan.Append:
 	default:
 		return false
@@ -77,16 +82,27 @@ func isTeamwork(n *plan.Node) bool {
 // wantsTeam reports whether a tree that has none yet should get one.
 func (q *QE) wantsTeam(n *plan.Node) bool {
 	// Rows are stored in the order in which they come, and a table's bounds profit from that of its source.
-	return q.Workers > 1 && q.Store != nil && q.work == nil && q.readsMuch(n) && !q.Plan.Slices[q.Slice].Root.Writes()
+	return q.Workers > 1 && q.Store != nil && q.work == nil && isTeamwork(n) && slices.ContainsFunc(sharedScans(n, nil), q.isLarge) && !q.Plan.Slices[q.Slice].Root.Writes()
 }
 
-func (q *QE) readsMuch(n *plan.Node) bool {
+// sharedScans adds those of a tree that a team would share.
+func sharedScans(n *plan.Node, found []*plan.Node) []*plan.Node {
 	switch {
-	case !isTeamwork(n):
-		return false
-	case n.Op != plan.Scan:
-		return slices.ContainsFunc(n.Inputs, q.readsMuch)
-	case q.Task.Budget().Workers > 0:
+	case n.Op == plan.Window && len(n.Keys) > 0 && n.Input().Op == plan.Sort:
+		return sharedScans(n.Input().Input(), found)
+	case n.Op == plan.Window || !isTeamwork(n):
+		return found
+	case n.Op == plan.Scan:
+		return append(found, n)
+	}
+	for _, input := range n.Inputs {
+		found = sharedScans(input, found)
+	}
+	return found
+}
+
+func (q *QE) isLarge(n *plan.Node) bool {
+	if q.Task.Budget().Workers > 0 {
 		return true
 	}
 	generations, rows := []table.Generation{n.Table.Generation}, int64(0)

@@ -36,6 +36,18 @@ type region struct {
 	group            []int32
 }
 
+// partitions returns a window's input. In a team, each member sorts some whole partitions.
+func (q *QE) partitions(window *plan.Node) source {
+	if q.member == nil {
+		return q.source(window.Input())
+	}
+	return func(out emit) error {
+		return q.counted(window.Input(), func(q *QE, sort *plan.Node, out emit) error {
+			return q.sortRows(sort, nil, q.deal(step{node: sort.ID}, sort.Output, window.Keys, q.source(sort.Input())), out)
+		}, out)
+	}
+}
+
 // window takes rows that are sorted by its keys and then by its order.
 func (q *QE) window(n *plan.Node, out emit) error {
 	layout := eval.Layout(n.Input().Output)
@@ -44,7 +56,7 @@ func (q *QE) window(n *plan.Node, out emit) error {
 	defer r.release()
 	r.clear()
 	var newPartition, newPeers []bool
-	err := q.run(n.Input(), func(b *vector.Batch) error {
+	err := q.partitions(n)(func(b *vector.Batch) error {
 		newPartition, newPeers = vector.Resize(newPartition, b.Rows), vector.Resize(newPeers, b.Rows)
 		open := -1
 		for row := range b.Rows {

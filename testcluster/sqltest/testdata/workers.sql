@@ -25,6 +25,10 @@ SELECT count(*), sum(n * n) FROM (SELECT k::bigint * k * k, at, count(*) AS n FR
 SELECT count(*), sum(fact.id) FROM fact JOIN dim ON (dim.k, dim.kind) = (fact.k, fact.id % 6);
 SELECT count(*), count(k), sum(k) FROM (SELECT k * 37 AS k FROM fact INTERSECT SELECT k * 37 FROM dim WHERE id % 3 = 1) common;
 
+-- Windows, whose partitions are dealt out.
+SELECT sum(place * id), max(place), sum(running) FROM (SELECT id, rank() OVER (PARTITION BY k ORDER BY amount) AS place, sum(amount) OVER (PARTITION BY id / 5 ORDER BY id) AS running FROM fact) ranked;
+SELECT id, row_number() OVER (PARTITION BY name ORDER BY id DESC), lag(id) OVER (ORDER BY id) FROM fact ORDER BY 2 DESC, 1 LIMIT 3;
+
 -- Every kind of join, on the heavy key.
 SELECT kind, count(*), sum(fact.id) FROM fact JOIN dim USING (k) GROUP BY 1 ORDER BY 1;
 SELECT count(*), count(dim.id), sum(amount) FROM fact LEFT JOIN dim USING (k);
