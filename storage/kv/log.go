@@ -45,6 +45,8 @@ type changeLog struct {
 	mu sync.Mutex
 	// unapplied has the durable changes that Badger lacks.
 	unapplied []byte
+	// failed is why Badger did not take them. Nobody knows what its files hold then, so the log is never reset.
+	failed error
 }
 
 func newSalt() []byte {
@@ -168,11 +170,10 @@ func (l *changeLog) writePages(bytes, offset int) error {
 	return err
 }
 
-// apply gives Badger all that has been added, through a function that writes durably.
+// apply gives Badger all that has been added, through a function that writes durably. That may take several writes,
+// which split a batch, so the caller holds mu for as long as it needs Badger to have only whole ones.
 func (l *changeLog) apply(write func([]Change) error) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	out := Loader{Write: write}
+	out := Loader{Write: write, err: l.failed}
 	for rest := l.unapplied; len(rest) > 0; {
 		var c Change
 		size, n := binary.Uvarint(rest)
@@ -182,11 +183,10 @@ func (l *changeLog) apply(write func([]Change) error) error {
 		c.Deletes, c.Value, rest = size == 0, rest[n:end], rest[end:]
 		_ = out.Add(c) // Flush reports it.
 	}
-	if err := out.Flush(); err != nil {
-		return err
+	if l.failed = out.Flush(); l.failed == nil {
+		l.unapplied = nil
 	}
-	l.unapplied = nil
-	return nil
+	return l.failed
 }
 
 // reset applies the log and empties it.
@@ -194,6 +194,8 @@ func (l *changeLog) reset(write func([]Change) error) error {
 	if l.end == pageBytes {
 		return nil
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if err := l.apply(write); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 // crashed closes a store without applying its log, and returns its folder.
 func crashed(t *testing.T, s *Store) string {
 	t.Helper()
-	s.broken = errInterrupted
+	s.breakDown(errInterrupted)
 	check(t, s.Close())
 	return s.dir
 }
@@ -100,5 +100,25 @@ func TestOnlyTheFirstFormatMayLackALog(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, formatName), []byte(formatWithoutLog), 0o600))
 	if got := listing(t, open(t, dir, nil).Scan, ""); got != "a=1" {
 		t.Errorf("the first format holds %q", got)
+	}
+}
+
+func TestAReadThatCannotApplyTheLogEndsAllWriting(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "kv")
+	s := open(t, dir, nil)
+	check(t, s.Write(setting("a", "1")))
+	// A write to Badger fails while the folder is away.
+	check(t, os.Rename(dir, dir+".away"))
+	_, _, err := s.Get([]byte("a"))
+	check(t, os.Rename(dir+".away", dir))
+	if !sqlerr.Is(err, sqlerr.IOError) {
+		t.Fatalf("the read gave %v", err)
+	}
+	if s.Err() == nil || s.Write(setting("b", "2")) == nil || s.log.reset(s.commit) == nil {
+		t.Error("the store builds on a failed write")
+	}
+	check(t, s.Close())
+	if got := listing(t, open(t, dir, nil).Scan, ""); got != "a=1" {
+		t.Errorf("the store holds %q", got)
 	}
 }

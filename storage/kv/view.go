@@ -21,8 +21,12 @@ func (s *Store) View() (*View, error) {
 		return nil, err
 	}
 	defer s.calls.Done()
+	s.log.mu.Lock()
+	defer s.log.mu.Unlock()
 	if err := s.log.apply(s.commit); err != nil {
-		return nil, failure("write to", s.dir, err)
+		err = failure("write to", s.dir, err)
+		s.breakDown(err)
+		return nil, err
 	}
 	return &View{s, s.db.NewTransaction(false)}, nil
 }

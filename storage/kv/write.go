@@ -2,6 +2,7 @@ package kv
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"time"
 
@@ -125,6 +126,13 @@ func (s *Store) Err() error {
 	return s.broken
 }
 
+// breakDown ends all writing: after a failed sync nobody knows what the disk holds, so nothing may build on it.
+func (s *Store) breakDown(reason error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.broken = cmp.Or(s.broken, reason)
+}
+
 var errInterrupted = sqlerr.New(sqlerr.InternalError, "a write to the store was interrupted")
 
 // takeTurn writes as many waiting batches as fit one transaction, oldest first, unless a request has been written meanwhile.
@@ -148,10 +156,9 @@ func (s *Store) takeTurn(own *request) {
 		if !finished {
 			err = errInterrupted
 		}
-		// After a failed sync nobody knows what the disk holds, so nothing may build on it.
-		s.mu.Lock()
-		s.broken = err
-		s.mu.Unlock()
+		if err != nil {
+			s.breakDown(err)
+		}
 		for _, r := range group {
 			r.done <- err
 		}
