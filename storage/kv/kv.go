@@ -80,6 +80,10 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, errors.Join(err, db.Close(), unlock())
 	}
 	s := &Store{dir: dir, db: db, log: log, options: options, unlock: unlock, turn: make(chan struct{}, 1)}
+	if err := log.renew(s.commit); err != nil {
+		s.breakDown(err)
+		return nil, errors.Join(failure("write to", dir, err), s.Close())
+	}
 	if s.position, err = s.Position(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

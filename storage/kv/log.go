@@ -97,7 +97,8 @@ func createLog(dir string, trace disk.Trace) error {
 	return disk.WriteFile(path, append(first, make([]byte, logBytes-len(first))...), trace)
 }
 
-// openLog reads the changes that Badger may lack.
+// openLog reads the changes that Badger may lack. It must be renewed before it is added to: after a failed write,
+// what was read may be only in the page cache.
 func openLog(dir string) (*changeLog, error) {
 	path := filepath.Join(dir, logName)
 	damaged := sqlerr.New(sqlerr.DataCorrupted, "file %q is missing or damaged", path)
@@ -115,7 +116,6 @@ func openLog(dir string) (*changeLog, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	l.tail = disk.Pages(maxLoggedBytes + 2*pageBytes)
-	copy(l.tail, data[l.end-l.end%pageBytes:l.end])
 	disk.BypassCache(file)
 	return l, nil
 }
@@ -189,11 +189,16 @@ func (l *changeLog) apply(write func([]Change) error) error {
 	return l.failed
 }
 
-// reset applies the log and empties it.
+// reset applies the log and empties it, unless it is empty.
 func (l *changeLog) reset(write func([]Change) error) error {
 	if l.end == pageBytes {
 		return nil
 	}
+	return l.renew(write)
+}
+
+// renew applies the log and gives it a new salt.
+func (l *changeLog) renew(write func([]Change) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.apply(write); err != nil {

@@ -51,7 +51,7 @@ func TestACrashKeepsEveryWriteInItsOrder(t *testing.T) {
 		if step%150 == 0 {
 			s = open(t, crashed(t, s), nil)
 		}
-		// A read makes Badger take the log, so only some crashes are followed by one.
+		// A read makes Badger take the log, so most writes are not followed by one.
 		if (step%300 == 0 || step%71 == 0) && !maps.Equal(contents(t, s), want) {
 			t.Fatalf("the contents are wrong after %d writes", step)
 		}
@@ -119,6 +119,32 @@ func TestAReadThatCannotApplyTheLogEndsAllWriting(t *testing.T) {
 	}
 	check(t, s.Close())
 	if got := listing(t, open(t, dir, nil).Scan, ""); got != "a=1" {
+		t.Errorf("the store holds %q", got)
+	}
+}
+
+func TestNoWriteBuildsOnAResetThatOnlyThePageCacheHas(t *testing.T) {
+	s := open(t, t.TempDir(), nil)
+	check(t, s.Write(setting("a", "1")))
+	path := filepath.Join(s.dir, logName)
+	read := func() []byte {
+		log, err := os.ReadFile(path)
+		check(t, err)
+		return log
+	}
+	onDisk := read()[:pageBytes]
+	check(t, s.Close())
+	cached := read()[:pageBytes]
+
+	s = open(t, s.dir, nil)
+	check(t, s.Write(setting("b", "2")))
+	crashed(t, s)
+	// The power fails, and a page that has not been written again goes back to what the disk has.
+	if log := read(); bytes.HasPrefix(log, cached) {
+		copy(log, onDisk)
+		check(t, os.WriteFile(path, log, 0o600))
+	}
+	if got := listing(t, open(t, s.dir, nil).Scan, ""); got != "a=1 b=2" {
 		t.Errorf("the store holds %q", got)
 	}
 }
