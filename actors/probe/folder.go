@@ -60,6 +60,5 @@ func (f Folder) position() (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	position, err := records.Position()
-	return position, errors.Join(err, records.Close())
+	return records.Position(), records.Close()
 }

@@ -94,7 +94,7 @@ func (k *Keeper) report() Report {
 		r.Problem = problem.Error()
 	}
 	if replica := k.replica.Load(); replica != nil {
-		r.Position, _ = replica.Position() // 0 only makes it seem behind.
+		r.Position = replica.Position()
 	}
 	primary := k.primary.Load()
 	if r.Copied, r.Total = primary.Progress(); primary.Stuck(diskTimeout) {

@@ -1,7 +1,9 @@
 package kv
 
 import (
+	"bytes"
 	"encoding/binary"
+	"slices"
 	"time"
 )
 
@@ -21,18 +23,29 @@ func (s *Store) Syncing() time.Duration {
 var positionKey = []byte{0}
 
 func (s *Store) nextPosition() Change {
-	s.position++
-	return Change{Key: positionKey, Value: binary.BigEndian.AppendUint64(nil, s.position)}
+	return Change{Key: positionKey, Value: binary.BigEndian.AppendUint64(nil, s.Position()+1)}
+}
+
+func decodePosition(value []byte) uint64 {
+	if len(value) != 8 {
+		return 0
+	}
+	return binary.BigEndian.Uint64(value)
+}
+
+// notePosition takes the position from changes that are durable: the store's own, or those of the one that it follows.
+func (s *Store) notePosition(changes []Change) {
+	for _, c := range slices.Backward(changes) {
+		if bytes.Equal(c.Key, positionKey) {
+			s.position.Store(decodePosition(c.Value))
+			return
+		}
+	}
 }
 
 // Position returns how many followed writes the store holds. A copy that is in step is never ahead of its original.
-func (s *Store) Position() (uint64, error) {
-	value, _, err := s.Get(positionKey)
-	if len(value) != 8 {
-		return 0, err
-	}
-	return binary.BigEndian.Uint64(value), nil
-}
+// Heartbeats ask, so it does not wait for the disk.
+func (s *Store) Position() uint64 { return s.position.Load() }
 
 // Between runs a function while no write is under way: the follower has had all that the store holds.
 func (s *Store) Between(f func()) {

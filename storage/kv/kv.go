@@ -53,8 +53,9 @@ type Store struct {
 	calls sync.WaitGroup
 	// turn is held by the caller of Write that is writing for all who wait.
 	turn chan struct{}
-	// position belongs to the holder of turn, and folderSynced to whoever writes to Badger, which the log lets only one do at a time.
-	position     uint64
+	// position is the durable value of positionKey. Only the holder of turn changes it.
+	position atomic.Uint64
+	// folderSynced belongs to whoever writes to Badger, which the log lets only one do at a time.
 	folderSynced time.Time
 	// syncingSince is set while the disk has a write.
 	syncingSince atomic.Pointer[time.Time]
@@ -84,9 +85,11 @@ func Open(dir string, options Options) (*Store, error) {
 		s.breakDown(err)
 		return nil, errors.Join(failure("write to", dir, err), s.Close())
 	}
-	if s.position, err = s.Position(); err != nil {
+	position, _, err := s.Get(positionKey)
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.position.Store(decodePosition(position))
 	return s, nil
 }
 

@@ -148,3 +148,24 @@ func TestNoWriteBuildsOnAResetThatOnlyThePageCacheHas(t *testing.T) {
 		t.Errorf("the store holds %q", got)
 	}
 }
+
+func TestThePositionIsKnownWithoutTheDisk(t *testing.T) {
+	copied := open(t, t.TempDir(), nil)
+	s, err := Open(t.TempDir(), Options{Follower: func(changes []Change, _ uint64) error { return copied.Replay(changes) }})
+	check(t, err)
+	check(t, s.Write(setting("a", "1")))
+	check(t, s.Write(setting("b", "2")))
+	// So it is while a write to Badger is stuck.
+	copied.log.mu.Lock()
+	ours, theirs := s.Position(), copied.Position()
+	copied.log.mu.Unlock()
+	check(t, s.Close())
+	copied = open(t, crashed(t, copied), nil)
+	if ours != 2 || theirs != 2 || copied.Position() != 2 {
+		t.Errorf("the positions are %d and %d, and %d after a crash", ours, theirs, copied.Position())
+	}
+	check(t, copied.Replay([]Change{{Key: positionKey, Deletes: true}}))
+	if got := copied.Position(); got != 0 {
+		t.Errorf("a position that was deleted is %d", got)
+	}
+}

@@ -185,8 +185,9 @@ func (s *Store) writeGroup(group []*request) error {
 	if err := s.persist(changes); err != nil {
 		return failure("write to", s.dir, err)
 	}
+	s.notePosition(changes)
 	if s.options.Trace.Emit(disk.KVSynced, s.dir); s.options.Follower != nil {
-		return s.options.Follower(changes, s.position)
+		return s.options.Follower(changes, s.Position())
 	}
 	return nil
 }

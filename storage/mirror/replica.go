@@ -62,7 +62,7 @@ func (r *Replica) Close() error {
 }
 
 // Position returns that of the copy's records.
-func (r *Replica) Position() (uint64, error) { return r.records.Position() }
+func (r *Replica) Position() uint64 { return r.records.Position() }
 
 // Err says why the copy takes no more writes until it is opened again, or is nil if it does.
 func (r *Replica) Err() error { return r.records.Err() }
