@@ -170,10 +170,8 @@ func (l *changeLog) writePages(bytes, offset int) error {
 	return err
 }
 
-// apply gives Badger all that has been added, through a function that writes durably. That may take several writes,
-// which split a batch, so the caller holds mu for as long as it needs Badger to have only whole ones.
-func (l *changeLog) apply(write func([]Change) error) error {
-	out := Loader{Write: write, err: l.failed}
+// pending returns the changes that Badger lacks. The caller holds mu.
+func (l *changeLog) pending() (changes []Change) {
 	for rest := l.unapplied; len(rest) > 0; {
 		var c Change
 		size, n := binary.Uvarint(rest)
@@ -181,6 +179,16 @@ func (l *changeLog) apply(write func([]Change) error) error {
 		size, n = binary.Uvarint(rest)
 		end := n + max(int(size)-1, 0)
 		c.Deletes, c.Value, rest = size == 0, rest[n:end], rest[end:]
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+// apply gives Badger all that has been added, through a function that writes durably. That may take several writes,
+// which split a batch, so the caller holds mu for as long as it needs Badger to have only whole ones.
+func (l *changeLog) apply(write func([]Change) error) error {
+	out := Loader{Write: write, err: l.failed}
+	for _, c := range l.pending() {
 		_ = out.Add(c) // Flush reports it.
 	}
 	if l.failed = out.Flush(); l.failed == nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"troupe/sql/sqlerr"
+	"troupe/storage/disk"
 )
 
 // crashed closes a store without applying its log, and returns its folder.
@@ -167,5 +168,34 @@ func TestThePositionIsKnownWithoutTheDisk(t *testing.T) {
 	check(t, copied.Replay([]Change{{Key: positionKey, Deletes: true}}))
 	if got := copied.Position(); got != 0 {
 		t.Errorf("a position that was deleted is %d", got)
+	}
+}
+
+func TestAReadOnAFullDiskWritesNothing(t *testing.T) {
+	s := open(t, t.TempDir(), nil)
+	check(t, s.Write(setting("a1", "old", "a2", "gone", "a4", "kept")))
+	contents(t, s)
+	batch := setting("a1", "newer", "a3", "", "a1", "newest", "b", "other")
+	batch.Delete([]byte("a2"))
+	check(t, s.Write(batch))
+	version, lift := s.db.MaxVersion(), disk.LimitSpace(func() uint64 { return 0 })
+	view, err := s.View()
+	lift()
+	check(t, err)
+	defer view.Close()
+	if s.db.MaxVersion() != version {
+		t.Error("Badger was written to")
+	}
+	check(t, s.Write(setting("a1", "later", "a5", "later")))
+	if got := listing(t, s.Scan, "a"); got != "a1=later a3= a4=kept a5=later" {
+		t.Errorf("the store holds %q", got)
+	}
+	if got := listing(t, view.Scan, "a"); got != "a1=newest a3= a4=kept" {
+		t.Errorf("the view holds %q", got)
+	}
+	for key, want := range map[string]bool{"a2": false, "a3": true, "a4": true} {
+		if _, found, err := view.Get([]byte(key)); found != want || err != nil {
+			t.Errorf("Get(%s) = %v, %v", key, found, err)
+		}
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"errors"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"troupe/sql/sqlerr"
+	"troupe/storage/disk"
 )
 
 // ErrStop, returned by a scan's callback, ends the scan without an error.
@@ -23,6 +26,17 @@ func (s *Store) View() (*View, error) {
 	defer s.calls.Done()
 	s.log.mu.Lock()
 	defer s.log.mu.Unlock()
+	if len(s.log.unapplied) > 0 {
+		if full := s.space.Check(s.dir, disk.RecordsReserveBytes); sqlerr.Is(full, sqlerr.DiskFull) {
+			// Writing to Badger might kill the process, so the log goes into a transaction that is never committed.
+			txn := s.db.NewTransaction(true)
+			if stage(txn, s.log.pending()) != nil {
+				txn.Discard()
+				return nil, full
+			}
+			return &View{s, txn}, nil
+		}
+	}
 	if err := s.log.apply(s.commit); err != nil {
 		err = failure("write to", s.dir, err)
 		s.breakDown(err)

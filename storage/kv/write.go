@@ -209,23 +209,25 @@ func (s *Store) persist(changes []Change) error {
 
 // commit writes to Badger, durably.
 func (s *Store) commit(changes []Change) error {
-	err := s.db.Update(func(txn *badger.Txn) (err error) {
-		for _, c := range changes {
-			if c.Deletes {
-				err = txn.Delete(c.Key)
-			} else {
-				err = txn.Set(c.Key, c.Value)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := s.db.Update(func(txn *badger.Txn) error { return stage(txn, changes) }); err != nil {
 		return err
 	}
 	return s.syncNewLogs()
+}
+
+// stage makes changes in a transaction.
+func stage(txn *badger.Txn, changes []Change) (err error) {
+	for _, c := range changes {
+		if c.Deletes {
+			err = txn.Delete(c.Key)
+		} else {
+			err = txn.Set(c.Key, c.Value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // fileClockLag is how far a file's time may trail the clock: the kernel updates it once a tick.
