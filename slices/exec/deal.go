@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"troupe/sql/eval"
 	"troupe/sql/logical"
 	"troupe/sql/vector"
@@ -49,8 +51,8 @@ func (q *QE) deal(at step, columns, keys []logical.ColumnID, rows source) source
 			member: m, qe: q, shared: commonAt[handover](m.team, at), columns: columns, keys: newPicker(eval.Layout(columns), keys), out: out,
 			pending: make([]*vector.Batch, len(m.members)), own: q.newBatch(columns),
 		}
-		defer func(outer func() error) { m.drain = outer }(m.drain)
-		m.drain = d.receive
+		m.dealers = append(m.dealers, d)
+		defer func() { m.dealers = slices.Delete(m.dealers, len(m.dealers)-1, len(m.dealers)) }()
 		err := rows(d.send)
 		for to, b := range d.pending {
 			if err == nil && b != nil {

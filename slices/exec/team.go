@@ -44,8 +44,8 @@ type member struct {
 	rank int
 	task *task.Task
 	wake chan struct{}
-	// drain passes on the rows that the others have sent.
-	drain func() error
+	// dealers has its end of each handover that it is in, the outermost first.
+	dealers []*dealer
 }
 
 func (q *QE) leads() bool { return q.member == nil || q.member.rank == 0 }
@@ -193,10 +193,13 @@ func (m *member) check() error {
 		}
 		return *failure
 	}
-	if m.drain == nil {
-		return nil
+	// Another member may still be in an earlier input of an Append, and sending to a handover further out.
+	for _, d := range m.dealers {
+		if err := d.receive(); err != nil {
+			return err
+		}
 	}
-	return m.drain()
+	return nil
 }
 
 // await waits for a state of what the members share. It keeps taking rows, so that those who send them get on.

@@ -53,3 +53,7 @@ SELECT id, amount FROM fact ORDER BY amount, id DESC LIMIT 3;
 SELECT fact.id, dim.id FROM fact LEFT JOIN dim USING (k) ORDER BY fact.id DESC, 2 LIMIT 3;
 SELECT fact.id, dim.id FROM fact RIGHT JOIN dim USING (k) ORDER BY fact.id NULLS FIRST, 2 LIMIT 3;
 SELECT fact.id, dim.id FROM fact FULL JOIN dim ON dim.id = fact.id ORDER BY fact.id DESC, 2 LIMIT 3;
+
+-- One worker reaches a later input of a union, and waits there for another that still has rows of an earlier one for it.
+SELECT count(DISTINCT a), count(DISTINCT b) FROM (SELECT id AS a, row_number() OVER (PARTITION BY k ORDER BY id) AS b FROM fact UNION ALL SELECT fact.id, dim.id FROM fact JOIN dim USING (id)) both_inputs;
+SELECT count(*), sum(n) FROM (SELECT a, count(DISTINCT b) AS n FROM (SELECT g * 7919 % 200003 AS a, 0 AS b FROM generate_series(1, 200000) g UNION ALL SELECT fact.id, dim.id FROM fact JOIN dim USING (id)) both_inputs GROUP BY a) groups;
