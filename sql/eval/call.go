@@ -32,7 +32,7 @@ func compileCall(e *logical.Expr, layout Layout, p *program) evaluator {
 	c := &call{fn: fn, args: compileList(e.Args, layout, p)}
 	c.call = function.Call{Env: p.env, Result: e.Type, Out: vector.New(e.Type.Class())}
 	varies := func(arg *logical.Expr) bool { return arg.Kind != logical.KindConst }
-	if c.varying = slices.IndexFunc(e.Args, varies); slices.ContainsFunc(e.Args[c.varying+1:], varies) || !fn.Strict || fn.Volatility != function.Immutable || fn.OnCoordinator {
+	if c.varying = slices.IndexFunc(e.Args, varies); slices.ContainsFunc(e.Args[c.varying+1:], varies) || !fn.Strict || fn.Volatility != function.Immutable || fn.OnCoordinator || needsRealRows(e) {
 		c.varying = -1
 	}
 	for _, arg := range e.Args {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"troupe/sql/logical"
 	"troupe/sql/vector"
 )
 
@@ -13,6 +14,11 @@ type entryCall struct {
 	tried   bool
 	results *vector.Vector
 	out     vector.Vector
+}
+
+// needsRealRows reports whether e calls a user's function, which might never return for an entry that only excluded rows have.
+func needsRealRows(e *logical.Expr) bool {
+	return e.Kind == logical.KindCall && e.Function().IsRoutine()
 }
 
 // byEntry returns the result for some arguments, or nil if it must be computed row by row.

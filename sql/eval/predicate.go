@@ -96,10 +96,10 @@ type EntryTest struct {
 	keep       []bool
 }
 
-// NewEntryTest returns nil unless the condition depends on one column and nothing else.
+// NewEntryTest returns nil unless the condition depends on one column and nothing else, and may be tried on any value.
 func NewEntryTest(cond *logical.Expr, env *function.Env) *EntryTest {
 	used := cond.Columns().List()
-	if len(used) != 1 || cond.Volatile() {
+	if len(used) != 1 || cond.Volatile() || cond.Contains(needsRealRows) {
 		return nil
 	}
 	t := &EntryTest{program: program{env: env}}

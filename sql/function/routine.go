@@ -2,6 +2,7 @@ package function
 
 import (
 	"slices"
+	"strings"
 
 	"troupe/sql/sqlerr"
 	"troupe/sql/types"
@@ -11,6 +12,9 @@ import (
 
 // RoutinePrefix starts the ID of a user's function. The rest is its definition, so a plan carries all that it needs.
 const RoutinePrefix = "ROUTINE "
+
+// IsRoutine reports whether a user has written the function.
+func (f *Func) IsRoutine() bool { return strings.HasPrefix(string(f.ID), RoutinePrefix) }
 
 // DecodeRoutine returns the function of such an ID. Package plpgsql sets it as it initializes.
 var DecodeRoutine func(ID) *Func

@@ -57,3 +57,14 @@ SELECT fact.id, dim.id FROM fact FULL JOIN dim ON dim.id = fact.id ORDER BY fact
 -- One worker reaches a later input of a union, and waits there for another that still has rows of an earlier one for it.
 SELECT count(DISTINCT a), count(DISTINCT b) FROM (SELECT id AS a, row_number() OVER (PARTITION BY k ORDER BY id) AS b FROM fact UNION ALL SELECT fact.id, dim.id FROM fact JOIN dim USING (id)) both_inputs;
 SELECT count(*), sum(n) FROM (SELECT a, count(DISTINCT b) AS n FROM (SELECT g * 7919 % 200003 AS a, 0 AS b FROM generate_series(1, 200000) g UNION ALL SELECT fact.id, dim.id FROM fact JOIN dim USING (id)) both_inputs GROUP BY a) groups;
+
+-- A user's function never sees a dictionary's entry that only excluded rows have. This one would not return for 0.
+CREATE FUNCTION halvings(name text) RETURNS int IMMUTABLE STRICT LANGUAGE plpgsql AS $$
+DECLARE n int := substr(name, 2); steps int := 0;
+BEGIN
+  WHILE n % 2 = 0 LOOP n := n / 2; steps := 1 + steps % 100; END LOOP;
+  RETURN steps;
+END
+$$;
+SELECT sum(halvings(name)) FROM fact WHERE name <> 'n0' AND id < 20000;
+SELECT count(*) FROM fact WHERE name <> 'n0' AND id < 20000 AND halvings(name) > 2;
