@@ -56,9 +56,10 @@ func OncePerSite[T any](p *Port, slice int, build func() (T, func(), error)) (va
 	site.mu.Lock()
 	s, found := site.shares[key]
 	if !found {
-		if s = new(share); site.shares == nil {
+		if site.shares == nil {
 			site.shares = map[shareKey]*share{}
 		}
+		s = &share{release: func() {}}
 		site.shares[key] = s
 	}
 	s.users, s.waiting = s.users+1, append(s.waiting, p)
@@ -78,7 +79,14 @@ func OncePerSite[T any](p *Port, slice int, build func() (T, func(), error)) (va
 		}
 		return s.value.(T), leave, nil
 	}
-	if value, s.release, err = build(); err == nil {
+	returned := false
+	defer func() {
+		if !returned {
+			leave() // After a panic the caller cannot.
+		}
+	}()
+	value, s.release, err = build()
+	if returned = true; err == nil {
 		s.value = value
 		s.made.Store(true)
 		site.mu.Lock()
