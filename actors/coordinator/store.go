@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -152,12 +153,20 @@ func (s *Store) openSequence(name string, first, step uint64) (*sequence, error)
 	return seq, err
 }
 
-func (s *sequence) take() (uint64, error) {
+// take gives up when its context ends, so that a disk which is stuck holds nobody in the actor.
+func (s *sequence) take(ctx context.Context) (uint64, error) {
 	if s.next >= s.reserved {
 		var batch kv.Batch
 		batch.Set(s.key, binary.BigEndian.AppendUint64(nil, s.next+s.step))
-		if err := s.db.Write(&batch); err != nil {
-			return 0, err
+		written := make(chan error, 1)
+		go func() { written <- s.db.Write(&batch) }()
+		select {
+		case <-ctx.Done():
+			return 0, context.Cause(ctx)
+		case err := <-written:
+			if err != nil {
+				return 0, err
+			}
 		}
 		s.reserved = s.next + s.step
 	}

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"context"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -70,7 +71,7 @@ func (h *TaskRuns) Record(run *Run) (err error) {
 	defer h.writing.Unlock()
 	runs := slices.DeleteFunc(slices.Clone(h.runs[run.Task]), func(r Run) bool { return r.ID == run.ID })
 	if run.ID == 0 {
-		if run.ID, err = h.ids.take(); err != nil {
+		if run.ID, err = h.ids.take(context.Background()); err != nil {
 			return err
 		}
 	}

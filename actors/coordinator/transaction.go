@@ -93,7 +93,7 @@ func (t *Transaction) NewRowIDs() (uint64, error) {
 func (c *Coordinator) take(from *sequence) (uint64, error) {
 	var number uint64
 	err := c.do(func() (err error) {
-		number, err = from.take()
+		number, err = from.take(c.life)
 		return err
 	})
 	if err != nil {
@@ -138,7 +138,7 @@ func (t *Transaction) Snapshot(writesOn []int, latest bool) (*snapshot.Snapshot,
 	t.askedForLocks = true
 	err := c.do(func() error {
 		if len(writesOn) > 0 && t.stamp.XID == 0 {
-			number, err := c.xids.take()
+			number, err := c.xids.take(c.life)
 			if err != nil {
 				return err
 			}

@@ -9,8 +9,12 @@ import (
 	"troupe/sql/vector/simd"
 )
 
-// queuedBatches is how many may wait for one member.
-const queuedBatches = 16
+const (
+	// queuedBatches is how many may wait for one member.
+	queuedBatches = 16
+	// pendingBytes is about what one member gathers for all the others. No reservation counts it.
+	pendingBytes = 2 << 20
+)
 
 // handover is the rows on their way between the members of a team, at one step.
 type handover struct {
@@ -97,7 +101,7 @@ func (d *dealer) sendTo(to int, b *vector.Batch, rows vector.Selection) error {
 	if to == d.rank {
 		return d.give(subset(d.own, b, rows))
 	}
-	if p := d.pending[to]; p != nil && (p.Rows+len(rows) > vector.BatchRows || p.FlatBytes() > vector.BatchBytes/queuedBatches) {
+	if p := d.pending[to]; p != nil && (p.Rows+len(rows) > vector.BatchRows || p.FlatBytes() > pendingBytes/len(d.members)) {
 		if err := d.flush(to); err != nil {
 			return err
 		}
