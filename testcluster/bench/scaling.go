@@ -47,17 +47,23 @@ func (b *benchmark) runCores(ctx context.Context, root string) error {
 					return err
 				}
 			}
-			var ceilings []timing
+			halves, alones := map[int][]time.Duration{}, map[int][]time.Duration{}
 			err := b.runQueries(ctx, fast.client, peer{"1 core", func(q query) (time.Duration, error) {
 				together, err := b.runTogether(ctx, pair, q)
 				alone, aloneErr := b.runOnTroupe(ctx, slow.client, q)
-				ceilings = append(ceilings, timing{together / 2, alone})
+				halves[q.number], alones[q.number] = append(halves[q.number], together/2), append(alones[q.number], alone)
 				return alone, errors.Join(err, aloneErr)
 			}})
-			if total, mean := summarize(ceilings); err == nil && !b.opts.checkOnly {
-				fmt.Printf("The machine's best ratio, from two runs at once: total %.2f, geometric mean %.2f\n", total.ratio(), mean.ratio())
+			if err != nil || b.opts.checkOnly {
+				return err
 			}
-			return err
+			var best []timing
+			for number := range halves {
+				best = append(best, timing{median(halves[number][1:]), median(alones[number][1:])}) // The first run is the warm-up.
+			}
+			total, mean := summarize(best)
+			fmt.Printf("The machine's best ratio, from two runs at once: total %.2f, geometric mean %.2f\n", total.ratio(), mean.ratio())
+			return nil
 		})
 	})
 }
