@@ -78,7 +78,13 @@ func (d *dealer) send(b *vector.Batch) error {
 	if len(keys) == 0 {
 		return d.sendTo(0, b, vector.AllRows(b.Rows))
 	}
-	if d.targets = vector.Resize(d.targets, b.Rows); !d.shared.turf.assign(d.targets, keys, d.rank) {
+	d.targets = vector.Resize(d.targets, b.Rows)
+	switch turf := &d.shared.turf; {
+	case turf.divides(keys) && turf.isOwn(keys, d.rank):
+		return d.give(b)
+	case turf.divides(keys):
+		turf.assign(d.targets, keys, d.rank)
+	default:
 		d.hashes = vector.Resize(d.hashes, b.Rows)
 		vector.Hash(d.hashes, keys)
 		for row, hash := range d.hashes {
