@@ -43,7 +43,7 @@ type Request struct {
 	Measure []catalog.Generation
 }
 
-// IsShort reports whether the request is a step of a short transaction, which serialising would make a sixth slower.
+// IsShort reports whether the request is a step of a short transaction, much of whose work serialising would be.
 // Neither end changes such a request, or its answer.
 func (r *Request) IsShort() bool {
 	return r.End != nil || r.Void != nil || r.Dispatch != nil && r.Dispatch.Template != nil

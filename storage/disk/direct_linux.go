@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// BypassCache has a file skip the page cache, if its file system can for whole pages. That halves the cost of a small synced write.
+// BypassCache has a file skip the page cache, if its file system can for whole pages. That makes a small synced write cheaper.
 // It is only advice, but all later transfers must be of whole pages, in memory from Pages.
 func BypassCache(f *os.File) {
 	var stat unix.Statx_t

@@ -31,7 +31,7 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// changeLog makes small writes durable, at a third of Badger's cost: its file never grows, so a write is one system call
+// changeLog makes small writes durable more cheaply than Badger can: its file never grows, so a write is one system call
 // and changes no metadata. Badger gets them later, many at a time. Applying the log again does no harm, since nothing else
 // is written to Badger until the log has been reset.
 type changeLog struct {
