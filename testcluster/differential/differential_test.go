@@ -112,7 +112,7 @@ type answer struct {
 
 // violates reports whether the error is that of a bad row. Of several such rows, any may be met first.
 func (a answer) violates() bool {
-	return strings.HasPrefix(a.code, "23") || a.code == "21000" && strings.Contains(a.message, "a second time")
+	return strings.HasPrefix(a.code, "23") || a.code == "21000" && (strings.Contains(a.message, "a second time") || strings.Contains(a.message, "the same row"))
 }
 
 // accidental reports whether the statement ran out of time, or met an error that another plan need not meet.
@@ -187,6 +187,9 @@ func normalized(oid uint32, value []byte) string {
 
 func firstDifference(trial Trial, got, want []answer) string {
 	for i, w := range want {
+		if i == len(got) {
+			return fmt.Sprintf("got error %q, which ended the trial, where PostgreSQL went on after %q\n%s;", got[i-1].message, want[i-1].message, trial.Statements[i-1].SQL)
+		}
 		g := got[i]
 		if trial.Statements[i].Garbled && !strings.HasPrefix(g.code, "XX") && strings.HasPrefix(g.code, "42") == strings.HasPrefix(w.code, "42") {
 			continue
