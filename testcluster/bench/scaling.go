@@ -80,21 +80,20 @@ func (b *benchmark) runTogether(ctx context.Context, pair [2]*client, q query) (
 	return (times[0] + times[1]) / 2, errors.Join(failures[:]...)
 }
 
-// runMotions counts what crosses Motions in one run of each query.
+// runMotions counts what crosses Motions in one run of each query. The history leaves out the quickest, so it says how many it has.
 func (b *benchmark) runMotions(ctx context.Context, troupe *client) error {
+	began := time.Now().UTC().Format(time.RFC3339Nano)
 	for _, q := range b.queries {
 		if _, err := b.runOnTroupe(ctx, troupe, q); err != nil {
 			return fmt.Errorf("query %d: %w", q.number, err)
 		}
 	}
 	rows, err := troupe.fetch(ctx, fmt.Sprintf(`SELECT count(*), round(sum(motion_bytes) / 1e6, 1), sum((report->>'motion_messages')::bigint)
-		FROM (SELECT * FROM troupe_queries WHERE state <> 'running' ORDER BY started DESC LIMIT %d) latest`, len(b.queries)))
+		FROM troupe_queries WHERE state <> 'running' AND started >= '%s'`, began))
 	if err != nil {
 		return err
-	} else if rows[0][0].text != strconv.Itoa(len(b.queries)) {
-		return fmt.Errorf("the history has only %s of the queries", rows[0][0].text)
 	}
-	fmt.Printf("Motions: %s MB in %s messages\n", rows[0][1].text, rows[0][2].text)
+	fmt.Printf("Motions: %s MB in %s messages, for %s of the %d queries\n", rows[0][1].text, rows[0][2].text, rows[0][0].text, len(b.queries))
 	return nil
 }
 

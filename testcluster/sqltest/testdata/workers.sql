@@ -68,3 +68,15 @@ END
 $$;
 SELECT sum(halvings(name)) FROM fact WHERE name <> 'n0' AND id < 20000;
 SELECT count(*) FROM fact WHERE name <> 'n0' AND id < 20000 AND halvings(name) > 2;
+
+-- Teams and packed keys at the edges: no rows, only NULLs, the ends of bigint, and replicated rows.
+CREATE TABLE edge (a bigint, b bigint) DISTRIBUTED REPLICATED;
+INSERT INTO edge VALUES (-9223372036854775808, 7), (9223372036854775807, 7), (NULL, 7), (NULL, NULL), (0, NULL), (0, 7), (2, 7);
+SELECT count(*), sum(n) FROM (SELECT k, id, count(*) AS n FROM fact WHERE name = 'none' GROUP BY 1, 2) groups;
+SELECT count(*), max(place) FROM (SELECT rank() OVER (PARTITION BY k ORDER BY id) AS place FROM fact WHERE name = 'none') ranked;
+SELECT k, nullif(id, id), count(*) FROM fact WHERE k IS NULL GROUP BY 1, 2;
+SELECT count(*), count(dim.id) FROM fact LEFT JOIN dim ON (dim.k, dim.id) = (fact.k, fact.id) AND dim.kind > 9;
+SELECT count(*), sum(id) FROM fact JOIN edge ON (a, b) = (id, k);
+SELECT count(*), sum(n * n) FROM (SELECT a, b, count(*) AS n FROM (SELECT id / 2 AS a, k AS b FROM fact UNION ALL SELECT * FROM edge) both_tables GROUP BY 1, 2) groups;
+SELECT count(*), sum(n * n) FROM (SELECT CASE WHEN id % 1000 > 0 THEN 9223372036854775807 - 200000 + id END, count(*) AS n FROM fact GROUP BY 1) groups;
+SELECT count(*), sum(place) FROM fact JOIN (SELECT a, b, rank() OVER (PARTITION BY b ORDER BY a) AS place FROM edge) ranked ON b = k;
